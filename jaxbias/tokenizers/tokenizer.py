@@ -1,0 +1,70 @@
+"""The one interface behind which every tokenizer container stands."""
+
+import dataclasses
+import functools
+import hashlib
+from collections.abc import Callable, Iterable
+
+from jaxbias.errors import TokenizerError
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Tokenizer:
+    """A model's tokens. Two tokenizers are equal when their ids write the same text and share a blank.
+
+    Attributes:
+        pieces: each token's name in its container, such as "▁the" or "<0xE5>". The index is the id.
+        texts: the UTF-8 that each token writes, such as b" the" or b"\\xe5". Blank and control tokens write b"".
+        blank_id: the blank of a CTC model or transducer, which is one of the ids; None if there is none.
+        encoder: text to ids, with no control tokens added; None if the container cannot encode.
+    """
+
+    pieces: tuple[str, ...]
+    texts: tuple[bytes, ...]
+    blank_id: int | None = None
+    encoder: Callable[[str], list[int]] | None = None
+
+    def __len__(self) -> int:
+        return len(self.pieces)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tokenizer) and self.fingerprint == other.fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __repr__(self) -> str:
+        return f"Tokenizer({len(self)} tokens, blank_id={self.blank_id})"
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """A digest of all that compiled tables depend on. It is stored in table files, so it must not change."""
+        described = ",".join([str(self.blank_id), *(text.hex() for text in self.texts)])
+        return hashlib.sha256(described.encode()).hexdigest()
+
+    @property
+    def can_encode(self) -> bool:
+        return self.encoder is not None
+
+    def encode(self, text: str) -> list[int]:
+        """The ids of `text`, as the container's own library would split it. Names of control tokens stay text."""
+        if self.encoder is None:
+            raise TokenizerError("this tokenizer has no rules for splitting text; use the spelling rule with it")
+        return self.encoder(text)
+
+    def decode(self, ids: Iterable[int]) -> str:
+        """The text that `ids` write, without the space that starts the first word."""
+        return b"".join(self.texts[token] for token in ids).decode(errors="replace").removeprefix(" ")
+
+    def is_control(self, token: int) -> bool:
+        return not self.texts[token]
+
+    def id_to_piece(self, token: int) -> str:
+        return self.pieces[token]
+
+    def piece_to_id(self, piece: str) -> int | None:
+        return self._ids.get(piece)
+
+    @functools.cached_property
+    def _ids(self) -> dict[str, int]:
+        return {piece: token for token, piece in reversed(list(enumerate(self.pieces)))}

@@ -1,0 +1,55 @@
+"""A term: what is written, how it may be heard, and how much it matters."""
+
+import dataclasses
+import math
+import numbers
+import unicodedata
+from collections.abc import Sequence
+
+from jaxbias.errors import VocabularyError
+
+
+@dataclasses.dataclass(frozen=True)
+class Term:
+    """One entry of a list.
+
+    Attributes:
+        written: the form that goes into the transcript. The model is steered towards it too.
+        readings: other things the model may write when the term is spoken, such as "cube control" for kubectl.
+        weight: scales the term's bonus, and suppresses the term if negative. None gives 1 to a rare word and
+            less to an ordinary one.
+    """
+
+    written: str
+    readings: Sequence[str] = ()
+    weight: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "written", _tidy(self.written, "a written form"))
+        if not isinstance(self.readings, list | tuple):
+            raise VocabularyError(f"the readings of {self.written!r} are {self.readings!r}; give a list of strings")
+        readings = (_tidy(reading, f"a reading of {self.written!r}") for reading in self.readings)
+        object.__setattr__(self, "readings", tuple(dict.fromkeys(readings)))
+        if self.weight is not None:
+            weight = self.weight
+            if isinstance(weight, bool) or not isinstance(weight, numbers.Real) or not math.isfinite(weight):
+                raise VocabularyError(f"the weight of {self.written!r} is {weight!r}; give a finite number")
+            object.__setattr__(self, "weight", float(weight))
+
+    @property
+    def suppressed(self) -> bool:
+        return self.weight is not None and self.weight < 0
+
+
+def _tidy(form: str, what: str) -> str:
+    """`form` with accents composed and single spaces between its words."""
+    if not isinstance(form, str):
+        raise VocabularyError(f"{what} is {form!r}; give a string")
+    if not form.isprintable():
+        for char in form:
+            if unicodedata.category(char) in ("Cc", "Cs"):
+                raise VocabularyError(f"{what}, {form!r}, holds the control character U+{ord(char):04X}; remove it")
+    tidied = " ".join(unicodedata.normalize("NFC", form).split())
+    if not tidied:
+        raise VocabularyError(f"{what} is empty; fill it in or remove it")
+    return tidied

@@ -1,0 +1,24 @@
+import importlib.util
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.paths import SHARED
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+NEEDS = {
+    "shared": (SHARED.is_dir(), "needs the data in ../shared"),
+    "torch": (importlib.util.find_spec("transformers") is not None, "needs the `compare` extra (PyTorch)"),
+    "download": (os.environ.get("JAXBIAS_TEST_DOWNLOADS") == "1", "needs a large download: JAXBIAS_TEST_DOWNLOADS=1"),
+}
+
+
+def pytest_runtest_setup(item):
+    for marker, (present, reason) in NEEDS.items():
+        if item.get_closest_marker(marker) and not present:
+            pytest.skip(reason)
