@@ -3,9 +3,11 @@
 import dataclasses
 import functools
 import hashlib
+import numbers
 from collections.abc import Callable, Iterable
 
 from jaxbias.errors import TokenizerError
+from jaxbias.tokenizers.pieces import plain_texts
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -23,6 +25,21 @@ class Tokenizer:
     texts: tuple[bytes, ...]
     blank_id: int | None = None
     encoder: Callable[[str], list[int]] | None = None
+
+    @classmethod
+    def from_pieces(cls, pieces: Iterable[str], *, blank_id: int | None = None) -> "Tokenizer":
+        """A tokenizer from its pieces in id order. It decodes and serves the spelling rule, but cannot encode.
+
+        A space is "▁", or else "Ġ" (byte-level pieces) or "|" (wav2vec2). "<0xE5>" is a byte, and names such as
+        "<unk>", "[PAD]" and "<|en|>" are control tokens. A `blank_id` just past the last piece appends a blank.
+        """
+        pieces = tuple(pieces)
+        if not pieces:
+            raise TokenizerError("the vocabulary has no pieces; give at least one")
+        for token, piece in enumerate(pieces):
+            if not isinstance(piece, str):
+                raise TokenizerError(f"piece {token} is {piece!r}; give a string")
+        return with_blank(cls(pieces, plain_texts(pieces)), blank_id)
 
     def __len__(self) -> int:
         return len(self.pieces)
@@ -68,3 +85,16 @@ class Tokenizer:
     @functools.cached_property
     def _ids(self) -> dict[str, int]:
         return {piece: token for token, piece in reversed(list(enumerate(self.pieces)))}
+
+
+def with_blank(tokenizer: Tokenizer, blank_id: int | None) -> Tokenizer:
+    """`tokenizer` with `blank_id` as its blank, which is appended if it lies just past the last id."""
+    if blank_id is None:
+        return tokenizer
+    if isinstance(blank_id, bool) or not isinstance(blank_id, numbers.Integral) or not 0 <= blank_id <= len(tokenizer):
+        raise TokenizerError(
+            f"blank_id is {blank_id!r}; give an id below {len(tokenizer)}, or {len(tokenizer)} to append a blank"
+        )
+    pieces = (*tokenizer.pieces, "<blank>") if blank_id == len(tokenizer) else tokenizer.pieces
+    texts = (*tokenizer.texts[:blank_id], b"", *tokenizer.texts[blank_id + 1 :])
+    return dataclasses.replace(tokenizer, pieces=pieces, texts=texts, blank_id=int(blank_id))

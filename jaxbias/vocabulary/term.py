@@ -1,12 +1,16 @@
 """A term: what is written, how it may be heard, and how much it matters."""
 
 import dataclasses
-import math
 import numbers
+import sys
 import unicodedata
 from collections.abc import Sequence
 
 from jaxbias.errors import VocabularyError
+
+MAX_TERMS = 200_000
+MAX_FORM_LENGTH = 200
+MAX_READINGS = 50
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,9 +34,17 @@ class Term:
             raise VocabularyError(f"the readings of {self.written!r} are {self.readings!r}; give a list of strings")
         readings = (_tidy(reading, f"a reading of {self.written!r}") for reading in self.readings)
         object.__setattr__(self, "readings", tuple(dict.fromkeys(readings)))
+        if len(self.readings) > MAX_READINGS:
+            raise VocabularyError(
+                f"{self.written!r} has {len(self.readings)} readings, above the limit of {MAX_READINGS}; keep fewer"
+            )
         if self.weight is not None:
             weight = self.weight
-            if isinstance(weight, bool) or not isinstance(weight, numbers.Real) or not math.isfinite(weight):
+            if (
+                isinstance(weight, bool)
+                or not isinstance(weight, numbers.Real)
+                or not abs(weight) <= sys.float_info.max
+            ):
                 raise VocabularyError(f"the weight of {self.written!r} is {weight!r}; give a finite number")
             object.__setattr__(self, "weight", float(weight))
 
@@ -45,11 +57,16 @@ def _tidy(form: str, what: str) -> str:
     """`form` with accents composed and single spaces between its words."""
     if not isinstance(form, str):
         raise VocabularyError(f"{what} is {form!r}; give a string")
+    form = unicodedata.normalize("NFC", form) if len(form) <= 4 * MAX_FORM_LENGTH else form
+    if len(form) > MAX_FORM_LENGTH:
+        raise VocabularyError(
+            f"{what}, {form[:30]!r}..., has {len(form)} characters, above the limit of {MAX_FORM_LENGTH}; shorten it"
+        )
     if not form.isprintable():
         for char in form:
             if unicodedata.category(char) in ("Cc", "Cs"):
                 raise VocabularyError(f"{what}, {form!r}, holds the control character U+{ord(char):04X}; remove it")
-    tidied = " ".join(unicodedata.normalize("NFC", form).split())
+    tidied = " ".join(form.split())
     if not tidied:
         raise VocabularyError(f"{what} is empty; fill it in or remove it")
     return tidied

@@ -1,0 +1,102 @@
+"""The two steps of every list format: cut a file into entries, and make a term of each."""
+
+import dataclasses
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from jaxbias.errors import VocabularyError
+from jaxbias.vocabulary.term import Term
+
+Entries = Iterator[tuple[str, Any]]  # each entry's place, such as "line 3", and its content
+
+# Word processors and web pages leave these in: curly apostrophes, unbreakable hyphens and invisible marks.
+_TYPOGRAPHY = str.maketrans("’‘\u2010\u2011", "''--", "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff")
+_FIELDS = {"written": "written", "writtenform": "written", "reading": "readings", "weight": "weight"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """The content of one list file, and a place to leave warnings about it."""
+
+    data: bytes
+    encoding: str
+    warn: Callable[[str], None]
+
+    def text(self) -> str:
+        remedy = "save it as UTF-8, or name its encoding with --encoding (such as cp1252 or utf-16)"
+        try:
+            text = self.data.decode(self.encoding).removeprefix("\ufeff")
+        except LookupError:
+            raise VocabularyError(f"{self.encoding!r} is not a text encoding; check --encoding") from None
+        except UnicodeDecodeError as error:
+            line = self.data.count(b"\n", 0, error.start) + 1
+            raise VocabularyError(f"line {line} is not {self.encoding}; {remedy}") from None
+        if "\0" in text:
+            raise VocabularyError(f"it holds NUL characters, so it is not {self.encoding} text; {remedy}")
+        return text
+
+    def json(self) -> Any:
+        text = self.text()
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise VocabularyError(f"it is not valid JSON ({error}); mend it there") from None
+
+
+def lines(source: Source) -> Entries:
+    for number, line in enumerate(io.StringIO(source.text(), newline=None), 1):
+        if line := tidy(line):
+            yield f"line {number}", line
+
+
+def items(array: Any, wanted: str) -> Entries:
+    """The items of a JSON array. `wanted` describes the array to a user whose file lacks it."""
+    if not isinstance(array, list):
+        raise VocabularyError(f"it does not hold {wanted}; check the file and --vocab-format")
+    return ((f"item {number}", item) for number, item in enumerate(array, 1))
+
+
+def tidy(text: str) -> str:
+    return (text if text.isascii() else text.translate(_TYPOGRAPHY)).strip()
+
+
+def field_of(heading: str) -> str | None:
+    """The field of a term that a column heading or a JSON key names, in any case, singular or plural."""
+    return _FIELDS.get(re.sub(r"[\W\d_]", "", heading[:40].lower()).removesuffix("s"))
+
+
+def parse_number(value: Any) -> Any:
+    """`value` as a float if it is text that spells one, with a decimal point or comma. Anything else is unchanged."""
+    if isinstance(value, str):
+        try:
+            return float(tidy(value).replace(",", ".").replace("−", "-"))
+        except ValueError:
+            return value if tidy(value) else None
+    return value
+
+
+def make_term(written: Any, readings: Any = None, weight: Any = None, *, unit: float = 1.0) -> Term:
+    """A term from a file's values, which `Term` checks. `unit` is the weight that the file's tool counts as 1."""
+    if isinstance(readings, str):
+        readings = re.split(r"[|\n]", readings)
+    if isinstance(readings, list):
+        readings = [reading for reading in map(_tidy_text, readings) if reading != ""]
+    term = Term(_tidy_text(written), () if readings is None else readings, parse_number(weight))
+    return term if term.weight is None or unit == 1 else dataclasses.replace(term, weight=term.weight / unit)
+
+
+def term_from_json(item: Any) -> Term:
+    """A term from a string, or from an object with `written` and perhaps `readings` and `weight`."""
+    if not isinstance(item, dict):
+        return make_term(item)
+    fields = {field: value for key, value in item.items() if (field := field_of(key))}
+    if "written" not in fields:
+        raise VocabularyError(f"a term has the keys {list(item)[:9]} but not 'written'; add that key")
+    return make_term(**fields)
+
+
+def _tidy_text(value: Any) -> Any:
+    return tidy(value) if isinstance(value, str) else value
