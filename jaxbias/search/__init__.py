@@ -1,0 +1,26 @@
+"""The searches. Arrays only, all under jit; nothing here knows a term, a file or a network.
+
+Axes: B batch, K beam, T frames, D encoder width, J joint width, V tokens (blank included), U output places,
+S automaton states, E packed entries.
+"""
+
+from jaxbias.search.automaton import Automaton, Bias, DenseRows, PackedRows
+from jaxbias.search.beam import Wording, beam_search
+from jaxbias.search.greedy import greedy_search
+from jaxbias.search.records import PAD, EncoderOutput, Tokens
+from jaxbias.search.transducer import Transducer, ctc_decoder
+
+__all__ = [
+    "PAD",
+    "Automaton",
+    "Bias",
+    "DenseRows",
+    "EncoderOutput",
+    "PackedRows",
+    "Tokens",
+    "Transducer",
+    "Wording",
+    "beam_search",
+    "ctc_decoder",
+    "greedy_search",
+]

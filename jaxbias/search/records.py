@@ -1,0 +1,55 @@
+"""What enters a search and what leaves it, and the helpers that make such records."""
+
+import dataclasses
+from typing import Any, NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+
+PAD = -1  # the token at an unused place
+
+Tree = TypeVar("Tree")
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class EncoderOutput:
+    """A batch of encoded audio, with the decoder that can read it.
+
+    Attributes:
+        states: float[B, T, D]. What stands past a row's length is ignored.
+        lengths: int[B], in frames.
+        decoder: a model's `decoder`, or a `Transducer` of your own.
+        has_speech: bool[B], the speech gate's verdict. A row without speech gets no bias. None is ungated.
+    """
+
+    states: Any
+    lengths: Any
+    decoder: Any
+    has_speech: Any = None
+
+
+class Tokens(NamedTuple):
+    """The best hypothesis of each row."""
+
+    tokens: jax.Array  # int32[B, U], PAD past the row's length
+    frames: jax.Array  # int32[B, U], where each token starts
+    ends: jax.Array  # int32[B, U], the frame after its last
+    scores: jax.Array  # float32[B, U], the model's own log-probability of it, without the bonus
+    lengths: jax.Array  # int32[B]
+    finite: jax.Array  # bool[B], false where the model gave NaN or infinity, which voids the row
+
+
+def static(default: Any = dataclasses.MISSING) -> Any:
+    """A field that is part of the compiled program, not an argument of it."""
+    return dataclasses.field(default=default, metadata={"static": True})
+
+
+def select(condition: jax.Array, chosen: Tree, otherwise: Tree) -> Tree:
+    """`jnp.where` on whole pytrees, for a scalar condition."""
+    return jax.tree.map(lambda new, old: jnp.where(condition, new, old), chosen, otherwise)
+
+
+def varying_like(anchor: jax.Array, tree: Tree) -> Tree:
+    """`tree`, made to depend on the scalar `anchor`: under shard_map a loop's first carry must vary as its last."""
+    return select(jnp.zeros_like(anchor, bool), tree, tree)

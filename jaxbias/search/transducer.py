@@ -1,0 +1,133 @@
+"""Frame-synchronous models (TDT, RNN-T and CTC) as pure functions, and the moves that they allow."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+
+from jaxbias.search.records import select, static
+
+
+class Cursor(NamedTuple):
+    """Where a hypothesis stands in the audio."""
+
+    frame: jax.Array  # int32[]
+    symbols: jax.Array  # int32[], tokens emitted on this frame so far
+    held: jax.Array  # int32[], CTC's token of the previous frame; always the blank for a transducer
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Transducer:
+    """A decoder made of pure JAX functions, each written for one hypothesis.
+
+    The functions are part of the compiled program: define them once, or each new one compiles again.
+
+    Attributes:
+        params: a pytree of arrays, passed first to each function.
+        init: `(params) -> state`, the predictor's state before any token.
+        predict: `(params, state, token) -> (output, state)`. Its first token is the blank.
+        joint: `(params, frame[J], output) -> logits[V + len(durations)]`. V counts the blank.
+        blank_id: the blank's place among the V tokens.
+        durations: for TDT, the frames that each duration logit stands for. RNN-T has none.
+        tokenizer: turns tokens into text. Without it, `decode_batch` uses that of the tables.
+        frame_seconds: the length of a frame. Without it, times are counted in frames.
+        max_symbols: after this many tokens on one frame, the search moves on.
+        project: `(params, states[T, D]) -> frames[T, J]`, the joint's work that no hypothesis affects.
+        collapse_repeats: as in CTC, a token that repeats the previous frame's emits nothing.
+    """
+
+    params: Any
+    init: Callable[[Any], Any] = static()
+    predict: Callable[[Any, Any, jax.Array], tuple[Any, Any]] = static()
+    joint: Callable[[Any, jax.Array, Any], jax.Array] = static()
+    _: dataclasses.KW_ONLY
+    blank_id: int = static()
+    durations: tuple[int, ...] = static(())
+    tokenizer: Any = static(None)
+    frame_seconds: float | None = static(None)
+    max_symbols: int = static(10)
+    project: Callable[[Any, jax.Array], jax.Array] | None = static(None)
+    collapse_repeats: bool = static(False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "durations", tuple(map(int, self.durations)))
+        if min(self.durations, default=0) < 0 or self.max_symbols < 1:
+            raise ValueError(
+                f"durations are {self.durations} and max_symbols is {self.max_symbols}; "
+                "give durations of 0 or more and max_symbols of 1 or more"
+            )
+
+    def frames(self, states: jax.Array, length: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """float[T, D] to the joint's frames float[T, J], and whether the first `length` states are finite."""
+        finite = (jnp.isfinite(states).all(axis=-1) | (jnp.arange(len(states)) >= length)).all()
+        return self.project(self.params, states) if self.project else states, finite
+
+    def start(self) -> tuple[Cursor, tuple[Any, Any]]:
+        """The cursor, and the predictor's output and state, before the first frame."""
+        blank = jnp.int32(self.blank_id)
+        return Cursor(jnp.int32(0), jnp.int32(0), blank), self.predict(self.params, self.init(self.params), blank)
+
+    def observe(self, predictor: tuple[Any, Any], token: jax.Array, emitted: jax.Array) -> tuple[Any, Any]:
+        """The predictor after `token`, or as it was if nothing is `emitted`."""
+        return select(emitted, self.predict(self.params, predictor[1], token), predictor)
+
+    def logits(self, frame: jax.Array, predictor: tuple[Any, Any]) -> tuple[jax.Array, jax.Array]:
+        """float32[V] for the tokens, and float32[len(durations)]."""
+        logits = self.joint(self.params, frame, predictor[0]).astype(jnp.float32)
+        chex.assert_rank(logits, 1)
+        split = len(logits) - len(self.durations)
+        return logits[:split], logits[split:]
+
+    def duration(self, logits: jax.Array) -> jax.Array:
+        """The likeliest duration. No bonus ever touches it."""
+        return jnp.array(self.durations, jnp.int32)[jnp.argmax(logits)] if self.durations else jnp.int32(0)
+
+    def repeats(self, cursor: Cursor, token: jax.Array) -> jax.Array:
+        return (token == cursor.held) & self.collapse_repeats
+
+    def move(self, cursor: Cursor, token: jax.Array, duration: jax.Array) -> tuple[Cursor, jax.Array]:
+        """The cursor after choosing `token`, and whether that emits it."""
+        emitted = (token != self.blank_id) & ~self.repeats(cursor, token)
+        may_stay = emitted & (cursor.symbols + 1 < self.max_symbols)
+        jump = jnp.where(may_stay, duration, jnp.maximum(duration, 1))
+        symbols = jnp.where(jump > 0, 0, cursor.symbols + 1)
+        return Cursor(cursor.frame + jump, symbols, token if self.collapse_repeats else cursor.held), emitted
+
+
+def ctc_decoder(
+    params: Any = None,
+    head: Callable[[Any, jax.Array], jax.Array] | None = None,
+    *,
+    blank_id: int,
+    tokenizer: Any = None,
+    frame_seconds: float | None = None,
+) -> Transducer:
+    """CTC, as a transducer with no predictor. `head` is `(params, states[T, D]) -> logits[T, V]`."""
+    return Transducer(
+        params,
+        _no_state,
+        _no_prediction,
+        _frame_itself,
+        blank_id=blank_id,
+        tokenizer=tokenizer,
+        frame_seconds=frame_seconds,
+        max_symbols=1,
+        project=head,
+        collapse_repeats=True,
+    )
+
+
+def _no_state(params: Any) -> None:
+    return None
+
+
+def _no_prediction(params: Any, state: None, token: jax.Array) -> tuple[None, None]:
+    return None, None
+
+
+def _frame_itself(params: Any, frame: jax.Array, output: None) -> jax.Array:
+    return frame
