@@ -1,0 +1,101 @@
+"""A model's stored configuration, tokenizer and weights, and the strict loading of those weights."""
+
+import dataclasses
+import functools
+import json
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import jax
+import numpy as np
+import safetensors
+from flax import nnx
+
+from jaxbias.errors import ModelError
+from jaxbias.hub import model_file
+from jaxbias.tokenizers import Tokenizer, load_tokenizer
+
+Config = TypeVar("Config")
+Tensors = Mapping[str, Callable[[], np.ndarray]]  # each is read when it is called
+
+_TRAINING_ONLY = "num_batches_tracked"
+
+
+@dataclasses.dataclass(frozen=True)
+class Checkpoint:
+    """What a model family loads from. The names in `config` and `tensors` are those of transformers.
+
+    Attributes:
+        name: the folder, file or hub name, for messages and for finding further files.
+        config: the contents of config.json.
+        tokenizer: given the blank's id, or None, reads the tokenizer.
+        tensors: lists the weights. Nothing large is downloaded before it is called.
+    """
+
+    name: str
+    config: Mapping[str, Any]
+    tokenizer: Callable[[int | None], Tokenizer]
+    tensors: Callable[[], Tensors]
+
+    @classmethod
+    def open(cls, name: str) -> Self:
+        """The checkpoint in a folder or on the hub."""
+        path = model_file(name, "config.json")
+        try:
+            config = dict(json.loads(path.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise ModelError(f"{path} is not a JSON object ({error}); restore it from the model's source") from error
+        return cls(
+            name,
+            config,
+            lambda blank_id: load_tokenizer(name, blank_id=blank_id),
+            lambda: _safetensors(model_file(name, "model.safetensors")),
+        )
+
+    def settings(self, kind: type[Config], section: str | None = None) -> Config:
+        """The dataclass `kind`, with the values that the configuration, or one section of it, has for its fields."""
+        stored = self.config.get(section, {}) if section else self.config
+        fields = dataclasses.fields(kind)  # type: ignore[arg-type]
+        for field in fields:
+            if field.name not in stored and field.default is dataclasses.MISSING:
+                raise ModelError(f"the configuration of {self.name} has no {field.name}; add it to config.json")
+        return kind(**{field.name: stored[field.name] for field in fields if field.name in stored})
+
+    def load(self, networks: Mapping[str, nnx.Module], dtype: np.dtype, *, unused: Collection[str] = ()) -> None:
+        """Fills `networks`, given under the prefixes of their stored names. Matrices become `dtype`, vectors float32.
+
+        Every weight must be stored, with its shape, and every stored tensor must be a weight or named in `unused`.
+        """
+        tensors, weights = self.tensors(), named_weights(networks)
+        stored = {name for name in tensors if name not in unused and not name.endswith(_TRAINING_ONLY)}
+        for fault, names in ("lacks", weights.keys() - stored), ("has the unknown", stored - weights.keys()):
+            if names:
+                more = f" and {len(names) - 1} more" if len(names) > 1 else ""
+                raise self._misfit(f"{fault} weight {min(names)}{more}")
+        for name, weight in weights.items():
+            tensor = tensors[name]()
+            if tensor.shape != weight.shape:
+                raise self._misfit(f"stores {name} with shape {tensor.shape}, not {weight.shape}")
+            weight.set_value(jax.device_put(tensor.astype(dtype if tensor.ndim > 1 else np.float32, copy=False)))
+
+    def _misfit(self, fault: str) -> ModelError:
+        return ModelError(f"{self.name} {fault}; its configuration and weights must come from the same model")
+
+
+def named_weights(networks: Mapping[str, nnx.Module]) -> dict[str, nnx.Param]:
+    """Each weight under its stored name, which is its network's prefix and its path: "encoder.layers.0.conv..."."""
+    return {
+        prefix + ".".join(map(str, path)): node
+        for prefix, network in networks.items()
+        for path, node in nnx.iter_graph(network)
+        if isinstance(node, nnx.Param)
+    }
+
+
+def _safetensors(path: Path) -> Tensors:
+    try:
+        file = safetensors.safe_open(path, "numpy", backend="pread")  # a mapped file would double the peak memory
+    except (safetensors.SafetensorError, OSError) as error:
+        raise ModelError(f"cannot read {path} ({error}); download or copy it again") from error
+    return {name: functools.partial(file.get_tensor, name) for name in file.offset_keys()}

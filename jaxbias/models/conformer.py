@@ -1,0 +1,176 @@
+"""The FastConformer encoder (Rekesh et al., 2023).
+
+Axes: B clips, N samples, T frames, M mel bands, C channels, D model width, H heads, E head width.
+"""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from jaxbias.audio import SAMPLE_RATE
+from jaxbias.models.features import HOP, log_mel
+from jaxbias.models.layers import MASKED, BatchNorm, LayerNorm, Linear, einsum, weight, zero_padding
+
+
+@dataclasses.dataclass(frozen=True)
+class ConformerConfig:
+    """The `encoder_config` of a config.json, with the same names and defaults."""
+
+    hidden_size: int = 1024
+    intermediate_size: int = 4096
+    num_hidden_layers: int = 24
+    num_attention_heads: int = 8
+    num_mel_bins: int = 80
+    conv_kernel_size: int = 9
+    subsampling_conv_channels: int = 256
+    subsampling_factor: int = 8
+    attention_bias: bool = True
+    convolution_bias: bool = True
+    scale_input: bool = True
+
+    @property
+    def frame_seconds(self) -> float:
+        return self.subsampling_factor * HOP / SAMPLE_RATE
+
+
+class DepthwiseConv(nnx.Module):
+    """A filter for each channel of [B, *axes, C], as a sum of shifted inputs, which XLA fuses with its neighbours.
+
+    An input with a single channel feeds every filter.
+    """
+
+    def __init__(self, channels: int, kernel: tuple[int, ...], *, stride: int = 1, bias: bool = True) -> None:
+        self.weight = weight(channels, 1, *kernel)
+        self.bias = weight(channels) if bias else None
+        self.stride = stride
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        kernel = self.weight.shape[2:]
+        taps = jnp.moveaxis(self.weight[...][:, 0], 0, -1).astype(jnp.float32)  # [*kernel, C]
+        padded = jnp.pad(x, [(0, 0), *((size // 2, size // 2) for size in kernel), (0, 0)])
+        y = jnp.zeros(()) if self.bias is None else self.bias[...]
+        for tap in itertools.product(*map(range, kernel)):
+            shifted = [slice(start, start + size, self.stride) for start, size in zip(tap, x.shape[1:-1], strict=True)]
+            y += padded[:, *shifted] * taps[tap]
+        return y.astype(x.dtype)
+
+
+class Subsampling(nnx.Module):
+    """From samples[B, N] to the first states [B, T, D]: features, then convolutions that each halve time and bands."""
+
+    def __init__(self, config: ConformerConfig) -> None:
+        channels, halvings = config.subsampling_conv_channels, int(math.log2(config.subsampling_factor))
+        layers: list[Callable[[jax.Array], jax.Array]] = [DepthwiseConv(channels, (3, 3), stride=2), jax.nn.relu]
+        for _ in range(halvings - 1):
+            layers += DepthwiseConv(channels, (3, 3), stride=2), Linear(channels, channels, kernel_axes=2), jax.nn.relu
+        self.layers = nnx.List(layers)
+        self.linear = Linear(channels * math.ceil(config.num_mel_bins / 2**halvings), config.hidden_size)
+        self.bands = config.num_mel_bins
+        self.scale = math.sqrt(config.hidden_size) if config.scale_input else 1.0
+
+    def __call__(self, samples: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
+        features, lengths = log_mel(samples, lengths, self.bands)
+        x = features[..., None].astype(self.linear.weight.dtype)  # [B, T, M, C]
+        for layer in self.layers:
+            if isinstance(layer, DepthwiseConv):
+                x, lengths = zero_padding(x, lengths), (lengths + 1) // 2
+            x = layer(x)
+        return self.linear(x.swapaxes(2, 3).reshape(*x.shape[:2], -1)) * self.scale, lengths
+
+
+class FeedForward(nnx.Module):
+    def __init__(self, config: ConformerConfig) -> None:
+        self.linear1 = Linear(config.hidden_size, config.intermediate_size, bias=config.attention_bias)
+        self.linear2 = Linear(config.intermediate_size, config.hidden_size, bias=config.attention_bias)
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        return self.linear2(jax.nn.silu(self.linear1(x)))
+
+
+class Attention(nnx.Module):
+    """Self-attention that scores a key by its content and by its distance (Transformer-XL)."""
+
+    def __init__(self, config: ConformerConfig) -> None:
+        width, heads = config.hidden_size, config.num_attention_heads
+        self.q_proj, self.k_proj, self.v_proj, self.o_proj = (
+            Linear(width, width, bias=config.attention_bias) for _ in range(4)
+        )
+        self.relative_k_proj = Linear(width, width, bias=False)
+        self.bias_u = weight(heads, width // heads)
+        self.bias_v = weight(heads, width // heads)
+
+    def __call__(self, x: jax.Array, lengths: jax.Array) -> jax.Array:
+        _, frames, width = x.shape
+        heads, head_width = self.bias_u.shape
+
+        def split(y: jax.Array) -> jax.Array:
+            return y.reshape(*y.shape[:-1], heads, head_width)
+
+        queries, keys, values = split(self.q_proj(x)), split(self.k_proj(x)), split(self.v_proj(x))  # [B, T, H, E]
+        distances = split(self.relative_k_proj(_sinusoids(frames, width).astype(x.dtype)))  # [2T, H, E]
+        by_content = einsum("bqhe,bkhe->bhqk", queries + self.bias_u[...], keys)
+        by_distance = _by_key(einsum("bqhe,rhe->bhqr", queries + self.bias_v[...], distances))
+        scores = (by_content.astype(jnp.float32) + by_distance) / math.sqrt(head_width)
+        shares = jax.nn.softmax(jnp.where(jnp.arange(frames) < lengths[:, None, None, None], scores, MASKED))
+        return self.o_proj(einsum("bhqk,bkhe->bqhe", shares, values, x.dtype).reshape(x.shape))
+
+
+def _sinusoids(frames: int, width: int) -> jax.Array:
+    """[2T, D]: the distances from T - 1 down to -T, with sines and cosines interleaved."""
+    rates = (10000.0 ** -(np.arange(0, width, 2) / width)).astype(np.float32)
+    angles = jnp.arange(frames - 1, -frames - 1, -1)[:, None] * rates
+    return jnp.stack([jnp.sin(angles), jnp.cos(angles)], axis=-1).reshape(2 * frames, width)
+
+
+def _by_key(scores: jax.Array) -> jax.Array:
+    """From [..., T, 2T] by distance to [..., T, T] by key: read with rows one shorter, each row shifts by one more."""
+    *outer, frames, distances = scores.shape
+    flat = scores.reshape(*outer, -1)[..., frames - 1 : -1]
+    return flat.reshape(*outer, frames, distances - 1)[..., :frames]
+
+
+class Convolution(nnx.Module):
+    def __init__(self, config: ConformerConfig) -> None:
+        width, bias = config.hidden_size, config.convolution_bias
+        self.pointwise_conv1 = Linear(width, 2 * width, bias=bias, kernel_axes=1)
+        self.depthwise_conv = DepthwiseConv(width, (config.conv_kernel_size,), bias=bias)
+        self.norm = BatchNorm(width)
+        self.pointwise_conv2 = Linear(width, width, bias=bias, kernel_axes=1)
+
+    def __call__(self, x: jax.Array, lengths: jax.Array) -> jax.Array:
+        gated = zero_padding(jax.nn.glu(self.pointwise_conv1(x)), lengths)
+        return self.pointwise_conv2(jax.nn.silu(self.norm(self.depthwise_conv(gated))))
+
+
+class Block(nnx.Module):
+    """One layer, from states [B, T, D] to states."""
+
+    def __init__(self, config: ConformerConfig) -> None:
+        self.norm_feed_forward1, self.feed_forward1 = LayerNorm(config.hidden_size), FeedForward(config)
+        self.norm_self_att, self.self_attn = LayerNorm(config.hidden_size), Attention(config)
+        self.norm_conv, self.conv = LayerNorm(config.hidden_size), Convolution(config)
+        self.norm_feed_forward2, self.feed_forward2 = LayerNorm(config.hidden_size), FeedForward(config)
+        self.norm_out = LayerNorm(config.hidden_size)
+
+    def __call__(self, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
+        x += self.feed_forward1(self.norm_feed_forward1(x)) / 2
+        x += self.self_attn(self.norm_self_att(x), lengths)
+        x += self.conv(self.norm_conv(x), lengths)
+        x += self.feed_forward2(self.norm_feed_forward2(x)) / 2
+        return self.norm_out(x), lengths
+
+
+class Conformer(nnx.Module):
+    def __init__(self, config: ConformerConfig) -> None:
+        self.subsampling = Subsampling(config)
+        self.layers = nnx.List(Block(config) for _ in range(config.num_hidden_layers))
+
+    @property
+    def stages(self) -> tuple[Subsampling | Block, ...]:
+        return (self.subsampling, *self.layers)

@@ -1,0 +1,78 @@
+"""Building blocks whose weights have PyTorch's names and layouts, so that a checkpoint loads as it is stored.
+
+A new module holds only the shapes of its weights. `Checkpoint.load` gives them their values.
+"""
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+
+MASKED = -1e30  # an attention score that counts for nothing; finite, so that a clip with no frames gives no NaN
+_NORM_EPSILON = 1e-5
+
+
+def weight(*shape: int) -> nnx.Param:
+    """A weight that has a shape and no value yet."""
+    return nnx.Param(jax.ShapeDtypeStruct(shape, jnp.float32))
+
+
+def einsum(subscripts: str, left: jax.Array, right: jax.Array, dtype: jnp.dtype | None = None) -> jax.Array:
+    """A product in the precision of `right`, returned as `dtype`, or else as `left`'s. Float32 is never rounded."""
+    precision = jax.lax.Precision.HIGHEST if right.dtype == jnp.float32 else jax.lax.Precision.DEFAULT
+    product = jnp.einsum(
+        subscripts, left.astype(right.dtype), right, precision=precision, preferred_element_type=jnp.float32
+    )
+    return product.astype(dtype or left.dtype)
+
+
+def zero_padding(x: jax.Array, lengths: jax.Array) -> jax.Array:
+    """x[B, T, ...] with zeros from lengths[B] on."""
+    valid = jnp.arange(x.shape[1]) < lengths[:, None]
+    return jnp.where(jnp.expand_dims(valid, range(2, x.ndim)), x, 0)
+
+
+class Linear(nnx.Module):
+    """[..., inputs] to [..., outputs]. A convolution of width 1 is one too, stored with `kernel_axes` more axes."""
+
+    def __init__(self, inputs: int, outputs: int, *, bias: bool = True, kernel_axes: int = 0) -> None:
+        self.weight = weight(outputs, inputs, *[1] * kernel_axes)
+        self.bias = weight(outputs) if bias else None
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        y = einsum("...i,oi->...o", x, self.weight[...].reshape(self.weight.shape[:2]), jnp.dtype("float32"))
+        return (y if self.bias is None else y + self.bias[...]).astype(x.dtype)
+
+
+class Embedding(nnx.Module):
+    """Ids [...] to float32 [..., width]."""
+
+    def __init__(self, count: int, width: int) -> None:
+        self.weight = weight(count, width)
+
+    def __call__(self, ids: jax.Array) -> jax.Array:
+        return self.weight[...][ids].astype(jnp.float32)
+
+
+class LayerNorm(nnx.Module):
+    """Normalises the last axis, in float32."""
+
+    def __init__(self, width: int) -> None:
+        self.weight = weight(width)
+        self.bias = weight(width)
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        normal = jax.nn.standardize(x.astype(jnp.float32), epsilon=_NORM_EPSILON, algorithm="stable")
+        return (normal * self.weight[...] + self.bias[...]).astype(x.dtype)
+
+
+class BatchNorm(LayerNorm):
+    """Normalises the last axis with the statistics that training left."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width)
+        self.running_mean = weight(width)
+        self.running_var = weight(width)
+
+    def __call__(self, x: jax.Array) -> jax.Array:
+        scale = self.weight[...] * jax.lax.rsqrt(self.running_var[...] + _NORM_EPSILON)
+        return ((x - self.running_mean[...]) * scale + self.bias[...]).astype(x.dtype)

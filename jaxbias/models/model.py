@@ -1,0 +1,107 @@
+"""What every model family loads into: an encoder as a row of stages, and the decoder that goes with it."""
+
+import dataclasses
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from jaxbias.audio import SAMPLE_RATE, SpeechGate
+from jaxbias.errors import AudioError
+from jaxbias.search import EncoderOutput
+from jaxbias.tokenizers import Tokenizer
+
+# A pytree of weights that maps (x[B, ...], lengths[B]) to the next such pair, each row on its own.
+Stage = Callable[[jax.Array, jax.Array], tuple[jax.Array, jax.Array]]
+
+_BY_CLIP = PartitionSpec("batch")
+_DEFAULT_GATE = SpeechGate()
+_SHORTEST_STEP = 20480  # samples: 16 frames of 80 ms
+
+
+def bucket(samples: int) -> int:
+    """The length to which a clip is padded: steps of 1.28 s up to 10 s, and then four steps to each doubling."""
+    steps = max(1, -(-samples // _SHORTEST_STEP))
+    stride = 1 << max(0, (steps - 1).bit_length() - 3)
+    return -(-steps // stride) * stride * _SHORTEST_STEP
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A speech model, ready to encode.
+
+    Attributes:
+        stages: take samples[B, N] to states[B, T, D]. Each is compiled alone, so layers that are alike compile once.
+        decoder: what the search needs to turn those states into tokens.
+        max_seconds: the longest clip that the model transcribes well.
+        padded_length: the N for a batch whose longest clip has so many samples.
+        mesh: the devices that share a batch; None for the default device.
+    """
+
+    stages: tuple[Stage, ...]
+    decoder: Any
+    max_seconds: float
+    padded_length: Callable[[int], int] = bucket
+    mesh: Mesh | None = None
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.decoder.tokenizer
+
+    def encode(self, clips: Sequence[np.ndarray], *, gate: SpeechGate | None = _DEFAULT_GATE) -> EncoderOutput:
+        """One row of states for each clip of 16 kHz mono float samples. Returns before the device has finished.
+
+        A clip may be empty. One that `gate` finds no speech in is decoded without bias; None lets all through.
+        """
+        clips = self._checked(clips)
+        lengths = np.array([len(clip) for clip in clips], np.int32)
+        samples = np.zeros((len(clips), self.padded_length(int(lengths.max()))), np.float32)
+        for row, clip in zip(samples, clips, strict=True):
+            row[: len(clip)] = clip
+        sharding = self.mesh and NamedSharding(self.mesh, _BY_CLIP)
+        states, frames = self.forward(*jax.device_put((samples, lengths), sharding))
+        has_speech = gate and jax.device_put(np.array([gate(clip) for clip in clips]), sharding)
+        return EncoderOutput(states, frames, self.decoder, has_speech)
+
+    def forward(self, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
+        """The device half of `encode`: from padded samples[B, N] and lengths[B] to states[B, T, D] and lengths."""
+        for stage in self.stages:
+            x, lengths = _run(stage, x, lengths, self.mesh)
+        return x, lengths
+
+    def replicate(self, devices: Sequence[jax.Device]) -> Self:
+        """This model with its weights on each of `devices`, which then take equal shares of every batch."""
+        mesh = Mesh(np.array(devices), tuple(_BY_CLIP))
+        stages, decoder = jax.device_put((self.stages, self.decoder), NamedSharding(mesh, PartitionSpec()))
+        return dataclasses.replace(self, stages=stages, decoder=decoder, mesh=mesh)
+
+    def _checked(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
+        arrays = [np.asarray(clip) for clip in clips]
+        if not arrays:
+            raise AudioError("there are no clips to encode; give a list of at least one")
+        if self.mesh and len(arrays) % self.mesh.size:
+            raise AudioError(f"{len(arrays)} clips do not divide among {self.mesh.size} devices; add empty clips")
+        for row, clip in enumerate(arrays):
+            if clip.ndim != 1 or clip.dtype.kind != "f":
+                raise AudioError(
+                    f"clip {row} is {clip.dtype} of shape {clip.shape}; give a list of one-dimensional float arrays, "
+                    "such as [load_audio(path)]"
+                )
+            if len(clip) > self.max_seconds * SAMPLE_RATE:
+                raise AudioError(
+                    f"clip {row} lasts {len(clip) / SAMPLE_RATE:.2f} s, above this model's {self.max_seconds:g} s; "
+                    "cut it, or use `jaxbias transcribe`, which takes recordings of any length"
+                )
+        return arrays
+
+
+@functools.partial(jax.jit, static_argnames="mesh")
+def _run(stage: Stage, x: jax.Array, lengths: jax.Array, mesh: Mesh | None) -> tuple[jax.Array, jax.Array]:
+    if mesh is None:
+        return stage(x, lengths)
+    in_specs = (PartitionSpec(), _BY_CLIP, _BY_CLIP)
+    return jax.shard_map(operator.call, mesh=mesh, in_specs=in_specs, out_specs=_BY_CLIP)(stage, x, lengths)
