@@ -154,4 +154,6 @@ def trace_back(trail: Link, steps: jax.Array, finite: jax.Array) -> Tokens:
         return jnp.full_like(field, fill).at[rows[:, None], place].set(field, mode="drop")
 
     lengths = emitted.sum(axis=1, dtype=jnp.int32)
-    return Tokens(compact(best.token, PAD), compact(best.frame), compact(best.end), compact(best.score), lengths, finite)
+    return Tokens(
+        compact(best.token, PAD), compact(best.frame), compact(best.end), compact(best.score), lengths, finite
+    )

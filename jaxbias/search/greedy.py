@@ -34,7 +34,9 @@ def greedy_search(
     frames, finite = jax.vmap(model.frames)(states, lengths)
     places = states.shape[1] * model.max_symbols
     first = jax.vmap(functools.partial(_start, model, places), (Bias.axes(), 0, 0))(bias, lengths, finite)
-    step = functools.partial(jax.vmap(functools.partial(_step, model), (Bias.axes(), 0, 0, 0, 0)), bias, frames, lengths)
+    step = functools.partial(
+        jax.vmap(functools.partial(_step, model), (Bias.axes(), 0, 0, 0, 0)), bias, frames, lengths
+    )
 
     def run(rows: _Hypothesis, stops: jax.Array) -> _Hypothesis:
         # One test for the batch: a vmapped loop would copy every row's whole state at each step.

@@ -1,0 +1,64 @@
+"""Pads a list's arrays to one of a few size classes, so that a new list finds its search already compiled."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+import numpy.typing as npt
+
+from jaxbias.search import Automaton, DenseRows, PackedRows
+from jaxbias.tables.packed import Packed
+from jaxbias.tables.strength import Strengths
+
+DENSE_CELLS = 1 << 20  # a list whose padded S × V is no larger is kept dense
+
+
+class _Size(NamedTuple):
+    states: int
+    entries: int
+    width: int
+
+
+def to_device(packed: Packed, strengths: Strengths, *, dense: bool | None = None) -> Automaton:
+    """`packed` as the search takes it. Its size picks the form, unless `dense` does."""
+    size = _size_class([packed])
+    if dense is None:
+        dense = size.states * len(packed.closes) <= DENSE_CELLS
+    with jax.ensure_compile_time_eval():  # the result is cached, so it may not belong to a caller's trace
+        return jax.device_put(_pad(packed, strengths, size, dense))
+
+
+def stack(lists: Sequence[tuple[Packed, Strengths]]) -> Automaton:
+    """One packed automaton for each row of a batch, on a leading axis B. It stays on the host."""
+    size = _size_class([packed for packed, _ in lists])
+    return jax.tree.map(lambda *rows: np.stack(rows), *(_pad(*entry, size, dense=False) for entry in lists))
+
+
+def _size_class(lists: Sequence[Packed]) -> _Size:
+    """One number fixes all three sizes, or lists would differ in one of them far more often."""
+    needed = np.max([(len(p.choice), len(p.tokens), np.diff(p.offsets).max()) for p in lists], axis=0)
+    size = _Size(states=1 << 11, entries=1 << 14, width=128)
+    while (needed > size).any():
+        size = _Size(size.states * 4, size.entries * 4, size.width * 2)
+    return size._replace(width=min(size.width, len(lists[0].closes)))
+
+
+def _pad(packed: Packed, strengths: Strengths, size: _Size, dense: bool) -> Automaton:
+    def fill(values: npt.NDArray, length: int) -> npt.NDArray:
+        padded = np.zeros((length, *values.shape[1:]), values.dtype)
+        padded[: len(values)] = values
+        return padded
+
+    rows: DenseRows | PackedRows
+    if dense:
+        tables = packed.dense(packed.shared_targets, packed.targets), packed.dense(packed.shared_gains, packed.gains)
+        rows = DenseRows(*(fill(table, size.states) for table in tables))
+    else:
+        entries = (fill(values, size.entries + size.width) for values in (packed.tokens, packed.targets, packed.gains))
+        shared = DenseRows(packed.shared_targets, packed.shared_gains)
+        rows = PackedRows(
+            shared, fill(packed.choice, size.states), fill(packed.offsets, size.states + 1), *entries, size.width
+        )
+    credit = fill(packed.potential, size.states), fill(packed.completion, size.states)
+    return Automaton(rows, *credit, packed.closes, packed.inert, *np.array(strengths, np.float32))

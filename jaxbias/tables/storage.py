@@ -1,0 +1,127 @@
+"""The tables file: a NumPy .npz with no pickle, holding the arrays of `Packed` and a JSON header."""
+
+import dataclasses
+import json
+import os
+import uuid
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxbias.errors import TablesError
+from jaxbias.tables.packed import Packed
+from jaxbias.tables.strength import RULES
+from jaxbias.tables.token_rules import TokenSequence
+from jaxbias.tokenizers import Tokenizer
+from jaxbias.vocabulary.frequency import word_frequencies
+from jaxbias.vocabulary.term import Term
+
+FORMAT, VERSION = "jaxbias-tables", 1
+MAX_BYTES = 1 << 30  # unpacked; the largest list allowed needs far less
+
+
+class Contents(NamedTuple):
+    terms: tuple[Term, ...]
+    tokenizer: Tokenizer
+    rule: str
+    language: str
+    packed: Packed
+    sequences: tuple[TokenSequence, ...]
+
+
+def describe(contents: Contents) -> str:
+    """The header."""
+    tokenizer = contents.tokenizer
+    return json.dumps(
+        {
+            "format": FORMAT,
+            "version": VERSION,
+            "rule": contents.rule,
+            "language": contents.language,
+            "terms": [[term.written, term.readings, term.weight] for term in contents.terms],
+            "sequences": contents.sequences,
+            "pieces": tokenizer.pieces,
+            "texts": [text.hex() for text in tokenizer.texts],
+            "blank_id": tokenizer.blank_id,
+            "tokenizer_fingerprint": tokenizer.fingerprint,
+        }
+    )
+
+
+def write(path: str | os.PathLike[str], contents: Contents) -> None:
+    header = np.frombuffer(describe(contents).encode(), np.uint8)
+    draft = Path(f"{os.fspath(path)}.{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("wb") as file:
+            np.savez_compressed(file, header=header, **vars(contents.packed))
+        draft.replace(path)
+    except OSError as error:
+        raise TablesError(f"cannot write {path} ({error.strerror}); check its folder and the free space") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def read(path: str | os.PathLike[str]) -> Contents:
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise TablesError(f"cannot read {path} ({error.strerror}); check the path") from error
+    try:
+        with file:
+            if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as arrays:
+                header = json.loads(arrays["header"].tobytes())
+                if header["format"] != FORMAT or header["version"] != VERSION:
+                    raise TablesError(
+                        f"{path} has the format {header['format']!r}, version {header['version']!r}, and this jaxbias "
+                        f"reads {FORMAT!r} up to version {VERSION}; upgrade jaxbias, or compile the list again"
+                    )
+                packed = Packed(*(arrays[field.name] for field in dataclasses.fields(Packed)))
+        return _checked(header, packed)
+    except TablesError:
+        raise
+    except Exception as error:  # zip, zlib, NumPy and JSON each fail in several ways, and all mean the same
+        raise TablesError(f"{path} is damaged or is not a tables file ({error}); compile the list again") from error
+
+
+def _checked(header: dict[str, Any], packed: Packed) -> Contents:
+    """Raises ValueError unless every index is in range: under jit a bad one would be clamped without a word."""
+    tokenizer = Tokenizer(tuple(header["pieces"]), tuple(map(bytes.fromhex, header["texts"])), header["blank_id"])
+    width, states, entries = len(tokenizer), len(packed.choice), len(packed.tokens)
+    expected = {  # dtype, shape, and the bound on the values of an index
+        "potential": (np.float32, (states,), None),
+        "completion": (np.float32, (states,), None),
+        "closes": (np.bool_, (width,), None),
+        "inert": (np.bool_, (width,), None),
+        "shared_targets": (np.int32, (2, width), states),
+        "shared_gains": (np.float32, (2, width), None),
+        "choice": (np.int32, (states,), 2),
+        "offsets": (np.int32, (states + 1,), entries + 1),
+        "tokens": (np.int32, (entries,), width),
+        "targets": (np.int32, (entries,), states),
+        "gains": (np.float32, (entries,), None),
+    }
+    for name, (dtype, shape, bound) in expected.items():
+        values = getattr(packed, name)
+        if values.dtype != dtype or values.shape != shape:
+            raise ValueError(f"{name} is {values.dtype}{list(values.shape)}, not {np.dtype(dtype)}{list(shape)}")
+        if not (np.isfinite(values) if bound is None else (values >= 0) & (values < bound)).all():
+            raise ValueError(f"{name} holds a value out of range")
+    counts = np.diff(packed.offsets)
+    if packed.offsets[0] or packed.offsets[-1] != entries or counts.min() < 0 or counts.max() > width:
+        raise ValueError("offsets are out of order")
+    if tokenizer.fingerprint != header["tokenizer_fingerprint"] or len(tokenizer.texts) != width:
+        raise ValueError("its tokenizer does not match its fingerprint")
+    if tokenizer.blank_id is not None and not (isinstance(tokenizer.blank_id, int) and 0 <= tokenizer.blank_id < width):
+        raise ValueError("its blank is no token")
+    if header["rule"] not in RULES:
+        raise ValueError(f"its rule is {header['rule']!r}")
+    word_frequencies(header["language"])
+    terms = tuple(Term(*fields) for fields in header["terms"])
+    sequences = tuple(TokenSequence(tuple(tokens), weight) for tokens, weight in header["sequences"])
+    return Contents(terms, tokenizer, header["rule"], header["language"], packed, sequences)

@@ -1,0 +1,162 @@
+"""A compiled list."""
+
+import dataclasses
+import functools
+import hashlib
+import math
+import numbers
+import os
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from jaxbias.errors import TablesError, VocabularyError
+from jaxbias.tables import storage, strength
+from jaxbias.tables.packed import Floats, Ints, Packed
+from jaxbias.tables.token_rules import Progressive, TokenSequence, compile_sequences, rule_name
+from jaxbias.tokenizers import Tokenizer
+from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.matcher import Matcher
+from jaxbias.vocabulary.spellings import spell
+from jaxbias.vocabulary.term import Term
+
+if TYPE_CHECKING:
+    from jaxbias.search import Automaton
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class VocabTables:
+    """A list of terms, compiled for one tokenizer. Make it with `compile_vocabulary` or `load`.
+
+    Attributes:
+        terms: the list, without those of `base`.
+        tokenizer: the one that it was compiled for.
+        rule: "spelling", "token" or "progressive".
+        language: whose word frequencies it follows.
+        packed: its arrays on the host.
+        sequences: the token ids and weights that the token and progressive rules boost.
+        base: the common list that this one adds to, if any.
+    """
+
+    terms: tuple[Term, ...]
+    tokenizer: Tokenizer
+    rule: str
+    language: str
+    packed: Packed
+    sequences: tuple[TokenSequence, ...] = ()
+    base: "VocabTables | None" = None
+
+    def __repr__(self) -> str:
+        return f"VocabTables({len(self.terms)} terms, {len(self.potential)} states, rule={self.rule!r})"
+
+    @classmethod
+    def from_token_sequences(
+        cls,
+        sequences: Iterable[Sequence[int]],
+        tokenizer: Tokenizer,
+        *,
+        weights: Sequence[float] | None = None,
+        rule: str | Progressive = "token",
+    ) -> "VocabTables":
+        """Tables that boost exactly these token ids. Their terms, for the guard, are the texts that they write."""
+        if rule_name(rule) == "spelling":
+            raise VocabularyError("the spelling rule takes text; choose the token or progressive rule")
+        sequences = list(sequences)
+        weights = [getattr(rule, "default_weight", 1.0)] * len(sequences) if weights is None else weights
+        if len(weights) != len(sequences):
+            raise VocabularyError(f"there are {len(weights)} weights for {len(sequences)} sequences; give one each")
+        for tokens, weight in zip(sequences, weights, strict=True):
+            _check_sequence(tokens, weight, tokenizer)
+        listed = tuple(
+            TokenSequence(tuple(map(int, tokens)), strength.clip_weight(float(weight), rule_name(rule)))
+            for tokens, weight in zip(sequences, weights, strict=True)
+        )
+        texts = ((tokenizer.decode(tokens).strip(), weight) for tokens, weight in listed)
+        terms = {fold(text): Term(text, weight=weight) for text, weight in texts if text and text.isprintable()}
+        packed = compile_sequences(listed, tokenizer, rule)
+        return cls(tuple(terms.values()), tokenizer, rule_name(rule), "en", packed, listed)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "VocabTables":
+        return cls(*storage.read(path))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one file that holds all a search needs. It appears whole or not at all."""
+        if self.base is not None:
+            raise TablesError("tables with a base cannot be saved; compile both lists as one, or save the base")
+        storage.write(path, self._contents())
+
+    @functools.cached_property
+    def transition(self) -> Ints:
+        """int32[S, V]: the state after each token. Built when first asked for; 2,000 terms take about 400 MB."""
+        table = self.packed.dense(self.packed.shared_targets, self.packed.targets)
+        table[:, self.packed.inert] = np.arange(len(table))[:, None]
+        return table
+
+    @property
+    def potential(self) -> Floats:
+        """float32[S]: credit advanced for a match in progress."""
+        return self.packed.potential
+
+    @property
+    def completion(self) -> Floats:
+        """float32[S]: credit kept if the word ends here."""
+        return self.packed.completion
+
+    @functools.cached_property
+    def arrays(self) -> "Automaton":
+        """The pytree that enters `jit`, padded so that lists of similar size share a compiled program."""
+        from jaxbias.tables import device  # starts JAX
+
+        return device.to_device(self.packed, self.strengths)
+
+    @functools.cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(spell(self.terms)[0], self.base and self.base.matcher)
+
+    @functools.cached_property
+    def strengths(self) -> strength.Strengths:
+        heaviest = max((term.weight or 0 for term in self.terms), default=0)
+        return strength.strengths(self.rule, len(self.terms), heaviest)
+
+    def default_strength(self, beam_size: int = 1) -> float:
+        """The strength for this rule and size of list, when the caller gives none."""
+        return min(self.strengths.beam if beam_size > 1 else self.strengths.greedy, self.strengths.most)
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """A digest of what was compiled: terms, rule, language and tokenizer."""
+        described = storage.describe(self._contents()) + (self.base.fingerprint if self.base else "")
+        return hashlib.sha256(described.encode()).hexdigest()
+
+    def check_tokenizer(self, tokenizer: Tokenizer) -> None:
+        """Raises TablesError, naming the first difference, unless the tables were made for `tokenizer`."""
+        if tokenizer != self.tokenizer:
+            raise TablesError(
+                f"the tables were made for another tokenizer: {_first_difference(self.tokenizer, tokenizer)}; "
+                "compile the list again for this model"
+            )
+
+    def _contents(self) -> storage.Contents:
+        return storage.Contents(self.terms, self.tokenizer, self.rule, self.language, self.packed, self.sequences)
+
+
+def _check_sequence(tokens: Sequence[int], weight: float, tokenizer: Tokenizer) -> None:
+    known = all(isinstance(token, numbers.Integral) and 0 <= token < len(tokenizer) for token in tokens)
+    if not len(tokens) or not known or any(map(tokenizer.is_control, tokens)):
+        raise VocabularyError(
+            f"the sequence {list(tokens)} cannot be boosted; give one or more ids below {len(tokenizer)}, "
+            "none of them the blank or a control token"
+        )
+    if not isinstance(weight, numbers.Real) or not math.isfinite(weight):
+        raise VocabularyError(f"the weight of the sequence {list(tokens)} is {weight!r}; give a finite number")
+
+
+def _first_difference(ours: Tokenizer, theirs: Tokenizer) -> str:
+    for token, (first, second) in enumerate(zip(ours.texts, theirs.texts, strict=False)):
+        if first != second:
+            return f"token {token} is {ours.pieces[token]!r} in the tables and {theirs.pieces[token]!r} in the model"
+    if len(ours) != len(theirs):
+        return f"the tables have {len(ours)} tokens and the model {len(theirs)}"
+    return f"the blank is {ours.blank_id} in the tables and {theirs.blank_id} in the model"

@@ -1,0 +1,34 @@
+"""How ordinary a word is in a language."""
+
+import functools
+import math
+from collections.abc import Mapping
+
+from jaxbias.errors import VocabularyError
+
+ORDINARY = 4.7  # from this Zipf frequency on, a term's capitals are not forced on the word: apple, mark, us
+
+
+def zipf(text: str, language: str) -> float:
+    """log10 of how often `text` stands in a billion words: 7 for "and", 3 for a known name, 0 if it is unknown.
+
+    A phrase counts as ten times rarer than its rarest word for each further word.
+    """
+    frequencies = word_frequencies(language)
+    words = text.casefold().replace("-", " ").replace("’", "'").split() or [text]
+    rarest = min(frequencies.get(word, 1e-9) for word in words)
+    return max(math.log10(rarest) + 9 - (len(words) - 1), 0.0)
+
+
+def is_ordinary(text: str, language: str) -> bool:
+    return zipf(text, language) >= ORDINARY
+
+
+@functools.cache
+def word_frequencies(language: str) -> Mapping[str, float]:
+    import wordfreq  # slow to import, and a run without a list does not need it
+
+    known = wordfreq.available_languages()
+    if language not in known:
+        raise VocabularyError(f"there are no word frequencies for {language!r}; choose from {', '.join(sorted(known))}")
+    return wordfreq.get_frequency_dict(language)

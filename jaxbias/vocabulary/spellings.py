@@ -1,0 +1,72 @@
+"""Turns terms into the spellings that stand for them, and settles who owns each."""
+
+import enum
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.readings import automatic_readings
+from jaxbias.vocabulary.term import Term
+
+SENTENCE_MARKS = ".!?,;:"  # a term is spoken alike with or without these at its end
+
+
+class Source(enum.Enum):
+    WRITTEN = enum.auto()
+    READING = enum.auto()
+    AUTOMATIC = enum.auto()
+
+
+class Spelling(NamedTuple):
+    """One thing that a model may write for a term."""
+
+    key: str  # folded
+    form: str
+    term: Term
+    source: Source
+
+
+class Problem(NamedTuple):
+    """Why the term at this place in its list cannot be used."""
+
+    place: int
+    message: str
+
+
+def spell(terms: Sequence[Term], can_write: Callable[[str], bool] = bool) -> tuple[dict[str, Spelling], list[Problem]]:
+    """The spellings of the usable `terms` by their keys, and what is wrong with the others.
+
+    Two typed forms may not be the same. An automatic reading yields silently to a typed form, and to an earlier one.
+    `can_write` says whether the model can write a key.
+    """
+    typed: dict[str, Spelling] = {}
+    derived: dict[str, Spelling] = {}
+    problems = []
+    for place, term in enumerate(terms):
+        forms = [(term.written, Source.WRITTEN), *((reading, Source.READING) for reading in term.readings)]
+        forms += [(reading, Source.AUTOMATIC) for reading in automatic_readings(term.written)]
+        claims, offers = {}, {}
+        for form, source in reversed(forms):
+            spoken = form.rstrip(SENTENCE_MARKS + " ") or form
+            if key := fold(spoken).strip():
+                offers[key] = Spelling(key, spoken, term, source)
+                if source is not Source.AUTOMATIC and spoken == form:
+                    claims[key] = offers[key]
+        if clash := next((key for key in claims if key in typed), None):
+            problems.append(Problem(place, _describe_clash(typed[clash], claims[clash])))
+        elif not any(map(can_write, offers)):
+            message = f"the model cannot write {term.written!r}; add a reading that spells how it is spoken"
+            problems.append(Problem(place, message))
+        else:
+            typed |= claims
+            for key, spelling in offers.items():
+                if key not in derived or spelling.source.value < derived[key].source.value:
+                    derived[key] = spelling
+    return derived | typed, problems
+
+
+def _describe_clash(first: Spelling, second: Spelling) -> str:
+    if first.source is second.source is Source.WRITTEN:
+        also = "" if first.form == second.form else f" (also as {first.form!r})"
+        return f"the term {second.form!r} is listed twice{also}; keep one"
+    return f"{second.form!r} stands for both {first.term.written!r} and {second.term.written!r}; remove it from one"
