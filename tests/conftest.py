@@ -15,6 +15,7 @@ NEEDS = {
     "shared": (SHARED.is_dir(), "needs the data in ../shared"),
     "torch": (importlib.util.find_spec("transformers") is not None, "needs the `compare` extra (PyTorch)"),
     "download": (os.environ.get("JAXBIAS_TEST_DOWNLOADS") == "1", "needs a large download: JAXBIAS_TEST_DOWNLOADS=1"),
+    "slow": (os.environ.get("JAXBIAS_TEST_SLOW") == "1", "takes long: JAXBIAS_TEST_SLOW=1"),
 }
 
 

@@ -8,7 +8,7 @@ import tokenizers
 
 from jaxbias.errors import TokenizerError
 from jaxbias.tokenizers.pieces import byte_level_text, is_control_name, spaced_text
-from jaxbias.tokenizers.tokenizer import Tokenizer
+from jaxbias.tokenizers.tokenizer import Encoder, Tokenizer
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
@@ -36,17 +36,30 @@ def _from_description(description: dict[str, Any]) -> Tokenizer:
     pieces = _in_id_order(library.get_vocab())
     added = library.get_added_tokens_decoder()
     write = byte_level_text if "ByteLevel" in json.dumps(description.get("decoder")) else spaced_text
-    texts = [write(piece) for piece in pieces]
-    for token, entry in added.items():  # digits may be added tokens, and control tokens may not be marked special
-        texts[token] = b"" if entry.special or is_control_name(entry.content) else spaced_text(entry.content)
-    controls = [token for token in added if not texts[token]]
-    library.add_special_tokens([pieces[token] for token in controls])
+    # Digits may be added tokens, and control tokens may not be marked special.
+    controls = {entry.content for entry in added.values() if entry.special} | set(filter(is_control_name, pieces))
+    texts = [
+        b"" if piece in controls else spaced_text(piece) if token in added else write(piece)
+        for token, piece in enumerate(pieces)
+    ]
+    return Tokenizer(tuple(pieces), tuple(texts), encoder=_encoder(library, description, controls))
+
+
+def _encoder(library: tokenizers.Tokenizer, description: dict[str, Any], controls: set[str]) -> Encoder:
+    """Encodes the names of `controls` as ordinary text."""
+    if isinstance(library.model, tokenizers.models.Unigram):  # it would match them as pieces, so they are renamed
+        hidden = {piece: f"\0{piece}" for piece in controls}
+        for entry in description["model"]["vocab"]:
+            entry[0] = hidden.get(entry[0], entry[0])
+        for entry in description.get("added_tokens", []):
+            entry["content"] = hidden.get(entry["content"], entry["content"])
+        library = _build(description)
+    added = [entry.content for entry in library.get_added_tokens_decoder().values()]
+    library.add_special_tokens([piece for piece in added if piece in controls])
     library.encode_special_tokens = True
     library.no_padding()
     library.no_truncation()
-    return Tokenizer(
-        tuple(pieces), tuple(texts), encoder=lambda text: library.encode(text, add_special_tokens=False).ids
-    )
+    return lambda text: library.encode(text, add_special_tokens=False).ids
 
 
 def _build(description: dict[str, Any]) -> tokenizers.Tokenizer:

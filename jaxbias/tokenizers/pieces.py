@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from jaxbias.errors import TokenizerError
+
 _CONTROL = re.compile(r"<\|.+\|>|</?[A-Za-z][\w/-]*>|\[[A-Z]{3,}\]")
 _BYTE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
@@ -16,6 +18,13 @@ _BYTE_OF_CHAR = {char: bytes([byte]) for byte, char in _CHAR_OF_BYTE.items()}
 def is_control_name(piece: str) -> bool:
     """Whether `piece` is named like "<|en|>", "<unk>" or "[PAD]". Containers often mark these as ordinary text."""
     return _CONTROL.fullmatch(piece) is not None
+
+
+def piece_names(stored: Sequence[bytes]) -> list[str]:
+    try:
+        return [piece.decode() for piece in stored]
+    except UnicodeDecodeError as error:
+        raise TokenizerError(f"the piece {error.object[:40]!r} is not UTF-8; download or export it again") from None
 
 
 def spaced_text(piece: str, space: str = "▁") -> bytes:

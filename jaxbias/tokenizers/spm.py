@@ -1,5 +1,6 @@
 """SentencePiece models: unigram and BPE, with or without byte fallback."""
 
+import contextlib
 from pathlib import Path
 
 from google.protobuf.message import DecodeError
@@ -11,6 +12,7 @@ from jaxbias.tokenizers.pieces import is_control_name, spaced_text
 from jaxbias.tokenizers.tokenizer import Tokenizer
 
 Piece = ModelProto.SentencePiece
+SILENT_TYPES = (Piece.UNKNOWN, Piece.CONTROL, Piece.UNUSED)
 
 
 def read_sentencepiece(path: Path) -> Tokenizer:
@@ -18,10 +20,11 @@ def read_sentencepiece(path: Path) -> Tokenizer:
 
 
 def parse_sentencepiece(data: bytes) -> Tokenizer:
-    try:
+    model = ModelProto()
+    with contextlib.suppress(DecodeError):
         model = ModelProto.FromString(data)
-    except DecodeError:
-        raise TokenizerError("it is cut short or is not a SentencePiece model; download or export it again") from None
+    if not model.pieces or not model.HasField("normalizer_spec"):  # it comes after the pieces
+        raise TokenizerError("it is cut short or is not a SentencePiece model; download or export it again")
     return from_model(model)
 
 
@@ -29,13 +32,15 @@ def from_model(model: ModelProto) -> Tokenizer:
     for token, piece in enumerate(model.pieces):
         if not isinstance(piece.piece, str):  # protobuf hands over invalid UTF-8 as bytes
             raise TokenizerError(f"piece {token} is not UTF-8; download or export the file again")
-        if piece.type == Piece.USER_DEFINED and is_control_name(piece.piece):
+        if piece.type in (Piece.NORMAL, Piece.USER_DEFINED) and is_control_name(piece.piece):
             piece.type = Piece.CONTROL  # so that its name, in a term, stays text
+    pieces = tuple(piece.piece for piece in model.pieces)
+    texts = tuple(b"" if piece.type in SILENT_TYPES else spaced_text(piece.piece) for piece in model.pieces)
+    if all(piece.type != Piece.UNKNOWN for piece in model.pieces):  # the library cannot encode without one
+        return Tokenizer(pieces, texts)
     processor = SentencePieceProcessor()
     try:
         processor.load_from_serialized_proto(model.SerializeToString())
     except (RuntimeError, ValueError) as error:
         raise TokenizerError(f"SentencePiece refuses it ({error}); download or export it again") from None
-    silent = (Piece.UNKNOWN, Piece.CONTROL, Piece.UNUSED)
-    texts = tuple(b"" if piece.type in silent else spaced_text(piece.piece) for piece in model.pieces)
-    return Tokenizer(tuple(piece.piece for piece in model.pieces), texts, encoder=processor.encode)
+    return Tokenizer(pieces, texts, encoder=processor.encode)

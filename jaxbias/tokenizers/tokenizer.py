@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable
 from jaxbias.errors import TokenizerError
 from jaxbias.tokenizers.pieces import plain_texts
 
+Encoder = Callable[[str], list[int]]
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Tokenizer:
@@ -24,7 +26,7 @@ class Tokenizer:
     pieces: tuple[str, ...]
     texts: tuple[bytes, ...]
     blank_id: int | None = None
-    encoder: Callable[[str], list[int]] | None = None
+    encoder: Encoder | None = None
 
     @classmethod
     def from_pieces(cls, pieces: Iterable[str], *, blank_id: int | None = None) -> "Tokenizer":

@@ -1,0 +1,75 @@
+"""Byte-level BPE, given as ranks (.tiktoken, whisper.cpp) or as merges (GGUF)."""
+
+import binascii
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+import tokenizers
+from tokenizers import pre_tokenizers
+
+from jaxbias.errors import TokenizerError
+from jaxbias.tokenizers.pieces import byte_level_name
+from jaxbias.tokenizers.tokenizer import Encoder, Tokenizer
+
+# How text is cut into the chunks inside which BPE merges.
+_CONTRACTION = "'(?:s|t|re|ve|m|ll|d)"
+_SIGNS = r" ?[^\s\p{L}\p{N}]+"
+_SPACES = r"\s+(?!\S)|\s+"
+PRE_TOKENIZERS = {
+    "gpt2": rf"{_CONTRACTION}| ?\p{{L}}+| ?\p{{N}}+|{_SIGNS}|{_SPACES}",
+    "qwen2": rf"(?i:{_CONTRACTION})|[^\r\n\p{{L}}\p{{N}}]?\p{{L}}+|\p{{N}}|{_SIGNS}[\r\n]*|\s*[\r\n]+|{_SPACES}",
+}
+
+
+def read_tiktoken(path: Path, pre_tokenizer: str = "gpt2") -> Tokenizer:
+    """Each line is a token in base64 and its rank. The file names no special tokens."""
+    texts: list[bytes] = []
+    for number, line in enumerate(path.read_bytes().rstrip().split(b"\n"), 1):
+        try:
+            text, rank = line.split()
+            texts.append(binascii.a2b_base64(text, strict_mode=text != b"="))  # Whisper's empty token is "="
+        except ValueError:
+            raise TokenizerError(f"line {number} is not a base64 token and a rank; download it again") from None
+        if rank != b"%d" % (number - 1):
+            raise TokenizerError(f"line {number} does not have the rank {number - 1}; download it again")
+    return from_ranks(texts, pre_tokenizer)
+
+
+def from_ranks(texts: Sequence[bytes], pre_tokenizer: str, controls: Sequence[str] = ()) -> Tokenizer:
+    """A tokenizer whose ids are merge ranks, followed by the control tokens named in `controls`."""
+    import tiktoken  # few users need it
+
+    ranks = {text: rank for rank, text in reversed(list(enumerate(texts))) if text}
+    encoding = tiktoken.Encoding("", pat_str=PRE_TOKENIZERS[pre_tokenizer], mergeable_ranks=ranks, special_tokens={})
+    tokenizer = Tokenizer((*map(byte_level_name, texts), *controls), (*texts, *[b""] * len(controls)))
+    return _with_encoder(tokenizer, encoding.encode_ordinary)
+
+
+def with_merges(tokenizer: Tokenizer, merges: Sequence[str], pre_tokenizer: str, whole: Sequence[str]) -> Tokenizer:
+    """`tokenizer`, able to encode by `merges` such as "Ġt he". The pieces in `whole` are never split."""
+    ids = {piece: token for token, piece in reversed(list(enumerate(tokenizer.pieces)))}
+    pairs = [(left, right) for left, _, right in (merge.partition(" ") for merge in merges)]
+    for rank, (left, right) in enumerate(pairs):
+        if not (left in ids and right in ids and left + right in ids):
+            raise TokenizerError(f"merge {rank}, {merges[rank]!r}, does not join two tokens; export the file again")
+    library = tokenizers.Tokenizer(tokenizers.models.BPE(ids, pairs))
+    library.add_tokens(list(whole))
+    if pre_tokenizer == "qwen2":
+        library.normalizer = tokenizers.normalizers.NFC()
+    chunks = pre_tokenizers.Split(tokenizers.Regex(PRE_TOKENIZERS[pre_tokenizer]), "isolated")
+    to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    library.pre_tokenizer = pre_tokenizers.Sequence([chunks, to_bytes])
+    return _with_encoder(tokenizer, lambda text: library.encode(text).ids)
+
+
+def _with_encoder(tokenizer: Tokenizer, encode: Encoder) -> Tokenizer:
+    """Refuses text with a byte that has no token, on which one library panics and the other drops the byte."""
+    known = {text[0] for text in tokenizer.texts if len(text) == 1}
+
+    def checked(text: str) -> list[int]:
+        if missing := set(text.encode()) - known:
+            raise TokenizerError(f"{text!r} needs the byte 0x{min(missing):02X}, which has no token; give a reading")
+        return encode(text)
+
+    return dataclasses.replace(tokenizer, encoder=checked)
