@@ -1,6 +1,6 @@
 """The FastConformer encoder (Rekesh et al., 2023).
 
-Axes: B clips, N samples, T frames, M mel bands, C channels, D model width, H heads, E head width.
+Axes: B clips, F feature frames, T frames, M mel bands, C channels, D model width, H heads, E head width.
 """
 
 import dataclasses
@@ -14,7 +14,7 @@ import numpy as np
 from flax import nnx
 
 from jaxbias.audio import SAMPLE_RATE
-from jaxbias.models.features import HOP, log_mel
+from jaxbias.models.features import HOP, LogMel
 from jaxbias.models.layers import MASKED, BatchNorm, LayerNorm, Linear, einsum, weight, zero_padding
 
 
@@ -62,7 +62,7 @@ class DepthwiseConv(nnx.Module):
 
 
 class Subsampling(nnx.Module):
-    """From samples[B, N] to the first states [B, T, D]: features, then convolutions that each halve time and bands."""
+    """From features [B, F, M] to the first states [B, T, D], by convolutions that each halve time and bands."""
 
     def __init__(self, config: ConformerConfig) -> None:
         channels, halvings = config.subsampling_conv_channels, int(math.log2(config.subsampling_factor))
@@ -71,11 +71,9 @@ class Subsampling(nnx.Module):
             layers += DepthwiseConv(channels, (3, 3), stride=2), Linear(channels, channels, kernel_axes=2), jax.nn.relu
         self.layers = nnx.List(layers)
         self.linear = Linear(channels * math.ceil(config.num_mel_bins / 2**halvings), config.hidden_size)
-        self.bands = config.num_mel_bins
         self.scale = math.sqrt(config.hidden_size) if config.scale_input else 1.0
 
-    def __call__(self, samples: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
-        features, lengths = log_mel(samples, lengths, self.bands)
+    def __call__(self, features: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
         x = features[..., None].astype(self.linear.weight.dtype)  # [B, T, M, C]
         for layer in self.layers:
             if isinstance(layer, DepthwiseConv):
@@ -168,9 +166,10 @@ class Block(nnx.Module):
 
 class Conformer(nnx.Module):
     def __init__(self, config: ConformerConfig) -> None:
+        self.features = LogMel(config.num_mel_bins)
         self.subsampling = Subsampling(config)
         self.layers = nnx.List(Block(config) for _ in range(config.num_hidden_layers))
 
     @property
-    def stages(self) -> tuple[Subsampling | Block, ...]:
-        return (self.subsampling, *self.layers)
+    def stages(self) -> tuple[LogMel | Subsampling | Block, ...]:
+        return (self.features, self.subsampling, *self.layers)

@@ -3,6 +3,7 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax import nnx
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.models.layers import einsum, zero_padding
@@ -31,19 +32,24 @@ def windows(samples: jax.Array, count: int) -> jax.Array:
     return jnp.concatenate([hops[:, :-2], hops[:, 1:-1], hops[:, 2:, : WINDOW - 2 * HOP]], axis=-1)
 
 
-def log_mel(samples: jax.Array, lengths: jax.Array, bands: int) -> tuple[jax.Array, jax.Array]:
-    """NeMo's features [B, F, M] of samples[B, N], and their lengths. Each clip is normalised over its own frames."""
-    emphasised = zero_padding(samples - PREEMPHASIS * jnp.pad(samples[:, :-1], ((0, 0), (1, 0))), lengths)
-    centred = jnp.pad(emphasised, ((0, 0), (WINDOW // 2, 2 * HOP - WINDOW // 2)))
-    tapered = windows(centred, samples.shape[1] // HOP) * np.hanning(WINDOW).astype(np.float32)
-    spectrum = jnp.fft.rfft(tapered, FFT_SIZE)
-    power = spectrum.real**2 + spectrum.imag**2
-    features = jnp.log(einsum("bfk,km->bfm", power, jnp.asarray(mel_filters(bands, FFT_SIZE))) + _LOG_FLOOR)
+class LogMel(nnx.Module):
+    """From samples[B, N] to NeMo's features [B, F, M]. Each clip is normalised over its own frames."""
 
-    frames = lengths // HOP
-    count = frames[:, None, None]
-    # Measured from the first frame, a band that never changes is exactly 0, with no rounding error to blow up.
-    features = zero_padding(features - features[:, :1], frames)
-    deviations = zero_padding(features - features.sum(axis=1, keepdims=True) / jnp.maximum(count, 1), frames)
-    std = jnp.sqrt((deviations**2).sum(axis=1, keepdims=True) / jnp.maximum(count - 1, 1))
-    return deviations / (std + _STD_FLOOR), frames
+    def __init__(self, bands: int) -> None:
+        self.bands = bands
+
+    def __call__(self, samples: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
+        emphasised = zero_padding(samples - PREEMPHASIS * jnp.pad(samples[:, :-1], ((0, 0), (1, 0))), lengths)
+        centred = jnp.pad(emphasised, ((0, 0), (WINDOW // 2, 2 * HOP - WINDOW // 2)))
+        tapered = windows(centred, samples.shape[1] // HOP) * np.hanning(WINDOW).astype(np.float32)
+        spectrum = jnp.fft.rfft(tapered, FFT_SIZE)
+        power = spectrum.real**2 + spectrum.imag**2
+        features = jnp.log(einsum("bfk,km->bfm", power, jnp.asarray(mel_filters(self.bands, FFT_SIZE))) + _LOG_FLOOR)
+
+        frames = lengths // HOP
+        count = frames[:, None, None]
+        # Measured from the first frame, a band that never changes is exactly 0, with no rounding error to blow up.
+        features = zero_padding(features - features[:, :1], frames)
+        deviations = zero_padding(features - features.sum(axis=1, keepdims=True) / jnp.maximum(count, 1), frames)
+        std = jnp.sqrt((deviations**2).sum(axis=1, keepdims=True) / jnp.maximum(count - 1, 1))
+        return deviations / (std + _STD_FLOOR), frames
