@@ -8,9 +8,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from jaxbias.errors import VocabularyError
-from jaxbias.vocabulary.term import Term
+from jaxbias.text_files import decode_text
+from jaxbias.vocabulary.term import MAX_TERMS, Term
 
 Entries = Iterator[tuple[str, Any]]  # each entry's place, such as "line 3", and its content
+
+TOO_MANY = f"it passes the limit of {MAX_TERMS:,} terms; shorten it"
+_MAX_VALUES = 25 * MAX_TERMS  # in a JSON document, each of which takes many times its length in memory
 
 # Word processors and web pages leave these in: curly apostrophes, unbreakable hyphens and invisible marks.
 _TYPOGRAPHY = str.maketrans("’‘\u2010\u2011", "''--", "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff")
@@ -26,20 +30,12 @@ class Source:
     warn: Callable[[str], None]
 
     def text(self) -> str:
-        remedy = "save it as UTF-8, or name its encoding with --encoding (such as cp1252 or utf-16)"
-        try:
-            text = self.data.decode(self.encoding).removeprefix("\ufeff")
-        except LookupError:
-            raise VocabularyError(f"{self.encoding!r} is not a text encoding; check --encoding") from None
-        except UnicodeDecodeError as error:
-            line = self.data.count(b"\n", 0, error.start) + 1
-            raise VocabularyError(f"line {line} is not {self.encoding}; {remedy}") from None
-        if "\0" in text:
-            raise VocabularyError(f"it holds NUL characters, so it is not {self.encoding} text; {remedy}")
-        return text
+        return decode_text(self.data, self.encoding)
 
     def json(self) -> Any:
         text = self.text()
+        if sum(map(text.count, ",[{")) > _MAX_VALUES:
+            raise VocabularyError(f"it passes the limit of {_MAX_VALUES:,} JSON values; shorten it")
         try:
             return json.loads(text)
         except (ValueError, RecursionError) as error:
@@ -50,6 +46,11 @@ def lines(source: Source) -> Entries:
     for number, line in enumerate(io.StringIO(source.text(), newline=None), 1):
         if line := tidy(line):
             yield f"line {number}", line
+
+
+def json_entries(source: Source) -> Entries:
+    content = source.json()
+    return items(content.get("terms") if isinstance(content, dict) else content, "an array of terms")
 
 
 def items(array: Any, wanted: str) -> Entries:
@@ -64,8 +65,8 @@ def tidy(text: str) -> str:
 
 
 def field_of(heading: str) -> str | None:
-    """The field of a term that a column heading or a JSON key names, in any case, singular or plural."""
-    return _FIELDS.get(re.sub(r"[\W\d_]", "", heading[:40].lower()).removesuffix("s"))
+    """The field of a term that a column heading or a JSON key names, in any case, number or (remark)."""
+    return _FIELDS.get(re.sub(r"\(.*|[\W\d_]", "", heading[:40].lower()).removesuffix("s"))
 
 
 def parse_number(value: Any) -> Any:

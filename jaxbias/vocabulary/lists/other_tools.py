@@ -73,7 +73,7 @@ def aws_entries(source: Source) -> Entries:
     """The rows of a table, or the phrases of the older form, which has no header."""
     text = source.text()
     if separator := find_separator(text, _aws_field):
-        return under_header(csv_rows(text, separator), _aws_field)
+        return under_header(csv_rows(text, separator), _aws_field, source)
     return ((place, Row(["written"], [cell])) for place, cells in csv_rows(text, ",") for cell in cells if cell)
 
 
@@ -97,7 +97,7 @@ def google_entries(source: Source) -> Entries:
     sets = [found for found in objects if "phrases" in found] or [{}]  # an empty set is refused below
     for number, phrase_set in enumerate(sets, 1):
         for place, phrase in items(phrase_set.get("phrases"), "an array named 'phrases'"):
-            value, boost = _field(phrase, "value"), _option(phrase, "boost") or phrase_set.get("boost") or None
+            value, boost = _field(phrase, "value"), _option(phrase, "boost") or phrase_set.get("boost")
             parts = _GOOGLE_CLASS.split(value) if isinstance(value, str) else []
             if unknown := [name for name in parts[1::2] if name not in classes]:
                 source.warn(f"{value!r} is left out, since the file does not list the words of {unknown[0]}")
@@ -107,8 +107,9 @@ def google_entries(source: Source) -> Entries:
 
 
 def google_term(phrase: tuple[Any, Any]) -> Term:
-    """Google has no default boost; 10 is the middle of its range."""
-    return make_term(phrase[0], weight=phrase[1], unit=10)
+    """Google has no default boost; 10 is the middle of its range. It suppresses nothing, and 0 is no boost given."""
+    term = make_term(phrase[0], weight=phrase[1], unit=10)
+    return term if term.weight and term.weight > 0 else Term(term.written)
 
 
 def speechmatics_entries(source: Source) -> Entries:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from jaxbias.errors import VocabularyError
-from jaxbias.vocabulary.lists.entries import Entries, Source, field_of, make_term, tidy
+from jaxbias.vocabulary.lists.entries import TOO_MANY, Entries, Source, field_of, make_term, tidy
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
 Rows = Iterator[tuple[str, list[Any]]]  # each row's place and its cells
@@ -50,12 +50,17 @@ def row_term(row: Row) -> Term | None:
     return make_term(*values) if any(values) else None
 
 
-def csv_entries(source: Source) -> Entries:
+def csv_entries(source: Source, separators: str = ",;\t") -> Entries:
+    """The header tells the separator. With no header, a row that any of `separators` parts is refused."""
     text = source.text()
     if separator := find_separator(text, field_of):
-        return under_header(csv_rows(text, separator), field_of)
-    separator = max(",;\t", key=lambda candidate: _width(_top(csv_rows(text, candidate, strict=False))))
+        return under_header(csv_rows(text, separator), field_of, source)
+    separator = max(separators, key=lambda candidate: _width(_top(csv_rows(text, candidate, strict=False))))
     return _without_header(csv_rows(text, separator), source)
+
+
+def tsv_entries(source: Source) -> Entries:
+    return csv_entries(source, "\t")
 
 
 def xlsx_entries(source: Source) -> Entries:
@@ -67,7 +72,7 @@ def xlsx_entries(source: Source) -> Entries:
         source.warn(f"{_NO_HEADER} in the sheets {skipped}, so they are left out")
     for name in used:
         rows = iter(sheets[name])
-        yield from under_header(rows, field_of) if headed else _without_header(rows, source)
+        yield from under_header(rows, field_of, source) if headed else _without_header(rows, source)
 
 
 def find_separator(text: str, field_of: FieldOf) -> str | None:
@@ -82,6 +87,8 @@ def csv_rows(text: str, separator: str, *, strict: bool = True) -> Rows:
     line = 1
     try:
         for cells in reader:
+            if len(cells) > MAX_TERMS:
+                raise VocabularyError(TOO_MANY)
             if any(cells := [tidy(cell) for cell in cells]):
                 yield f"line {line}", cells
             line = reader.line_num + 1
@@ -89,13 +96,15 @@ def csv_rows(text: str, separator: str, *, strict: bool = True) -> Rows:
         raise VocabularyError(f"line {line} is not valid CSV ({error}); check its quotation marks") from None
 
 
-def under_header(rows: Rows, field_of: FieldOf) -> Entries:
+def under_header(rows: Rows, field_of: FieldOf, source: Source) -> Entries:
     """The rows below the header. A title above it is skipped, and so is the header of a second, pasted table."""
     place, header = next(row for row in rows if _header([row], field_of))
     fields = _header([(place, header)], field_of)
     for field in fields:
         if field not in (None, "readings") and fields.count(field) > 1:
             raise VocabularyError(f"{place} has two columns for {field!r}; rename or remove one")
+    if others := [str(heading)[:40] for heading, field in zip(header, fields, strict=False) if heading and not field]:
+        source.warn(f"the columns {others} ({place}) are not read")
     return ((place, Row(fields, cells)) for place, cells in rows if cells != header or len(header) == 1)
 
 
