@@ -25,6 +25,10 @@ class AudioError(InputError):
     """A recording that cannot be read or used."""
 
 
+class ManifestError(InputError):
+    """A manifest, or one of its rows."""
+
+
 class ScoresError(InputError):
     """Encoder states or logits that are not finite. `rows` are their places in the batch."""
 

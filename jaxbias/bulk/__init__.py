@@ -1,0 +1,1 @@
+"""Transcribes many recordings of any length: inputs, the pipeline, devices and hosts, and jobs that resume."""

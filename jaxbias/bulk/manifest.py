@@ -1,0 +1,149 @@
+"""Manifests in NeMo's format: one JSON object a line, each naming a recording or a span of one."""
+
+import contextlib
+import json
+import os
+import posixpath
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxbias.bulk import storage
+from jaxbias.errors import InputError, ManifestError
+from jaxbias.text_files import decode_text
+from jaxbias.vocabulary.lists import term_from_json
+from jaxbias.vocabulary.term import Term
+
+_MAX_SECONDS = 1e8  # three years: anything longer is in some other unit
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # pandas and NumPy write NaN for what is missing
+_EXAMPLE = '{"audio_filepath": "call.wav"}'
+
+
+class Row(NamedTuple):
+    """One recording to transcribe. Its fields stay text until they are wanted, as a job may hold millions of rows.
+
+    Attributes:
+        path: absolute, or a URL.
+        line: all its fields, as a JSON object.
+        offset: the second at which it starts.
+        duration: its length in seconds; None reads to the end.
+        has_terms: whether it has a list of its own.
+    """
+
+    path: str
+    line: str
+    offset: float = 0.0
+    duration: float | None = None
+    has_terms: bool = False
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return _DECODER.decode(self.line)
+
+    @property
+    def terms(self) -> list[Term]:
+        return terms_of(self.fields) if self.has_terms else []
+
+
+def read_manifest(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> list[Row]:
+    """The rows of a manifest, at a path or a URL. Its audio is not opened, and need not exist."""
+    folder = posixpath.dirname(storage.absolute(os.fspath(path)))
+    rows = []
+    for place, line, fields in _entries(os.fspath(path), encoding):
+        try:
+            rows.append(_row(line, _by_name(fields), folder))
+        except ManifestError as error:
+            raise ManifestError(f"{path}, {place}: {error}") from None
+    return rows
+
+
+def read_objects(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> Iterator[tuple[str, dict[str, Any]]]:
+    """The objects of a manifest or an output file, with their keys in lower case, each after its file and line."""
+    for place, _, fields in _entries(os.fspath(path), encoding):
+        yield f"{path}, {place}", _by_name(fields)
+
+
+def terms_of(fields: dict[str, Any]) -> list[Term]:
+    """A row's own terms. As in a list file, a repeated one is merged."""
+    items = _listed(_by_name(fields))
+    merged: dict[str, Term] = {}
+    for term in (term_from_json(item) for item in items if item is not None and str(item).strip()):
+        if earlier := merged.get(key := term.written.casefold()):
+            written = earlier.written if term.written.islower() else term.written
+            weight = earlier.weight if term.weight is None else term.weight
+            term = Term(written, [*earlier.readings, *term.readings], weight)
+        merged[key] = term
+    return list(merged.values())
+
+
+def _entries(path: str, encoding: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """The place, the text and the value of each object."""
+    try:
+        text = decode_text(storage.read(storage.absolute(path)), encoding)
+    except OSError as error:
+        raise ManifestError(f"cannot read {path} ({storage.reason(error)}); check the path") from error
+    except InputError as error:
+        raise ManifestError(f"{path}: {error}") from None
+    unit, lines = "line", text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if text.lstrip().startswith("["):
+        unit, lines = "item", [json.dumps(item) for item in _parse(text, path)]
+    del text
+    for number, line in enumerate(lines, 1):
+        if line := line.lstrip("\ufeff").strip():  # joined files keep their byte order marks
+            fields = _parse(line, f"{path}, {unit} {number}")
+            if not isinstance(fields, dict):
+                raise ManifestError(f"{path}, {unit} {number}: {line:.40} is no object; give one such as {_EXAMPLE}")
+            yield f"{unit} {number}", line, fields
+
+
+def _parse(text: str, place: str) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        cause = str(error).replace("line 1 column", "column")
+        raise ManifestError(f"{place}: not valid JSON ({cause}); give one object a line, such as {_EXAMPLE}") from None
+
+
+def _by_name(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in fields.items()}
+
+
+def _row(line: str, fields: dict[str, Any], folder: str) -> Row:
+    if "audio_filepath" not in fields:
+        raise ManifestError(f"it has the keys {list(fields)[:9]} but not 'audio_filepath'; add that key")
+    path, terms = fields["audio_filepath"], _listed(fields)
+    if not isinstance(path, str) or not path.strip() or "\0" in path:
+        raise ManifestError(f"audio_filepath is {path!r:.60}; give a path or a URL")
+    offset, duration = _seconds(fields, "offset"), _seconds(fields, "duration")
+    return Row(_locate(path, folder), line, offset, duration or None, bool(terms))  # to NeMo too, 0 means all of it
+
+
+def _listed(fields: dict[str, Any]) -> list[Any]:
+    if not isinstance(terms := fields.get("terms") or [], list):
+        raise ManifestError(f'the terms are {terms!r:.60}; give a list, such as ["Valjean", "Javert"]')
+    return terms
+
+
+def _locate(path: str, folder: str) -> str:
+    """Where `path` leads. One typed on another system may have backslashes, stray spaces or other accents."""
+    exact = storage.absolute(path, folder)
+    if (path.isascii() and "\\" not in path and path == path.strip()) or storage.is_url(exact):
+        return exact
+    tidied = path.strip().replace("\\", "/")
+    for spelling in path, tidied, unicodedata.normalize("NFC", tidied), unicodedata.normalize("NFD", tidied):
+        with contextlib.suppress(OSError):
+            if Path(found := storage.absolute(spelling, folder)).exists():
+                return found
+    return exact
+
+
+def _seconds(fields: dict[str, Any], name: str) -> float:
+    if (value := fields.get(name)) in (None, ""):
+        return 0.0
+    try:
+        if not isinstance(value, bool) and 0 <= (seconds := float(value)) < _MAX_SECONDS:
+            return seconds + 0.0  # not -0.0
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ManifestError(f"the {name} is {value!r:.40}; give a number of seconds, such as 12.5")

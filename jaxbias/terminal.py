@@ -1,0 +1,10 @@
+"""Keeps users' text as text on a terminal."""
+
+# Control characters move the cursor or start escape sequences, and the others reverse the text that follows them.
+_ACTIVE = (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+_ESCAPES = {code: ascii(chr(code))[1:-1] for code in _ACTIVE}
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with the characters that a terminal would act on written as escapes."""
+    return text.translate(_ESCAPES)
