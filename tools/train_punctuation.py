@@ -4,10 +4,11 @@
 
 FOLDER loads in jaxbias and in transformers. Run the same command again to resume from its last checkpoint.
 
-Axes: N tokens in the corpus, B windows in a batch, T tokens in a window, M masked tokens in a window.
+Axes: N tokens in the corpus, B windows in a batch, T tokens in a window, M masked tokens in a window, L labels.
 """
 
 import argparse
+import collections
 import dataclasses
 import functools
 import hashlib
@@ -31,8 +32,7 @@ from jaxbias.evaluation.punctuation import punctuation_f1
 from jaxbias.models.bert import Bert, BertConfig, TokenClassifier
 from jaxbias.models.bert_files import load_encoder, load_text_tokenizer, save_classifier
 from jaxbias.models.checkpoint import named_weights
-from jaxbias.models.layers import einsum
-from jaxbias.transcript.punctuation.labels import RUPUNCT, Label, read_labels
+from jaxbias.transcript.punctuation.labels import RUPUNCT, Case, Label, ends_sentence, read_labels
 from jaxbias.transcript.punctuation.punctuator import Punctuator
 from jaxbias.transcript.punctuation.windows import NO_TOKEN, sub_tokens
 
@@ -47,6 +47,7 @@ LABEL_NAMES = {label: name for name, label in RUPUNCT.labels.items()}
 class Corpus(NamedTuple):
     tokens: jax.Array  # [N]
     labels: jax.Array  # [N]
+    marked: jax.Array  # [L]: whether a label has a mark
     opener: int  # [CLS]
     closer: int  # [SEP]
     mask: int  # [MASK]
@@ -63,6 +64,22 @@ def spoken_english(text: str) -> str:
 
     text = re.sub(r"[$€£]?(\d{1,15}(?:,\d{3}){0,4}(?:\.\d+)?)(st|nd|rd|th)?(%)?", say, text)
     return re.sub(r" +(?=[.,?!:;])", "", re.sub(r"(?<=\w)-(?=\w)", " ", text))
+
+
+def with_own_case(labelled: list[tuple[str, Label]]) -> list[tuple[str, Label]]:
+    """Gives a word that opens a sentence the case that it usually has inside one.
+
+    The punctuator capitalises such words itself. A model that did so too would write "so, And" when in doubt.
+    """
+    opens = [True, *(ends_sentence(word + label.mark) for word, label in labelled[:-1])]
+    cases: dict[str, collections.Counter[Case]] = collections.defaultdict(collections.Counter)
+    for (word, label), first in zip(labelled, opens, strict=True):
+        if not first:
+            cases[word][label.case] += 1
+    return [
+        (word, Label(cases[word].most_common(1)[0][0], label.mark) if first and word in cases else label)
+        for (word, label), first in zip(labelled, opens, strict=True)
+    ]
 
 
 def new_tokenizer(words: list[str], size: int) -> tokenizers.Tokenizer:
@@ -96,6 +113,7 @@ def new_classifier(args: argparse.Namespace, vocab_size: int, labels: tuple[str,
         num_attention_heads=args.heads,
         intermediate_size=4 * args.width,
         max_position_embeddings=args.window,
+        hidden_dropout_prob=args.dropout,
     )
     model = TokenClassifier(Bert(config), labels)
     initialise(model, args.seed)
@@ -125,7 +143,8 @@ def make_corpus(labelled: list[tuple[str, Label]], tokenizer: tokenizers.Tokeniz
     labels = np.full(len(tokens), NO_LABEL)
     labels[places[places != NO_TOKEN]] = ids[places != NO_TOKEN]
     mask = tokenizer.token_to_id("[MASK]") or tokenizer.token_to_id("<mask>")
-    return Corpus(jnp.asarray(tokens), jnp.asarray(labels), *tokenizer.encode("").ids, mask)
+    marked = [bool(RUPUNCT.labels[name].mark) for name in names]
+    return Corpus(jnp.asarray(tokens), jnp.asarray(labels), jnp.asarray(marked), *tokenizer.encode("").ids, mask)
 
 
 def sample(key: jax.Array, corpus: Corpus, batch: int, window: int) -> tuple[jax.Array, jax.Array, jax.Array]:
@@ -140,9 +159,10 @@ def sample(key: jax.Array, corpus: Corpus, batch: int, window: int) -> tuple[jax
     return tokens, jnp.where(inside, corpus.labels[sources], NO_LABEL), lengths
 
 
-def cross_entropy(logits: jax.Array, targets: jax.Array, counted: jax.Array) -> jax.Array:
-    losses = optax.softmax_cross_entropy_with_integer_labels(logits, jnp.where(counted, targets, 0))
-    return jnp.sum(losses * counted) / jnp.maximum(counted.sum(), 1)
+def cross_entropy(logits: jax.Array, targets: jax.Array, weights: jax.Array) -> jax.Array:
+    """The weighted mean over logits[..., classes], targets[...] and weights[...]."""
+    losses = optax.softmax_cross_entropy_with_integer_labels(logits, jnp.where(weights, targets, 0))
+    return jnp.sum(losses * weights) / jnp.maximum(weights.sum(), 1)
 
 
 def loss(classifier: TokenClassifier, key: jax.Array, corpus: Corpus, args: argparse.Namespace) -> jax.Array:
@@ -162,17 +182,20 @@ def loss(classifier: TokenClassifier, key: jax.Array, corpus: Corpus, args: argp
     shown = tokens.at[rows, jnp.where(hidden, places, args.window)].set(corpus.mask, mode="drop")
 
     states = classifier.bert(shown, lengths, rngs=nnx.Rngs(dropout_key))
-    total = cross_entropy(classifier.classifier(states), labels, labels != NO_LABEL)
+    weights = (labels != NO_LABEL) * jnp.where(corpus.marked[labels], args.mark_weight, 1)
+    total = cross_entropy(classifier.classifier(states), labels, weights)
     if most:
-        guesses = einsum("bmd,vd->bmv", states[rows, places], classifier.bert.embeddings.word_embeddings.weight[...])
+        guesses = states[rows, places] @ classifier.bert.embeddings.word_embeddings.weight[...].T  # [B, M, tokens]
         total += args.guess_weight * cross_entropy(guesses, tokens[rows, places], hidden)
     return total
 
 
 def quick(params: nnx.State) -> nnx.State:
-    """Matrices in bfloat16 where that is faster. Sums, and the weights that the optimizer holds, stay float32."""
+    """The layers' matrices in bfloat16 where that is faster. Sums, and what the optimizer holds, stay float32."""
     dtype = jnp.float32 if jax.default_backend() == "cpu" else jnp.bfloat16
-    return jax.tree.map(lambda weight: weight.astype(dtype) if weight.ndim > 1 else weight, params)
+    return jax.tree.map_with_path(
+        lambda path, weight: weight.astype(dtype) if weight.ndim > 1 and "encoder" in str(path) else weight, params
+    )
 
 
 def save_checkpoint(path: Path, step: int, state: optax.Params, recipe: str) -> None:
@@ -219,6 +242,7 @@ def train(args: argparse.Namespace) -> None:
     labelled = [pair for text in texts for pair in read_labels(text)]
     if len(labelled) <= args.window or not any(label.mark for _, label in labelled):
         raise InputError(f"training needs punctuated text of over {args.window} words; found {len(labelled)} words")
+    labelled = with_own_case(labelled)
     names = tuple(sorted({LABEL_NAMES[label] for _, label in labelled}))
 
     options = {name: value for name, value in vars(args).items() if name not in ("texts", "held_out", "output")}
@@ -295,12 +319,14 @@ def main(argv: list[str] | None = None) -> int:
     add("--weight-decay", type=float, default=0.1)
     add("--mask", type=float, default=0.15, help="the share of tokens that are hidden; 0 suits --base")
     add("--guess-weight", type=float, default=0.3, help="of the loss on hidden tokens, beside that on labels")
+    add("--mark-weight", type=float, default=1.0, help="of the loss on words with a mark; more gives more marks")
     add("--seed", type=int, default=0)
     add = parser.add_argument_group("the size of a new model").add_argument
     add("--vocab-size", type=positive, default=6000)
     add("--layers", type=positive, default=4)
     add("--width", type=positive, default=256)
     add("--heads", type=positive, default=8)
+    add("--dropout", type=float, default=0.1)
     args = parser.parse_args(argv)
     if args.width % (2 * args.heads) or args.window < 8 or not 0 <= args.mask <= 0.5:
         parser.error("--width must be a multiple of twice --heads, --window 8 or more, and --mask from 0 to 0.5")

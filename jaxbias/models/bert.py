@@ -68,6 +68,7 @@ class _SelfAttention(nnx.Module):
         """states[B, T, D], valid[B, T] -> [B, T, D]."""
         by_head = (*valid.shape, self.heads, -1)  # [B, T, H, D / H]
         query, key, value = (linear(states).reshape(by_head) for linear in (self.query, self.key, self.value))
+        key, value = (x.astype(self.key.weight.dtype) for x in (key, value))  # sets the products' precision
         scores = einsum("bqhd,bkhd->bhqk", query, key) / query.shape[-1] ** 0.5
         shares = jax.nn.softmax(jnp.where(valid[:, None, None, :], scores, MASKED))
         return einsum("bhqk,bkhd->bqhd", shares, value).reshape(states.shape)

@@ -4,10 +4,18 @@ import dataclasses
 import enum
 from collections.abc import Mapping, Sequence
 
+import regex
+
 from jaxbias.errors import ModelError
 
-SENTENCE_ENDS = (".", "?", "!", "?!")
-MARKS = ".,?!:;…—-"  # what may trail a word without being part of it
+_MARKS = ".,?!:;…—-"  # what may trail a word without being part of it
+_SENTENCE_END = regex.compile(r"(?<!\.)[.?!]$")
+ABBREVIATION = regex.compile(r"(\p{L}\.){2,}|(mr|mrs|ms|dr|st)\.", regex.IGNORECASE)
+
+
+def ends_sentence(word: str) -> bool:
+    """Whether the next word needs a capital. It does not after "U.S." or an ellipsis."""
+    return bool(_SENTENCE_END.search(word)) and not ABBREVIATION.fullmatch(word)
 
 
 class Case(enum.Enum):
@@ -106,7 +114,7 @@ def read_labels(text: str) -> list[tuple[str, Label]]:
     labelled = []
     for written in text.split():
         written = written.strip('"“”«»()[]')
-        word = written.rstrip(MARKS + '"”»)]')
+        word = written.rstrip(_MARKS + '"”»)]')
         if not word:
             continue
         marks = written[len(word) :].replace("...", "")

@@ -18,7 +18,7 @@ from flax import nnx
 from jaxbias.errors import ModelError
 from jaxbias.models.bert import TokenClassifier
 from jaxbias.models.bert_files import load_classifier, load_text_tokenizer
-from jaxbias.transcript.punctuation.labels import SENTENCE_ENDS, Case, Label, recased, recognise
+from jaxbias.transcript.punctuation.labels import ABBREVIATION, Case, Label, ends_sentence, recased, recognise
 from jaxbias.transcript.punctuation.windows import NO_TOKEN, Windows, sub_tokens
 
 _BATCH = 16  # windows; a handful go through singly instead, so only two shapes are ever compiled
@@ -28,7 +28,6 @@ _UNKNOWN_TOKENS = ("[UNK]", "<unk>")
 
 _WORD = regex.compile(r"\S+")
 _FINAL_MARKS = regex.compile(r"[.,?!:;…。，？！؟।]+[\"'”»)]*$")
-_ABBREVIATION = regex.compile(r"(\p{L}\.)+|(mr|mrs|ms|dr|st)\.", regex.IGNORECASE)
 
 logger = logging.getLogger(__name__)
 
@@ -36,8 +35,13 @@ logger = logging.getLogger(__name__)
 def is_punctuated(text: str) -> bool:
     """Whether `text` has marks of its own. The dots of "mr." and "u.s." do not count, nor does a stray mark."""
     words = _WORD.findall(text)
-    marks = sum(bool(_FINAL_MARKS.search(word)) and not _ABBREVIATION.fullmatch(word) for word in words)
+    marks = sum(bool(_FINAL_MARKS.search(word)) and not _is_shortened(word) for word in words)
     return marks * _WORDS_PER_MARK >= len(words)
+
+
+def _is_shortened(word: str) -> bool:
+    is_initial = len(word) == 2 and word[0].isalpha() and word[1] == "."
+    return is_initial or bool(ABBREVIATION.fullmatch(word))
 
 
 @functools.partial(jax.jit, static_argnums=0)
@@ -60,7 +64,7 @@ class Punctuator:
         self._width = min(classifier.bert.config.max_tokens, _MAX_TOKENS)
         self._opener, self._closer = tokenizer.encode("").ids  # [CLS] and [SEP]
         self._unknown = [token for name in _UNKNOWN_TOKENS if (token := tokenizer.token_to_id(name)) is not None]
-        self._closes = np.array([label is not None and label.mark in SENTENCE_ENDS for label in self._labels])  # [L]
+        self._closes = np.array([label is not None and ends_sentence(label.mark) for label in self._labels])  # [L]
         self._warned = False
 
     def __call__(self, text: str) -> str:
@@ -88,6 +92,7 @@ class Punctuator:
     def _encode(self, text: str) -> tuple[np.ndarray, np.ndarray] | None:
         """As `sub_tokens`, or None if there is too little that the model can read."""
         words = [_FINAL_MARKS.sub("", word).lower() for word in _WORD.findall(text)]
+        words = [word if any(map(str.isalnum, word)) else "" for word in words]  # a lone dash takes no label
         tokens, places = sub_tokens(self._tokenizer, words, self._scheme)
         if len(tokens) == 0:
             return None
@@ -140,7 +145,8 @@ def _write(text: str, labels: Sequence[Label | None]) -> str:
             else:
                 case = Case.UNCHANGED
             mark = "" if _FINAL_MARKS.search(word) else label.mark
-            word, opens_sentence = Label(case, mark).apply(word), mark in SENTENCE_ENDS
+            word = Label(case, mark).apply(word)
+            opens_sentence = ends_sentence(word)
         pieces += [text[end : match.start()], word]
         end = match.end()
     return "".join(pieces) + text[end:]
