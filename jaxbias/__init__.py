@@ -9,15 +9,18 @@ if TYPE_CHECKING:
     from jaxbias.errors import InputError
     from jaxbias.models import load_model
     from jaxbias.search import EncoderOutput, Transducer
-    from jaxbias.tables import VocabTables, compile_vocabulary
+    from jaxbias.tables import Progressive, VocabTables, compile_vocabulary
     from jaxbias.tokenizers import Tokenizer, load_tokenizer
     from jaxbias.transcript import Edit, Transcript, Word
+    from jaxbias.transcript.punctuation import Punctuator, load_punctuator
     from jaxbias.vocabulary import Term, load_vocabulary
 
 __all__ = [
     "Edit",
     "EncoderOutput",
     "InputError",
+    "Punctuator",
+    "Progressive",
     "Term",
     "Tokenizer",
     "Transcript",
@@ -29,6 +32,7 @@ __all__ = [
     "decode_tokens",
     "load_audio",
     "load_model",
+    "load_punctuator",
     "load_tokenizer",
     "load_vocabulary",
 ]
@@ -39,9 +43,10 @@ _HOMES = {
     "errors": ("InputError",),
     "models": ("load_model",),
     "search": ("EncoderOutput", "Transducer"),
-    "tables": ("VocabTables", "compile_vocabulary"),
+    "tables": ("Progressive", "VocabTables", "compile_vocabulary"),
     "tokenizers": ("Tokenizer", "load_tokenizer"),
     "transcript": ("Edit", "Transcript", "Word"),
+    "transcript.punctuation": ("Punctuator", "load_punctuator"),
     "vocabulary": ("Term", "load_vocabulary"),
 }
 

@@ -18,30 +18,17 @@ from flax import nnx
 from jaxbias.errors import ModelError
 from jaxbias.models.bert import TokenClassifier
 from jaxbias.models.bert_files import load_classifier, load_text_tokenizer
-from jaxbias.transcript.punctuation.labels import ABBREVIATION, Case, Label, ends_sentence, recased, recognise
+from jaxbias.transcript.punctuation.bare import FINAL_MARKS, is_punctuated
+from jaxbias.transcript.punctuation.labels import Case, Label, ends_sentence, recased, recognise
 from jaxbias.transcript.punctuation.windows import NO_TOKEN, Windows, sub_tokens
 
 _BATCH = 16  # windows; a handful go through singly instead, so only two shapes are ever compiled
 _MAX_TOKENS = 256  # in a window; more context than this changes little, and attention is quadratic
-_WORDS_PER_MARK = 50  # punctuated prose has a mark every 5 to 10 words
 _UNKNOWN_TOKENS = ("[UNK]", "<unk>")
 
 _WORD = regex.compile(r"\S+")
-_FINAL_MARKS = regex.compile(r"[.,?!:;…。，？！؟।]+[\"'”»)]*$")
 
 logger = logging.getLogger(__name__)
-
-
-def is_punctuated(text: str) -> bool:
-    """Whether `text` has marks of its own. The dots of "mr." and "u.s." do not count, nor does a stray mark."""
-    words = _WORD.findall(text)
-    marks = sum(bool(_FINAL_MARKS.search(word)) and not _is_shortened(word) for word in words)
-    return marks * _WORDS_PER_MARK >= len(words)
-
-
-def _is_shortened(word: str) -> bool:
-    is_initial = len(word) == 2 and word[0].isalpha() and word[1] == "."
-    return is_initial or bool(ABBREVIATION.fullmatch(word))
 
 
 @functools.partial(jax.jit, static_argnums=0)
@@ -91,7 +78,7 @@ class Punctuator:
 
     def _encode(self, text: str) -> tuple[np.ndarray, np.ndarray] | None:
         """As `sub_tokens`, or None if there is too little that the model can read."""
-        words = [_FINAL_MARKS.sub("", word).lower() for word in _WORD.findall(text)]
+        words = [FINAL_MARKS.sub("", word).lower() for word in _WORD.findall(text)]
         words = [word if any(map(str.isalnum, word)) else "" for word in words]  # a lone dash takes no label
         tokens, places = sub_tokens(self._tokenizer, words, self._scheme)
         if len(tokens) == 0:
@@ -144,7 +131,7 @@ def _write(text: str, labels: Sequence[Label | None]) -> str:
                 case = Case.CAPITAL if opens_sentence and label.case is Case.UNCHANGED else label.case
             else:
                 case = Case.UNCHANGED
-            mark = "" if _FINAL_MARKS.search(word) else label.mark
+            mark = "" if FINAL_MARKS.search(word) else label.mark
             word = Label(case, mark).apply(word)
             opens_sentence = ends_sentence(word)
         pieces += [text[end : match.start()], word]
