@@ -107,14 +107,18 @@ def read_vocab(args: argparse.Namespace) -> "Listing | VocabTables | None":
 def compile_vocab(
     vocab: "Listing | VocabTables | None", tokenizer: "Tokenizer", args: argparse.Namespace
 ) -> "VocabTables | None":
-    from jaxbias.tables import compile_vocabulary
-
     if isinstance(vocab, Listing):
-        rule, language = rule_of(args), args.language or "en"
-        return compile_vocabulary(vocab.terms, tokenizer, rule=rule, language=language, skip_unusable=not args.strict)
+        return compile_listing(vocab, tokenizer, args)
     if vocab is not None:
         vocab.check_tokenizer(tokenizer)
     return vocab
+
+
+def compile_listing(listing: Listing, tokenizer: "Tokenizer", args: argparse.Namespace) -> "VocabTables":
+    from jaxbias.tables import compile_vocabulary
+
+    rule, language = rule_of(args), args.language or "en"
+    return compile_vocabulary(listing.terms, tokenizer, rule=rule, language=language, skip_unusable=not args.strict)
 
 
 def is_tables(path: str) -> bool:

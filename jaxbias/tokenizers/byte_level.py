@@ -2,6 +2,7 @@
 
 import binascii
 import dataclasses
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import tokenizers
 from tokenizers import pre_tokenizers
 
 from jaxbias.errors import TokenizerError
+from jaxbias.tokenizers.huggingface import encode_text
 from jaxbias.tokenizers.pieces import byte_level_name
 from jaxbias.tokenizers.tokenizer import Encoder, Tokenizer
 
@@ -60,16 +62,16 @@ def with_merges(tokenizer: Tokenizer, merges: Sequence[str], pre_tokenizer: str,
     chunks = pre_tokenizers.Split(tokenizers.Regex(PRE_TOKENIZERS[pre_tokenizer]), "isolated")
     to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
     library.pre_tokenizer = pre_tokenizers.Sequence([chunks, to_bytes])
-    return _with_encoder(tokenizer, lambda text: library.encode(text).ids)
+    return _with_encoder(tokenizer, functools.partial(encode_text, library))
 
 
 def _with_encoder(tokenizer: Tokenizer, encode: Encoder) -> Tokenizer:
-    """Refuses text with a byte that has no token, on which one library panics and the other drops the byte."""
     known = {text[0] for text in tokenizer.texts if len(text) == 1}
+    return dataclasses.replace(tokenizer, encoder=functools.partial(_encode_known, encode, known))
 
-    def checked(text: str) -> list[int]:
-        if missing := set(text.encode()) - known:
-            raise TokenizerError(f"{text!r} needs the byte 0x{min(missing):02X}, which has no token; give a reading")
-        return encode(text)
 
-    return dataclasses.replace(tokenizer, encoder=checked)
+def _encode_known(encode: Encoder, known: set[int], text: str) -> list[int]:
+    """Refuses text with a byte that has no token, on which one library panics and the other drops the byte."""
+    if missing := set(text.encode()) - known:
+        raise TokenizerError(f"{text!r} needs the byte 0x{min(missing):02X}, which has no token; give a reading")
+    return encode(text)

@@ -1,5 +1,6 @@
 """Hugging Face's tokenizer.json, and the bare vocab.json of wav2vec2."""
 
+import functools
 import json
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,11 @@ def read_json_object(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise TokenizerError(f"{path.name} does not hold a JSON object; check that it is the right file")
     return content
+
+
+def encode_text(library: tokenizers.Tokenizer, text: str) -> list[int]:
+    library.encode_special_tokens = True  # as text; set here since pickling loses it
+    return library.encode(text, add_special_tokens=False).ids
 
 
 def read_json(path: Path) -> Tokenizer:
@@ -56,10 +62,9 @@ def _encoder(library: tokenizers.Tokenizer, description: dict[str, Any], control
         library = _build(description)
     added = [entry.content for entry in library.get_added_tokens_decoder().values()]
     library.add_special_tokens([piece for piece in added if piece in controls])
-    library.encode_special_tokens = True
     library.no_padding()
     library.no_truncation()
-    return lambda text: library.encode(text, add_special_tokens=False).ids
+    return functools.partial(encode_text, library)
 
 
 def _build(description: dict[str, Any]) -> tokenizers.Tokenizer:

@@ -20,7 +20,7 @@ class Tokenizer:
         pieces: each token's name in its container, such as "▁the" or "<0xE5>". The index is the id.
         texts: the UTF-8 that each token writes, such as b" the" or b"\\xe5". Blank and control tokens write b"".
         blank_id: the blank of a CTC model or transducer, which is one of the ids; None if there is none.
-        encoder: text to ids, with no control tokens added; None if the container cannot encode.
+        encoder: text to ids, with no control tokens added; None if the container cannot encode. It must pickle.
     """
 
     pieces: tuple[str, ...]

@@ -1,19 +1,32 @@
-"""Doubts about terms that can be used, but may not do what their author hopes."""
+"""What is wrong with a list: terms that cannot be used, and terms that may not do what their author hopes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import regex
 
 from jaxbias.vocabulary.folding import UNSPACED
 from jaxbias.vocabulary.frequency import is_ordinary
+from jaxbias.vocabulary.lists import Finding, Listing
 from jaxbias.vocabulary.readings import automatic_readings
+from jaxbias.vocabulary.spellings import Problem
 from jaxbias.vocabulary.term import Term
 
 _SHORT = regex.compile(rf"[{UNSPACED}]|[^{UNSPACED}\p{{Hangul}}]{{1,3}}")  # about one syllable
-_IN_WORDS = regex.compile(r"[\p{L}\p{M}'’\- ]+\.?")
+_IN_WORDS = regex.compile(r"[\p{L}\p{M}'’\- ]+[.!?]?")
 
 
-def find_doubts(term: Term, language: str) -> Iterator[str]:
+def check_listing(listing: Listing, unusable: Iterable[Problem], language: str) -> list[Finding]:
+    """The findings of the files, of the compiler and of each term alone. Errors come last, where the eye lands."""
+    errors, findings = dict(unusable), list(listing.findings)
+    for index, (place, term) in enumerate(zip(listing.places, listing.terms, strict=True)):
+        if index in errors:
+            findings.append(Finding(place, errors[index], is_error=True))
+        else:
+            findings += [Finding(place, doubt) for doubt in _doubts(term, language)]
+    return sorted(findings, key=lambda finding: finding.is_error)
+
+
+def _doubts(term: Term, language: str) -> Iterator[str]:
     if term.suppressed:
         return
     if doubt := _misfire(term.written, language):

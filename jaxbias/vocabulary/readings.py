@@ -5,10 +5,12 @@ import re
 
 import regex
 
+from jaxbias.vocabulary.frequency import is_ordinary, zipf
+
 _PLAIN = re.compile(r"[A-Z]?[a-z']+(?:[ -][A-Z]?[a-z']+)*")  # most terms, which have none
 _LOOSE_MARK = regex.compile(r"(?<=\p{L})[.,](?=[\w ])|(?<=\d),(?=\d{3}\b| )|(?<=\p{L})-(?=\d)")
 _DOMAIN_DOT = regex.compile(r"(?<=\w\w)\.(?=\p{Ll}{2})")
-_PARTING_MARK = regex.compile(r"(?<=\p{L})[.,/](?=[\w ])")
+_PARTING_MARK = regex.compile(r"(?<=\p{L})[.,:](?=[\w ])|(?<=\w)[/_](?=\w)|[()\[\]\"“”«»®™]")
 _SEAM = regex.compile(  # inside "PyTorch", "XMLParser", "MI6" and "3M", but not "GPUs" or "21st"
     r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}(?!s\b)\p{Ll})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})(?!(?i:st|nd|rd|th|s)\b)"
 )
@@ -17,8 +19,8 @@ _NUMBER = re.compile(r"\b([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)((?:\.[0-9]+)*)(st|nd|
 _NUMBER_STYLES = 4
 _MAX_DIGITS = 7  # longer numbers are only read digit by digit
 
-# On the Zipf scale: about the thousand commonest English words, and the few dozen that hold sentences together.
-_COMMON, _FUNCTION_WORD = 5.0, 6.5
+# On the Zipf scale: words that everyone uses, and the few dozen that hold English sentences together.
+_COMMON, _FUNCTION_WORD = 4.0, 6.5
 
 
 def automatic_readings(written: str) -> list[str]:
@@ -26,28 +28,30 @@ def automatic_readings(written: str) -> list[str]:
     if _PLAIN.fullmatch(written):
         return []
     joined = _LOOSE_MARK.sub("", written)
-    words = _SEAM.sub(" ", _PARTING_MARK.sub(" ", written.replace("&", " and ")))
+    if joined != written and is_ordinary(joined.rstrip("."), "en"):  # "U.S." is not "us"
+        joined = written
+    unmarked = _PARTING_MARK.sub(" ", written.replace("&", " and ")).strip()
+    words = _SEAM.sub(" ", unmarked)
     letters = _ACRONYM.sub(lambda acronym: " ".join(acronym[1]), words)
-    parted = [form for form in dict.fromkeys([words, letters]) if "&" in written or not _is_everyday(form, written)]
+    parted = [form for form in dict.fromkeys([unmarked, words, letters]) if "&" in written or not _is_everyday(form)]
     forms = [joined, *(form.replace("&", " and ") for form in (written, joined)), *parted]
     if _DOMAIN_DOT.search(written):
         forms.append(_DOMAIN_DOT.sub(" dot ", written))
     if _NUMBER.search(words):
-        forms += [_say_numbers(form, style) for style in range(_NUMBER_STYLES) for form in parted]
-    return list(dict.fromkeys(" ".join(form.split()) for form in [written, *forms]))[1:]
+        forms += [
+            _say_numbers(form, style) for style in range(_NUMBER_STYLES) for form in dict.fromkeys([words, letters])
+        ]
+    return list(dict.fromkeys(" ".join(form.split()) for form in [written, *forms] if form.strip()))[1:]
 
 
-def _is_everyday(form: str, written: str) -> bool:
-    """Whether parting `written` made a phrase such as "we work" or "I phone", which must stay what it is."""
+def _is_everyday(form: str) -> bool:
+    """Whether parting a word made a phrase such as "we work" or "linked in", which must stay what it is."""
     words = form.split()
     letters = [word.lower() for word in words if len(word) == 1]
-    if form == written or not all(map(str.isalpha, words)) or not set(letters) <= {"a", "i"}:
+    if not all(map(str.isalpha, words)) or not set(letters) <= {"a", "i"}:
         return False
-
-    import wordfreq  # slow to load
-
-    frequencies = [wordfreq.zipf_frequency(word, "en") for word in words]
-    return min(frequencies) >= _COMMON and max(frequencies) >= _FUNCTION_WORD
+    frequencies = [zipf(word, "en") for word in words]
+    return min(frequencies, default=0) >= _COMMON and max(frequencies) >= _FUNCTION_WORD
 
 
 def _say_numbers(form: str, style: int) -> str:

@@ -67,6 +67,6 @@ def _tidy(form: str, what: str) -> str:
             if unicodedata.category(char) in ("Cc", "Cs"):
                 raise VocabularyError(f"{what}, {form!r}, holds the control character U+{ord(char):04X}; remove it")
     tidied = " ".join(form.split())
-    if not tidied:
+    if all(char == " " or unicodedata.category(char) == "Cf" for char in tidied):  # Cf is invisible
         raise VocabularyError(f"{what} is empty; fill it in or remove it")
     return tidied

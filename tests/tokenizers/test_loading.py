@@ -1,4 +1,5 @@
 import json
+import pickle
 import random
 
 import pytest
@@ -190,6 +191,13 @@ def samples(tmp_path_factory):
     containers.write_parakeet(folder / "parakeet.bin", fields["tokens"])
     containers.write_whisper(folder / "whisper.bin", containers.ranked_texts(containers.byte_level_library()))
     return sorted(folder.iterdir())
+
+
+def test_tokenizers_pickle_for_worker_processes(samples):
+    for tokenizer in map(load_tokenizer, samples):
+        copy = pickle.loads(pickle.dumps(tokenizer))
+        assert copy == tokenizer
+        assert not tokenizer.can_encode or copy.encode("<|en|>7") == tokenizer.encode("<|en|>7")
 
 
 def test_truncated_files_are_refused(samples, tmp_path):

@@ -25,7 +25,7 @@ _LOOK_ALIKES = {
     "csv": (r'(?i)(^|[\t,;])"?written"?([\t,;]|$)(?<!^written)', 0.0),
     "json": (r'^[\[{]\s*($|["{])', 0.0),
     "fluidaudio": (r"^# |\w: \w", 0.3),
-    "funasr": (rf".\s{_NUMBER}$", 0.8),
+    "funasr": (rf".\s{_NUMBER}$", 0.6),
 }
 
 
@@ -90,7 +90,7 @@ def google_entries(source: Source) -> Entries:
     """The phrases of every set, alone or in a v1 or v2 request, with inline custom classes filled in."""
     objects = list(_objects(source.json()))
     classes = {
-        f"${{{name}}}": [str(_field(item, "value")) for _, item in items(found.get("items"), "a class's 'items'")]
+        f"${{{name}}}": [Term(_field(item, "value")).written for _, item in items(found.get("items"), "'items'")]
         for found in objects
         if (name := found.get("customClassId") or found.get("custom_class_id"))
     }
@@ -98,17 +98,18 @@ def google_entries(source: Source) -> Entries:
     for number, phrase_set in enumerate(sets, 1):
         for place, phrase in items(phrase_set.get("phrases"), "an array named 'phrases'"):
             value, boost = _field(phrase, "value"), _option(phrase, "boost") or phrase_set.get("boost")
-            parts = _GOOGLE_CLASS.split(value) if isinstance(value, str) else []
+            parts = _GOOGLE_CLASS.split(value) if isinstance(value, str) and len(value) <= MAX_FORM_LENGTH else []
             if unknown := [name for name in parts[1::2] if name not in classes]:
                 source.warn(f"{value!r} is left out, since the file does not list the words of {unknown[0]}")
                 continue
-            filled = map("".join, itertools.product(*(classes.get(part, [part]) for part in parts)))
+            filled = itertools.product(*(classes.get(part, [part]) for part in parts))
             yield from ((f"set {number}, {place}", (text, boost)) for text in (filled if parts else [value]))
 
 
 def google_term(phrase: tuple[Any, Any]) -> Term:
     """Google has no default boost; 10 is the middle of its range. It suppresses nothing, and 0 is no boost given."""
-    term = make_term(phrase[0], weight=phrase[1], unit=10)
+    value, boost = phrase
+    term = make_term("".join(value) if isinstance(value, tuple) else value, weight=boost, unit=10)
     return term if term.weight and term.weight > 0 else Term(term.written)
 
 

@@ -1,0 +1,24 @@
+"""Reports every problem of a list at once. The exit status is 1 if there is an error, or with --strict a warning."""
+
+import argparse
+
+from jaxbias.cli import vocab_options
+from jaxbias.terminal import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    vocab_options.add_vocab_options(parser, positional=True)
+    vocab_options.add_tokenizer_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from jaxbias.tables import find_problems
+    from jaxbias.vocabulary.checking import check_listing
+
+    listing = vocab_options.listing_of(args)
+    findings = check_listing(listing, find_problems(listing.terms, vocab_options.tokenizer_of(args)), args.language)
+    for place, message, is_error in findings:
+        print(printable(f"{place}: {'error' if is_error else 'warning'}: {message}"))
+    errors = sum(finding.is_error for finding in findings)
+    print(f"terms: {len(listing.terms):,}, errors: {errors:,}, warnings: {len(findings) - errors:,}")
+    return int(bool(findings if args.strict else errors))

@@ -1,0 +1,121 @@
+"""The list files of other speech tools."""
+
+import pytest
+
+from jaxbias.errors import VocabularyError
+from jaxbias.vocabulary import Term, load_vocabulary
+from tests.vocabulary.files import write
+
+PHRASE_SET = {"name": "x", "boost": 5, "phrases": [{"value": "Quillon", "boost": 15}, {"value": "Tern Point"}]}
+BOOSTED = [Term("Quillon", weight=1.5), Term("Tern Point", weight=0.5)]
+AWS_TABLE = "DisplayAs\tIPA\tPhrase\tSoundsLike\nTern Pt.\t\tTern-Point \tturn-point\nVX-9\t\tV.X.-nine\n\t\tC.D.-s\n"
+AWS_TERMS = [Term("Tern Pt.", ["Tern Point", "turn point"]), Term("VX-9", ["V X nine"]), Term("CDs", ["C Ds"])]
+
+# A format, a file, and its terms.
+SAMPLES = [
+    ("nemo", " Route 66 \n\n# a:2\n", [Term("Route 66"), Term("# a:2")]),
+    ("wenet", "TERN POINT\n白鹭\n", [Term("TERN POINT"), Term("白鹭")]),
+    ("nemo-ctc", "vx_vx_v x\ntern point_tern point\nada\n", [Term("vx", ["v x"]), Term("tern point"), Term("ada")]),
+    (
+        "sherpa-onnx",
+        "TERN POINT :3\nVX:4\nADA :0\nBOB :-1.5\n▁QUI LL ON\n▁V ▁X :1.5 #0.3 @VeeEx\n",
+        [
+            *[Term("TERN POINT", weight=2), Term("VX:4"), Term("ADA"), Term("BOB", weight=-1), Term("QUILLON")],
+            Term("VeeEx", ["V X"], 1),
+        ],
+    ),
+    ("funasr", "白鹭 20\nRoute 66 30\nada\n", [Term("白鹭", weight=1), Term("Route 66", weight=1.5), Term("ada")]),
+    ("aws", AWS_TABLE, AWS_TERMS),
+    ("aws", AWS_TABLE.replace("\t", ","), AWS_TERMS),
+    ("aws", "Tern-Point,V.X.\nAda\n", [Term("Tern Point"), Term("VX", ["V X"]), Term("Ada")]),
+    ("google", PHRASE_SET, BOOSTED),
+    ("google", {"config": {"adaptation": {"phraseSets": [PHRASE_SET]}}}, BOOSTED),
+    ("google", {"phrase_sets": [{"phrase_set": "projects/x"}, {"inline_phrase_set": PHRASE_SET}]}, BOOSTED),
+    ("google", {"phrases": ["Ada", {"value": "Bob", "boost": -3}]}, [Term("Ada"), Term("Bob")]),
+    (
+        "google",
+        {
+            "phraseSets": [{"phrases": [{"value": "${ships} dock"}, {"value": "in $MONTH"}]}],
+            "customClasses": [{"customClassId": "ships", "items": [{"value": "Tern"}, {"value": "Auk"}]}],
+        },
+        [Term("Tern dock"), Term("Auk dock")],
+    ),
+    (
+        "speechmatics",
+        {"transcription_config": {"additional_vocab": [{"content": "VX", "sounds_like": ["V.X.", "vex"]}, "Ada"]}},
+        [Term("VX", ["V X", "vex"]), Term("Ada")],
+    ),
+    (
+        "deepgram",
+        "model=nova-2&keywords=Zo%C3%AB:2\n&keywords=re:Invent&keywords=quilt:-1.5&keyterm=John+3:16\nAda:0\n",
+        [
+            Term("Zoë", weight=2),
+            Term("re:Invent"),
+            Term("quilt", weight=-1.5),
+            Term("John 3:16"),
+            Term("Ada", weight=0),
+        ],
+    ),
+    ("assemblyai", {"custom_spelling": [{"from": ["v x", "vex"], "to": "VX"}]}, [Term("VX", ["v x", "vex"])]),
+    ("assemblyai", {"VX": ["v x"], "Ada": "aida"}, [Term("VX", ["v x"]), Term("Ada", ["aida"])]),
+    (
+        "fluidaudio",
+        {
+            "alpha": 0.5,
+            "terms": [
+                {"text": "Quillon", "aliases": ["quill on"], "weight": 2.25, "tokenIds": [1]},
+                {"text": "Ada", "weight": 10},
+                {"text": "Bob", "weight": 0},
+            ],
+        },
+        [Term("Quillon", ["quill on"], 0.5), Term("Ada")],
+    ),
+    ("fluidaudio", "# names\nQuillon: quill on, kwilon\nAda\n", [Term("Quillon", ["quill on", "kwilon"]), Term("Ada")]),
+]
+
+
+@pytest.mark.parametrize(("format", "content", "terms"), SAMPLES, ids=[sample[0] for sample in SAMPLES])
+def test_each_format(tmp_path, format, content, terms):
+    assert load_vocabulary(write(tmp_path / "a", content), format=format) == terms
+
+
+def test_a_class_without_words_is_reported(tmp_path, caplog):
+    assert load_vocabulary(write(tmp_path / "a", {"phrases": ["in $MONTH", "Ada"]}), format="google") == [Term("Ada")]
+    assert "'in $MONTH' is left out" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("format", "content", "message"),
+    [
+        ("sherpa-onnx", "ADA\nTERN :2 POINT", "line 2: .*misplaced score"),
+        ("sherpa-onnx", "ADA :high", "line 1: the weight of 'ADA' is 'high'"),
+        ("google", {"phraseSets": [{"phraseSet": "projects/x"}]}, "an array named 'phrases'"),
+        ("speechmatics", [{"text": "Ada"}], "item 1: .* but not 'content'"),
+        ("assemblyai", [{"from": ["aida"]}], "item 1: .* but not 'to'"),
+        ("fluidaudio", {"words": []}, "an array named 'terms'"),
+    ],
+)
+def test_bad_files(tmp_path, format, content, message):
+    with pytest.raises(VocabularyError, match=message):
+        load_vocabulary(write(tmp_path / "a", content), format=format)
+
+
+@pytest.mark.parametrize(
+    ("content", "format"),
+    [
+        ("Ada\nTERM :2.5", "sherpa-onnx"),
+        ("Ada:2", "deepgram"),
+        ("vx_vx_v x", "nemo-ctc"),
+        ("Phrase,DisplayAs", "aws"),
+        ("written,weight", "csv"),
+        ('["Ada"]', "json"),
+        ("Ada: aida\nBob", "fluidaudio"),
+        ("Ada 20\nTern Point 30", "funasr"),
+        ("Route 66\nJohn 3:16\nMad Max: Fury Road\nwritten\nAda", None),
+        ("Route 66", None),
+    ],
+)
+def test_a_plain_list_is_never_guessed_at_but_a_likeness_is_named(tmp_path, caplog, content, format):
+    assert load_vocabulary(write(tmp_path / "a.txt", content)) == list(map(Term, content.split("\n")))
+    advice = [message.partition("; ")[2] for message in caplog.messages]
+    assert advice == ([f"if the format is {format}, give --vocab-format"] if format else [])
