@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jaxbias.audio import load_audio
+    from jaxbias.bulk.transcribing import transcribe
     from jaxbias.decoding import decode_batch, decode_tokens
     from jaxbias.errors import InputError
     from jaxbias.models import load_model
@@ -35,10 +36,12 @@ __all__ = [
     "load_punctuator",
     "load_tokenizer",
     "load_vocabulary",
+    "transcribe",
 ]
 
 _HOMES = {
     "audio": ("load_audio",),
+    "bulk.transcribing": ("transcribe",),
     "decoding": ("decode_batch", "decode_tokens"),
     "errors": ("InputError",),
     "models": ("load_model",),

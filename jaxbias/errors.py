@@ -29,6 +29,10 @@ class ManifestError(InputError):
     """A manifest, or one of its rows."""
 
 
+class JobError(InputError):
+    """An output that belongs to another job, or whose stored state cannot be read."""
+
+
 class ScoresError(InputError):
     """Encoder states or logits that are not finite. `rows` are their places in the batch."""
 

@@ -42,6 +42,16 @@ class Row(NamedTuple):
         return _DECODER.decode(self.line)
 
     @property
+    def name(self) -> str:
+        """Its path as it was given."""
+        return _by_name(self.fields)["audio_filepath"]
+
+    @property
+    def listed(self) -> list[Any]:
+        """Its terms as they were given."""
+        return _listed(_by_name(self.fields))
+
+    @property
     def terms(self) -> list[Term]:
         return terms_of(self.fields) if self.has_terms else []
 

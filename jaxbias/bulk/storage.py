@@ -63,17 +63,17 @@ def find(folder: str) -> list[str]:
     return sorted(path.removeprefix(start) for path in found if path.startswith(start) and not path.endswith("/"))
 
 
-def open_file(path: str) -> BinaryIO:
-    """A file to read and seek in."""
-    return io.BufferedReader(_RemoteFile(path), _BLOCK_BYTES) if is_url(path) else Path(path).open("rb")
+def open_file(path: str, block_bytes: int = _BLOCK_BYTES) -> BinaryIO:
+    """A file to read and seek in. One behind a URL is fetched in blocks."""
+    return io.BufferedReader(_RemoteFile(path), block_bytes) if is_url(path) else Path(path).open("rb")
 
 
-def read(path: str, limit: int | None = None) -> bytes:
-    """A whole file, or its first `limit` bytes."""
-    if is_url(path):
-        return _retry(_filesystem(path).cat_file, path, end=limit)
-    with Path(path).open("rb") as file:
-        return file.read(limit)
+def read(path: str) -> bytes:
+    return _retry(_filesystem(path).cat_file, path) if is_url(path) else Path(path).read_bytes()
+
+
+def exists(path: str) -> bool:
+    return _retry(_filesystem(path).exists, path) if is_url(path) else Path(path).exists()
 
 
 def write(path: str, chunks: Iterable[bytes]) -> None:

@@ -21,7 +21,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--language",
         metavar="CODE",
-        help="the language spoken, such as de: picks the word frequencies (default: en) and spares Whisper detecting it",
+        help="the language spoken, such as de: for word frequencies (default: en) and Whisper (default: detect)",
     )
 
 

@@ -1,0 +1,126 @@
+"""Suits a job to the machine: the dtype, the size of a batch, the cores for each stage, and compiled programs."""
+
+import contextlib
+import dataclasses
+import logging
+import os
+import platform
+from pathlib import Path
+
+import jax
+from jax._src.compilation_cache import decompress_executable
+
+from jaxbias.audio import SAMPLE_RATE
+from jaxbias.models import Model, load_model
+
+READ_TIMEOUT = 120.0
+
+_MAX_ROWS = 256
+_MAX_WORKERS = 64
+_SECONDS_A_CORE, _MAX_CPU_SECONDS = 32.0, 256.0  # of audio in a batch
+_SECONDS_A_GIGABYTE = 32.0
+
+logger = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Resources:
+    """How a job uses the machine. None of this changes a transcript.
+
+    Attributes:
+        batch_seconds: the padded audio that one device takes at once.
+        batch_size: the clips that it takes instead, whatever their length.
+        readers: processes that decode files.
+        lanes: batches under way at once. With several, one runs while the host packs or unpacks another.
+        formatters: threads that finish transcripts.
+        format_apart: whether each of those has a process.
+        read_timeout: the seconds after which a silent reader counts as stalled.
+    """
+
+    batch_seconds: float = 64.0
+    batch_size: int | None = None
+    readers: int = 1
+    lanes: int = 1
+    formatters: int = 4  # they may wait for uploads
+    format_apart: bool = False
+    read_timeout: float = READ_TIMEOUT
+
+    def capacity(self, samples: int) -> int:
+        """The clips of this padded length that one device takes at once."""
+        fitting = min(max(round(self.batch_seconds * SAMPLE_RATE / samples), 1), _MAX_ROWS)
+        return self.batch_size or 1 << (fitting.bit_length() - 1)
+
+
+def choose_resources(
+    *, batch_size: int | None = None, workers: int | None = None, read_timeout: float = READ_TIMEOUT
+) -> Resources:
+    """On a CPU the model needs nearly all the cores. Beside an accelerator the host has to keep up with it."""
+    device = jax.local_devices()[0]
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if device.platform == "cpu":
+        readers = workers or min(1 + cores // 8, _MAX_WORKERS)
+        resources = Resources(batch_seconds=min(_SECONDS_A_CORE * cores, _MAX_CPU_SECONDS), readers=readers)
+    else:
+        gigabytes = (device.memory_stats() or {}).get("bytes_limit", 8e9) / 1e9
+        readers = workers or min(max(cores - 2, 1), _MAX_WORKERS)
+        resources = Resources(
+            batch_seconds=_SECONDS_A_GIGABYTE * gigabytes,
+            readers=readers,
+            lanes=3,
+            formatters=1 + readers // 4,
+            format_apart=True,
+        )
+    return dataclasses.replace(resources, batch_size=batch_size, read_timeout=read_timeout)
+
+
+def choose_dtype() -> str:
+    """bfloat16 where the device computes in it; elsewhere it would be converted, and slower than float32."""
+    device = jax.local_devices()[0]
+    if device.platform == "cpu":
+        features = Path("/proc/cpuinfo")
+        native = features.exists() and "avx512_bf16" in features.read_text()
+    else:
+        generation = str(getattr(device, "compute_capability", "")).partition(".")[0]
+        native = not generation.isdigit() or int(generation) >= 8  # NVIDIA's have it from Ampere on
+    return "bfloat16" if native else "float32"
+
+
+def open_model(name: str | os.PathLike[str], dtype: str | None = None, language: str | None = None) -> Model:
+    """The model on all of this host's devices, with what it compiles kept for the next run."""
+    keep_compiled_programs()
+    model = load_model(name, dtype=dtype or choose_dtype(), language=language)
+    return model.replicate(jax.local_devices()) if jax.local_device_count() > 1 else model
+
+
+def keep_compiled_programs() -> None:
+    """Turns JAX's persistent cache on, unless the user has set it up.
+
+    Its entries are code for this machine, written without a lock, so the folder is private to the user and the host.
+    """
+    if jax.config.jax_compilation_cache_dir is not None or not jax.config.jax_enable_compilation_cache:
+        return
+    try:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jaxbias", platform.node() or "host")
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if folder.stat().st_uid != os.getuid():
+            raise PermissionError(f"{folder} belongs to another user")
+        _drop_torn_entries(folder)
+    except (OSError, RuntimeError) as error:
+        logger.warning("compiled programs are not kept (%s); set XDG_CACHE_HOME to a folder of your own", error)
+        return
+    jax.config.update("jax_compilation_cache_dir", str(folder))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
+
+
+def _drop_torn_entries(folder: Path) -> None:
+    """A kill or a full disk can leave half an entry, which JAX would warn of for ever. Each is checked once."""
+    stamp = folder / "checked"
+    since = stamp.stat().st_mtime if stamp.exists() else 0.0
+    stamp.touch()
+    for entry in folder.glob("*-cache"):
+        with contextlib.suppress(FileNotFoundError):  # another run has just dropped it
+            if entry.stat().st_mtime >= since:
+                try:
+                    decompress_executable(entry.read_bytes())
+                except Exception:  # of zlib or of zstd, whichever JAX found
+                    entry.unlink()

@@ -1,0 +1,65 @@
+"""How a job decodes its rows."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+from jaxbias.errors import InputError
+from jaxbias.tables import Progressive, VocabTables
+from jaxbias.tables.token_rules import rule_name
+
+LIST_BEAM = 4  # the default where there are terms
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Options:
+    """All that a transcript depends on, besides the model and the row.
+
+    Attributes:
+        tables: the common list.
+        rule: by which rows' own terms are compiled. It is the common list's, if there is one.
+        language: as the user gave it.
+        strict: whether an unusable term fails its row, instead of being left out with a warning.
+        beam_size: None is LIST_BEAM if the job has any terms, and otherwise 1.
+        channels: "mix", "split", or the number of one, counting from 0.
+    """
+
+    tables: VocabTables | None = None
+    rule: str | Progressive = "spelling"
+    language: str | None = None
+    strict: bool = False
+    beam_size: int | None = None
+    strength: float | None = None
+    guard: bool = True
+    channels: str | int = "mix"
+    punctuate: Callable[[str], str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.channels not in ("mix", "split") and not (type(self.channels) is int and self.channels >= 0):
+            raise InputError(f"channels is {self.channels!r}; give 'mix', 'split' or a channel's number, from 0")
+        if self.tables and self.tables.rule != self.rule_name:
+            object.__setattr__(self, "rule", self.tables.rule)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What another process needs: not the model that punctuates, nor the arrays that the tables keep on a device."""
+        return vars(self) | {"tables": self.tables and dataclasses.replace(self.tables), "punctuate": None}
+
+    @property
+    def rule_name(self) -> str:
+        return rule_name(self.rule)
+
+    @property
+    def word_language(self) -> str:
+        """Whose word frequencies rows' own terms follow."""
+        return self.tables.language if self.tables else self.language or "en"
+
+    def settings(self) -> dict[str, Any]:
+        """What must be the same for results to belong together, by flag. Channels are part of a row instead."""
+        return {
+            "--vocab": self.tables and f"{len(self.tables.terms):,} terms ({self.tables.fingerprint[:12]})",
+            "--rule": str(self.rule),
+            "--language": self.language,
+            "--beam": self.beam_size or LIST_BEAM,
+            "--strength": self.strength,
+            "--no-guard": not self.guard,
+        }

@@ -1,0 +1,65 @@
+"""Runs a pipeline for the command line, to standard output or into a job."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from jaxbias.bulk.devices import Resources
+from jaxbias.bulk.job import Job
+from jaxbias.bulk.manifest import Row
+from jaxbias.bulk.options import Options
+from jaxbias.bulk.pipeline import Pipeline
+from jaxbias.bulk.progress import ProgressBar
+from jaxbias.bulk.results import InOrder, Result
+from jaxbias.models import Model
+from jaxbias.terminal import printable
+from jaxbias.transcript import writers
+
+
+class Report(NamedTuple):
+    failures: list[str]
+    summary: str
+
+
+def print_rows(rows: Sequence[Row], model: Model, options: Options, resources: Resources, format: str) -> Report:
+    """Prints transcripts in the order of the input. If there are several, each line of text begins with its file."""
+    in_order = InOrder()
+
+    def show(ended: list[tuple[int, Result]]) -> None:
+        for place, result in in_order.add(ended):
+            row = json.loads(result.line(rows[place].fields))
+            if result.error is None or format == "json":
+                terms = options.tables.terms if options.tables else ()
+                own_terms = rows[place].terms if format == "html" else ()
+                text = writers.render(format, row, terms=terms, own_terms=own_terms) or "\n"
+                if format == "txt" and len(rows) > 1:
+                    text = "".join(f"{printable(rows[place].name)}\t{line}" for line in text.splitlines(keepends=True))
+                tqdm.write(text, end="")
+                sys.stdout.flush()
+
+    with Pipeline(rows, model, options, resources) as pipeline:
+        return _drain(pipeline, show)
+
+
+def run_job(job: Job, model: Model, options: Options, resources: Resources) -> Report:
+    """Does what is left of a host's share. However it ends, what was finished is committed first."""
+    with Pipeline(job.rows, model, options, resources, job.mirror and job.mirror.save) as pipeline:
+        try:
+            return _drain(pipeline, job.add)
+        finally:
+            job.commit()
+
+
+def _drain(pipeline: Pipeline, take: Callable[[list[tuple[int, Result]]], None]) -> Report:
+    failures = {}
+    with contextlib.closing(ProgressBar(pipeline.tally)) as bar:
+        for ended in pipeline.results():
+            with pipeline.tally.timing("writing"):
+                take(ended)
+            failures |= {place: error for place, result in ended if (error := result.error) is not None}
+            bar.update()
+    return Report([failures[place] for place in sorted(failures)], pipeline.tally.summary())
