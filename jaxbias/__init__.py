@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jaxbias.audio import load_audio
+    from jaxbias.bulk.stream import Stream
     from jaxbias.bulk.transcribing import transcribe
     from jaxbias.decoding import decode_batch, decode_tokens
     from jaxbias.errors import InputError
@@ -22,6 +23,7 @@ __all__ = [
     "InputError",
     "Punctuator",
     "Progressive",
+    "Stream",
     "Term",
     "Tokenizer",
     "Transcript",
@@ -41,6 +43,7 @@ __all__ = [
 
 _HOMES = {
     "audio": ("load_audio",),
+    "bulk.stream": ("Stream",),
     "bulk.transcribing": ("transcribe",),
     "decoding": ("decode_batch", "decode_tokens"),
     "errors": ("InputError",),
