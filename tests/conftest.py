@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.paths import SHARED
 
+os.environ.setdefault("JAX_ENABLE_COMPILATION_CACHE", "false")  # commands would fill the user's own
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
