@@ -38,7 +38,7 @@ def meet(coordinator: str | None = None, host: Host | None = None) -> Host:
 
 
 def stand_alone() -> None:
-    """Makes this host's TPU chips, if it has any, a slice of their own. Otherwise they would wait for all the others."""
+    """Makes this host's TPU chips, if it has any, a slice of their own. Else they would wait for all the others."""
     from jax._src.hardware_utils import num_available_tpu_chips_and_device_id
 
     if bounds := _CHIP_BOUNDS.get(num_available_tpu_chips_and_device_id()[0]):

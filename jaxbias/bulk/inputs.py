@@ -57,7 +57,8 @@ def gather(paths: Iterable[str | os.PathLike[str]], *, encoding: str = "utf-8") 
         seen.update(files)
     if not rows:
         raise InputError("there are no recordings in the input; give a file, a folder or a manifest with rows")
-    return Inputs(rows, os.path.commonprefix([folder.rstrip("/") + "/" for folder in folders]).rpartition("/")[0])
+    common = os.path.commonprefix([folder.rstrip("/") + "/" for folder in folders])  # noqa: RUF071 (URLs too)
+    return Inputs(rows, common.rpartition("/")[0])
 
 
 def by_file(rows: Sequence[Row]) -> dict[str, list[int]]:

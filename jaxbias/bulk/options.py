@@ -41,7 +41,7 @@ class Options:
             object.__setattr__(self, "rule", self.tables.rule)
 
     def __getstate__(self) -> dict[str, Any]:
-        """What another process needs: not the model that punctuates, nor the arrays that the tables keep on a device."""
+        """What another process needs: not the punctuator, nor the arrays that the tables keep on a device."""
         return vars(self) | {"tables": self.tables and dataclasses.replace(self.tables), "punctuate": None}
 
     @property
