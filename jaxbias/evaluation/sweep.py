@@ -1,0 +1,99 @@
+"""Transcribes recordings with several settings of the search, encoding each window once for all of them."""
+
+import dataclasses
+import logging
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxbias.audio.windows import WINDOW_SECONDS, Window
+from jaxbias.bulk.batching import Batch, Batcher
+from jaxbias.bulk.devices import choose_resources
+from jaxbias.bulk.manifest import Row
+from jaxbias.bulk.options import Options
+from jaxbias.bulk.recording import Recording
+from jaxbias.bulk.stages import Lists, Opened, Reader
+from jaxbias.decoding import search_batch
+from jaxbias.errors import InputError
+from jaxbias.models import Model
+from jaxbias.tables import VocabTables
+
+_HELD_SECONDS = 1800.0  # of audio that is read ahead, so that clips of like length meet in a batch
+
+logger = logging.getLogger(__name__)
+
+
+class Setting(NamedTuple):
+    beam_size: int
+    strength: float | None = None  # the default
+
+
+class Texts(NamedTuple):
+    """What one row gave: with no list, and with each setting. `gaps` is speech that gave no words."""
+
+    row: Row
+    plain: str
+    biased: list[str]
+    gaps: list[tuple[float, float]]
+
+
+@dataclasses.dataclass
+class _Task:
+    row: Row
+    recordings: list[Recording]  # one for each setting
+    tables: VocabTables | None = None
+
+
+def sweep(rows: Sequence[Row], model: Model, options: Options, settings: Sequence[Setting]) -> Iterator[Texts]:
+    """The texts of `rows`, in any order, cut and joined as in a job. A row that cannot be read is only a warning."""
+    lists = Lists(model.tokenizer, options)
+    reader = Reader(lists, min(WINDOW_SECONDS, model.max_seconds))
+    batcher: Batcher[tuple[_Task, Window]] = Batcher(choose_resources().capacity, model.mesh.size if model.mesh else 1)
+    batcher.close()  # one thread does everything, so it must never wait
+
+    def put(task: _Task, window: Window) -> None:
+        batcher.put((task, window), model.padded_length(len(window.samples)))
+
+    def drain() -> Iterator[Texts]:
+        while batch := batcher.take():
+            for task, retries in _decode(batch, model, options, settings):
+                for window in retries:
+                    put(task, window)
+                if task.recordings[0].complete:
+                    yield _finish(task)
+
+    held = 0.0
+    for row in rows:
+        task = _Task(row, [Recording() for _ in settings])
+        try:
+            for message in reader(row):
+                if isinstance(message, Opened):
+                    task.tables = lists.tables(message.own)
+                    continue
+                put(task, window := message[1])
+                if (held := held + window.end - window.start) > _HELD_SECONDS:
+                    yield from drain()
+                    held = 0.0
+        except InputError as error:
+            logger.warning("%s", error)
+    yield from drain()
+
+
+def _decode(
+    batch: Batch[tuple[_Task, Window]], model: Model, options: Options, settings: Sequence[Setting]
+) -> Iterator[tuple[_Task, list[Window]]]:
+    """Adds each window to its task. Retries follow from the plain text, so all settings ask for the same ones."""
+    padding = batch.rows - len(batch.clips)
+    encoded = model.encode([window.samples for _, window in batch.clips] + [np.zeros(0, np.float32)] * padding)
+    tables = [task.tables for task, _ in batch.clips] + [options.tables] * padding
+    drafts = [search_batch(encoded, tables, guard=options.guard, **setting._asdict()) for setting in settings]
+    for place, (task, window) in enumerate(batch.clips):
+        asked = [recording.add(window, each[place]) for recording, each in zip(task.recordings, drafts, strict=True)]
+        yield task, asked[0]
+
+
+def _finish(task: _Task) -> Texts:
+    joined = [recording.join() for recording in task.recordings]
+    draft, gaps = joined[0]
+    return Texts(task.row, draft.plain.text, [draft.finish().text for draft, _ in joined], gaps)
