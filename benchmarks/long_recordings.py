@@ -81,7 +81,7 @@ def write_recording(clips: Sequence[Row], pause: float, shift: float, path: Path
 def measure(name: str, rows: Sequence[Row], model: CachedModel, tables: jaxbias.VocabTables) -> np.ndarray:
     """Prints a line of the table, and returns the WER without the list and with it."""
     results = list(sweep(rows, model, Options(tables=tables), [Setting(LIST_BEAM)]))
-    references = [result.row.fields["text"] for result in results]
+    references = [rows[result.place].fields["text"] for result in results]
     plain = score(references, [result.plain for result in results], tables.terms)
     biased = score(references, [result.biased[0] for result in results], tables.terms)
     gaps = sum(len(result.gaps) for result in results)

@@ -30,9 +30,9 @@ class Setting(NamedTuple):
 
 
 class Texts(NamedTuple):
-    """What one row gave: with no list, and with each setting. `gaps` is speech that gave no words."""
+    """What the row at `place` gave: with no list, and with each setting. `gaps` is speech that gave no words."""
 
-    row: Row
+    place: int
     plain: str
     biased: list[str]
     gaps: list[tuple[float, float]]
@@ -40,7 +40,7 @@ class Texts(NamedTuple):
 
 @dataclasses.dataclass
 class _Task:
-    row: Row
+    place: int
     recordings: list[Recording]  # one for each setting
     tables: VocabTables | None = None
 
@@ -64,8 +64,8 @@ def sweep(rows: Sequence[Row], model: Model, options: Options, settings: Sequenc
                     yield _finish(task)
 
     held = 0.0
-    for row in rows:
-        task = _Task(row, [Recording() for _ in settings])
+    for place, row in enumerate(rows):
+        task = _Task(place, [Recording() for _ in settings])
         try:
             for message in reader(row):
                 if isinstance(message, Opened):
@@ -96,4 +96,4 @@ def _decode(
 def _finish(task: _Task) -> Texts:
     joined = [recording.join() for recording in task.recordings]
     draft, gaps = joined[0]
-    return Texts(task.row, draft.plain.text, [draft.finish().text for draft, _ in joined], gaps)
+    return Texts(task.place, draft.plain.text, [draft.finish().text for draft, _ in joined], gaps)

@@ -2,13 +2,12 @@
 
 import html
 import math
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
-from jaxbias.terminal import printable
+from jaxbias.terminal import printable, width
 from jaxbias.transcript.writers.escaping import srt_text
 from jaxbias.transcript.writers.rows import Passage, Row, merge, pauses, pieces, runs
 
@@ -72,12 +71,12 @@ def _fitted(run: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
 def _lines(run: Sequence[Passage]) -> list[str]:
     """One or two lines that hold `run` and its label; none if it is too long."""
     label, whole = run[0].label, merge(run).text
-    if _width(label + whole) <= LINE_WIDTH:
+    if width(label + whole) <= LINE_WIDTH:
         return [whole]
-    if _width(whole) <= 2 * LINE_WIDTH + 1:
+    if width(whole) <= 2 * LINE_WIDTH + 1:
         for cut in _breaks(run):
             first, second = merge(run[:cut]).text, merge(run[cut:]).text
-            if max(_width(label + first), _width(second)) <= LINE_WIDTH:
+            if max(width(label + first), width(second)) <= LINE_WIDTH:
                 return [first, second]
     return []
 
@@ -92,10 +91,6 @@ def _breaks(run: Sequence[Passage]) -> list[int]:
         return abs((after.offset - run[0].offset) / length - 0.5) - max(clause, (after.start - before.end) / 4)
 
     return sorted(range(1, len(run)), key=cost)
-
-
-def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
 
 
 def _body(cue: Cue, escape: Callable[[str], str]) -> str:
