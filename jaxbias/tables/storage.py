@@ -117,11 +117,15 @@ def _checked(header: dict[str, Any], packed: Packed) -> Contents:
         raise ValueError("offsets are out of order")
     if tokenizer.fingerprint != header["tokenizer_fingerprint"] or len(tokenizer.texts) != width:
         raise ValueError("its tokenizer does not match its fingerprint")
+    if not all(isinstance(piece, str) for piece in tokenizer.pieces):
+        raise ValueError("a piece of its tokenizer is not text")
     if tokenizer.blank_id is not None and not (isinstance(tokenizer.blank_id, int) and 0 <= tokenizer.blank_id < width):
         raise ValueError("its blank is no token")
     if header["rule"] not in RULES:
         raise ValueError(f"its rule is {header['rule']!r}")
     word_frequencies(header["language"])
     terms = tuple(Term(*fields) for fields in header["terms"])
-    sequences = tuple(TokenSequence(tuple(tokens), weight) for tokens, weight in header["sequences"])
+    sequences = tuple(TokenSequence(tuple(tokens), float(weight)) for tokens, weight in header["sequences"])
+    if not all(isinstance(token, int) and 0 <= token < width for tokens, _ in sequences for token in tokens):
+        raise ValueError("a sequence holds an id that is no token")
     return Contents(terms, tokenizer, header["rule"], header["language"], packed, sequences)

@@ -57,6 +57,8 @@ def tokenise(typed: str, tokenizer: Tokenizer, rule: str | Progressive) -> Itera
     cases = [typed, typed.lower()]
     if rule != "token":
         cases = [typed] if _options(rule).case_sensitive else [*cases, typed.capitalize()]
+    if tokenizer.piece_to_id("e") is None and tokenizer.piece_to_id("E") is not None:  # it writes only capitals
+        cases.append(typed.upper())
     for form in dict.fromkeys(kana for case in cases for kana in (case, to_hiragana(case), to_katakana(case))):
         tokens = tokenizer.encode(form)
         if tokens and tokenizer.texts[tokens[0]].startswith(b" "):  # the tokenizer adds the space itself

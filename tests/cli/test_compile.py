@@ -63,20 +63,22 @@ def test_list_flags(tokenizer):
     Path("one").write_text("".join(f"{name} :3\n" for name in names), "cp1252")
     Path("two").write_text("Valjean")
     Path("bytes.model").write_bytes(containers.sentencepiece_model("bpe", True))
-    command = "compile one two --tokenizer bytes.model -o a.npz --vocab-format sherpa-onnx --encoding cp1252".split()
+    command = "compile one two --tokenizer bytes.model -o a.npz --vocab-format sherpa-onnx --encoding cp1252"
     for flags, case in (([], str.lower), (["--keep-capitals"], str.upper)):
-        assert main([*command, *flags]) == 0
+        assert main([*command.split(), *flags]) == 0
         assert VocabTables.load("a.npz").terms == (*(Term(case(name), weight=2) for name in names), Term("Valjean"))
 
 
-@pytest.mark.parametrize(("pre_tokenizer", "ids"), [("gpt2", [[0, 3], [3]]), ("qwen2", [[0, 1, 2], [1, 2]])])
+@pytest.mark.parametrize(
+    ("pre_tokenizer", "ids"), [("gpt2", [[0, 1, 2, 1], [1, 2, 1]]), ("qwen2", [[0, 1, 3], [1, 3]])]
+)
 def test_sequences_are_listed(capsys, pre_tokenizer, ids):
-    Path("a.txt").write_text("42")
-    containers.write_tiktoken(Path("a.tiktoken"), [b" ", b"4", b"2", b"42"])
+    Path("a.txt").write_text("x-x")
+    containers.write_tiktoken(Path("a.tiktoken"), [b" ", b"x", b"-", b"-x"])
     command = "compile a.txt --tokenizer a.tiktoken --rule token --list-sequences --pre-tokenizer"
     assert main([*command.split(), pre_tokenizer]) == 0
     rows = list(map(json.loads, capsys.readouterr().out.splitlines()))
-    assert [(row["text"], row["ids"]) for row in rows] == [("42", sequence) for sequence in ids]
+    assert [(row["text"], row["ids"]) for row in rows] == [("x-x", sequence) for sequence in ids]
 
 
 @pytest.mark.parametrize(("row", "named"), [("龍", "cannot write '龍'"), ("Ada,,high", "a.csv, line 4")])

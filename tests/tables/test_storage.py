@@ -37,7 +37,7 @@ def assert_usable(tables):
     assert 0 <= tables.transition.min() <= tables.transition.max() < len(tables.potential)
     assert tables.transition.shape == (len(tables.completion), len(tables.tokenizer))
     assert all(isinstance(piece, str) for piece in tables.tokenizer.pieces)
-    assert all(tables.tokenizer.decode(tokens) and np.isfinite(weight) for tokens, weight in tables.sequences)
+    assert all(0 <= token < len(tables.tokenizer) for tokens, _ in tables.sequences for token in tokens)
     assert tables.default_strength() > 0
     tables.matcher.find("a cab")
 

@@ -7,13 +7,13 @@ from jaxbias import compile_vocabulary, decode_batch, load_tokenizer
 from tests.paths import SHARED
 from tests.tokenizers import containers
 
-FRAMES = 96
+SLOTS = 24  # for the tokens of a word
 CASES = [  # a term, and what the model prefers to it
-    ("髙橋", "高橋"),
+    ("森鷗外", "森欧外"),
     ("ヴァイオリン", "バイオリン"),
     ("Ґалаґан", "Галаган"),
     ("Þórðarson", "Thordarson"),
-    ("Đặng Thùy", "Dong Twee"),
+    ("Ōtomo", "Automo"),
 ]
 
 
@@ -26,30 +26,27 @@ def tokenizer(request, tmp_path_factory):
     return load_tokenizer(path, blank_id=len(load_tokenizer(path)))
 
 
-def spoken(tokenizer, word):
-    """The ids of a sentence with `word` in it."""
-    return tokenizer.encode(f" the {word} it's")
-
-
-def logits_between(tokenizer, likelier, other):
-    """CTC logits [T, V] that narrowly prefer one sequence of ids to the other at each step where they differ."""
-    logits = np.full((FRAMES, len(tokenizer)), -100, np.float32)
+def logits_between(tokenizer, term, likelier):
+    """CTC logits [T, V] for "the WORD don't", which narrowly prefer `likelier` to `term` at each token of the word."""
+    before, after = tokenizer.encode(" the"), tokenizer.encode(" don't")
+    logits = np.full((2 * (len(before) + SLOTS + len(after)), len(tokenizer)), -100, np.float32)
     logits[1::2, tokenizer.blank_id] = 0
-    for ids, score in ((other, -0.2), (likelier, 0)):
-        padded = [*ids[:-2], *[tokenizer.blank_id] * (FRAMES // 2 - len(ids)), *ids[-2:]]
-        logits[np.arange(0, FRAMES, 2), padded] = score
+    for word, score in ((term, -0.2), (likelier, 0)):
+        ids = tokenizer.encode(" " + word)
+        padded = [*before, *[tokenizer.blank_id] * (SLOTS - len(ids)), *ids, *after]
+        logits[np.arange(0, len(logits), 2), padded] = score
     return logits
 
 
 @pytest.mark.parametrize("rule", ["spelling", "token"])
 def test_the_term_wins_and_is_printed_whole(tokenizer, rule):
-    terms, wrong = zip(*CASES, strict=True)
+    terms, likelier = zip(*CASES, strict=True)
     for term in terms:
-        assert "\ufffd" in "".join(tokenizer.decode([token]) for token in spoken(tokenizer, term))
-    logits = np.stack([logits_between(tokenizer, *(spoken(tokenizer, word) for word in case[::-1])) for case in CASES])
+        assert any("\ufffd" in tokenizer.decode([token]) for token in tokenizer.encode(" " + term))
+    logits = np.stack([logits_between(tokenizer, *case) for case in CASES])
     results = decode_batch(logits, compile_vocabulary(terms, tokenizer, rule=rule), beam_size=4)
-    assert [result.plain_text for result in results] == [f"the {word} it's" for word in wrong]
-    assert [result.text for result in results] == [f"the {term} it's" for term in terms]
+    assert [result.plain_text for result in results] == [f"the {word} don't" for word in likelier]
+    assert [result.text for result in results] == [f"the {term} don't" for term in terms]
     for result, term in zip(results, terms, strict=True):
         assert "".join(word.text for word in result.words) == result.text.replace(" ", "")
         assert {edit.term for edit in result.edits} == {term}

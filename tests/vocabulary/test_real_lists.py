@@ -10,15 +10,32 @@ EARNINGS = SHARED / "earnings"
 BYTES = Tokenizer.from_pieces(f"<0x{byte:02X}>" for byte in range(128))
 
 
+def finish(terms, text):
+    heard = TimedText(text, (Mark(0.0, 0.0, 0.0),) * len(text))
+    return Draft(heard, heard, [], compile_vocabulary(terms, BYTES)).finish()
+
+
 def recased(terms, text):
     """The edits that change the case of a letter."""
-    heard = TimedText(text, (Mark(0.0, 0.0, 0.0),) * len(text))
-    edits = Draft(heard, heard, [], compile_vocabulary(terms, BYTES), guard=False).finish().edits
-    return [edit for edit in edits if capitals(edit.before) != capitals(edit.after)]
+    return [edit for edit in finish(terms, text).edits if capitals(edit.before) != capitals(edit.after)]
 
 
 def capitals(text):
     return list(filter(str.isupper, text))
+
+
+@pytest.mark.parametrize(
+    ("term", "heard", "written"),
+    [
+        ("q&a", "Q and A", "Q&A"),
+        ("l3harris", "L three Harris", "L3Harris"),
+        ("gpt-4 turbo", "GPT4 Turbo", "GPT-4 Turbo"),
+        ("j.b. hunt", "JB Hunt", "J.B. Hunt"),
+        ("freeport-mcmoran", "Freeport McMoRan", "Freeport-McMoRan"),
+    ],
+)
+def test_a_term_in_lower_case_keeps_the_capitals_of_its_reading(term, heard, written):
+    assert finish([term], heard).text == written
 
 
 @pytest.mark.shared
