@@ -1,0 +1,167 @@
+"""Encoder-decoder models, which write a token at a time and attend to all of the audio, and the loop that runs them.
+
+Several searches of the same audio can share that loop, and so each pass over the weights and over the audio's keys
+and values, which is most of what a step costs. H counts the hypotheses of them all.
+"""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+
+from jaxbias.search.alignment import align
+from jaxbias.search.automaton import Bias
+from jaxbias.search.records import PAD, Tokens, Wording, static, varying_like
+from jaxbias.search.text_beam import TextBeam
+
+USUAL_PLACES = 128  # a step's cost grows with the cache, so it gets more room only in a batch that outgrows this
+TOKENS_PER_SECOND = 30  # the most that a clip can hold: fast speech, in a script that is written byte by byte
+SILENCE, DOUBT = 0.6, -1.0  # text is dropped if silence is likelier than the one, and its mean score below the other
+
+
+class Opening(NamedTuple):
+    """A clip after the model has read its prompt."""
+
+    audio: Any  # whatever `step` needs of the states; all hypotheses share it
+    cache: Any
+    token: jax.Array  # int32[], the first that `step` reads
+    silence: jax.Array  # float32[], the model's probability that nobody speaks
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class AttentionDecoder:
+    """A decoder made of pure JAX functions, each written for one hypothesis.
+
+    Attributes:
+        params: a pytree of arrays, passed first to each function.
+        cache: `(params, places) -> cache`, zeros with room for so many tokens. A cache grows by zeros at its ends.
+        start: `(params, states[T, D], cache) -> Opening`.
+        step: `(params, audio, cache, token, place) -> (logits[V], attention[T], cache)`. Given the token before
+            `place`, it scores those at `place` and tells how much it listens to each frame.
+        end_id: the token that ends the text.
+        states_shape: T and D. The model reads that many states, whatever the length of the clip.
+        max_tokens: the longest text, without its end.
+        tokenizer: turns tokens into text. It has V of them.
+        frame_seconds: the length of a frame.
+    """
+
+    params: Any
+    cache: Callable[[Any, int], Any] = static()
+    start: Callable[[Any, jax.Array, Any], Opening] = static()
+    step: Callable[[Any, Any, Any, jax.Array, jax.Array], tuple[jax.Array, jax.Array, Any]] = static()
+    _: dataclasses.KW_ONLY
+    end_id: int = static()
+    states_shape: tuple[int, int] = static()
+    max_tokens: int = static()
+    tokenizer: Any = static()
+    frame_seconds: float = static()
+
+    def width(self, states: jax.Array) -> int:
+        """V, the number of tokens scored for `states` float[B, T, D]."""
+        frames, width = self.states_shape
+        if states.shape[1] < frames or states.shape[2] != width:
+            raise ValueError(f"it reads {frames} frames of width {width}, those past a clip's end included")
+        return len(self.tokenizer)
+
+    def search(self, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int) -> Tokens:
+        """The best tokens for `states` float[B, T, D] with `lengths` int32[B]."""
+        return self.search_together(states, lengths, [(bias, beam_size)], wording)[0]
+
+    def search_together(
+        self, states: jax.Array, lengths: jax.Array, searches: Sequence[tuple[Bias, int]], wording: Wording
+    ) -> list[Tokens]:
+        """What `search` gives for each bias and beam size, at little more than the cost of the largest."""
+        biases, sizes = [bias for bias, _ in searches], [size for _, size in searches]
+        axes, frames = [Bias.axes()] * len(biases), self.states_shape[0]
+        states, lengths = states[:, :frames], jnp.minimum(lengths, frames)
+        rooms = sorted({min(USUAL_PLACES, self.max_tokens + 1), self.max_tokens + 1})
+        start = jax.vmap(functools.partial(_start, self, sizes, rooms[0]), (axes, 0, 0))
+        step = jax.vmap(functools.partial(_step, self, wording), (axes, 0, 0, None, 0))
+        audio, silence, rows = start(biases, states, lengths)
+
+        def unfinished(room: int, carry: tuple[jax.Array, _Row]) -> jax.Array:
+            place, rows = carry
+            return (place < room) & ~jnp.array([beam.done[:, 0] for beam in rows.beams]).all()
+
+        def advance(carry: tuple[jax.Array, _Row]) -> tuple[jax.Array, _Row]:
+            place, rows = carry
+            return place + 1, step(biases, audio, lengths, place, rows)
+
+        place = jnp.zeros_like(lengths[0])
+        for room in rooms:
+            rows = rows._replace(cache=jax.tree.map(_grow, rows.cache, self.cache(self.params, room)))
+            place, rows = jax.lax.while_loop(functools.partial(unfinished, room), advance, (place, rows))
+        finish = jax.vmap(functools.partial(_finish, place))
+        return [finish(lengths, silence, *search) for search in zip(rows.beams, rows.attention, strict=True)]
+
+
+class _Row(NamedTuple):
+    beams: list[TextBeam]  # one for each search
+    attention: list[jax.Array]  # float32[U, K, T] for each search: where each slot listened at each step
+    cache: Any  # with a leading axis H
+
+
+def _start(
+    model: AttentionDecoder, sizes: list[int], room: int, biases: list[Bias], states: jax.Array, length: jax.Array
+) -> tuple[Any, jax.Array, _Row]:
+    opening = model.start(model.params, states, varying_like(length, model.cache(model.params, room)))
+    places = model.max_tokens + 1
+    beams = [TextBeam.start(bias, opening.token, size, places) for bias, size in zip(biases, sizes, strict=True)]
+    attention = [jnp.zeros((places, size, len(states)), jnp.float32) for size in sizes]
+    cache = jax.vmap(lambda _: opening.cache)(jnp.arange(sum(sizes)))
+    return opening.audio, opening.silence, _Row(*varying_like(length, (beams, attention)), cache)
+
+
+def _grow(cache: jax.Array, roomy: jax.Array) -> jax.Array:
+    """cache[B, H, ...] with the shape of roomy[...]."""
+    return jnp.pad(
+        cache, [(0, 0)] * 2 + [(0, new - old) for old, new in zip(cache.shape[2:], roomy.shape, strict=True)]
+    )
+
+
+def _step(
+    model: AttentionDecoder,
+    wording: Wording,
+    biases: list[Bias],
+    audio: Any,
+    length: jax.Array,
+    place: jax.Array,
+    row: _Row,
+) -> _Row:
+    """Runs the model once on all hypotheses of one row, and lets each search choose."""
+    tokens = jnp.concatenate([beam.last for beam in row.beams])
+    step = jax.vmap(model.step, (None, None, 0, 0, None))
+    logits, listened, cache = step(model.params, audio, row.cache, tokens, place)
+    chex.assert_shape(logits, (len(tokens), len(model.tokenizer)))
+    allowance = jnp.minimum((length * (model.frame_seconds * TOKENS_PER_SECOND)).astype(jnp.int32), model.max_tokens)
+
+    beams, attention, parents = [], [], []
+    firsts = itertools.accumulate((len(beam.last) for beam in row.beams), initial=0)
+    for bias, beam, past, first in zip(biases, row.beams, row.attention, firsts, strict=False):
+        own = slice(first, first + len(beam.last))
+        beams.append(
+            beam.extend(logits[own].astype(jnp.float32), place, place >= allowance, model.end_id, bias, wording)
+        )
+        attention.append(jax.lax.dynamic_update_index_in_dim(past, listened[own], place, axis=0))
+        parents.append(first + beams[-1].slots[:, place])
+    if len(tokens) > len(beams):  # in greedy searches each hypothesis is its own parent
+        cache = jax.tree.map(lambda field: field[jnp.concatenate(parents)], cache)
+    return _Row(beams, attention, cache)
+
+
+def _finish(steps: jax.Array, length: jax.Array, silence: jax.Array, beam: TextBeam, attention: jax.Array) -> Tokens:
+    """The first hypothesis of one row, with times and without its end token."""
+    best = jax.tree.map(lambda field: field[0], beam)
+    places = jnp.arange(len(best.tokens))
+    bounds = align(attention[places, best.slots], best.length, length, steps)
+    invented = (silence > SILENCE) & (best.scores.sum() / best.length < DOUBT)
+    count = jnp.where(invented, 0, best.length - 1)
+    used = places[:-1] < count
+    times = (jnp.where(used, field, 0) for field in (bounds[:-1], bounds[1:], best.scores[:-1]))
+    return Tokens(jnp.where(used, best.tokens[:-1], PAD), *times, count, beam.finite.all())

@@ -1,0 +1,87 @@
+"""A beam whose hypotheses all grow by one token a step, until each writes the end. The beam of one is greedy."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from jaxbias.search.automaton import Bias
+from jaxbias.search.beam import DEAD, SHORTLIST, SPARE_TOKENS, merge_equal
+from jaxbias.search.records import PAD, Wording, select
+
+# Text is in a loop once it has said something this many times in a row, and this many of its tokens are repeats.
+LOOP_ROUNDS, LOOP_TOKENS = 3, 12
+
+
+class TextBeam(NamedTuple):
+    """One row's hypotheses, best first by their mean score a token. Every field has a leading axis K."""
+
+    tokens: jax.Array  # int32[K, U], PAD past the length
+    scores: jax.Array  # float32[K, U], the model's own log-probabilities, 0 past the length
+    slots: jax.Array  # int32[K, U], where in the beam the hypothesis stood when it chose each token
+    length: jax.Array  # int32[K], the end token included
+    last: jax.Array  # int32[K], the token that the model reads next
+    total: jax.Array  # float32[K], bonuses included
+    match: jax.Array  # int32[K, 2], the state of the bias
+    digest: jax.Array  # uint32[K]
+    echoes: jax.Array  # int32[K, U]: at p - 1, how many tokens at the end each equal the one p before
+    done: jax.Array  # bool[K]
+    finite: jax.Array  # bool[K]
+
+    @classmethod
+    def start(cls, bias: Bias, token: jax.Array, size: int, places: int) -> "TextBeam":
+        zeros = jnp.zeros(places, jnp.int32)
+
+        def empty(total: jax.Array) -> TextBeam:
+            text = zeros + PAD, zeros.astype(jnp.float32), zeros, jnp.int32(0), token
+            return cls(*text, total, bias.start(), jnp.uint32(0), zeros, jnp.bool(False), jnp.bool(True))
+
+        return jax.vmap(empty)(jnp.full(size, DEAD, jnp.float32).at[0].set(0))
+
+    def extend(
+        self, logits: jax.Array, place: jax.Array, must_end: jax.Array, end_id: int, bias: Bias, wording: Wording
+    ) -> "TextBeam":
+        """The beam after choosing the tokens at `place` by logits float32[K, V]. It is final once its first is done."""
+        size, width = logits.shape
+        periods = jnp.arange(1, self.tokens.shape[1] + 1)
+
+        def earlier(hyp: TextBeam) -> jax.Array:
+            """int32[U]: the token each period before `place`, or V, which is no token."""
+            return jnp.where(periods <= place, hyp.tokens[place - periods], width)
+
+        def offer(hyp: TextBeam, own: jax.Array) -> tuple[jax.Array, jax.Array]:
+            gains = bias.add(hyp.match, own).at[end_id].add(bias.settle(hyp.match))
+            looping = hyp.echoes >= jnp.maximum((LOOP_ROUNDS - 1) * periods, LOOP_TOKENS)
+            gains = gains.at[jnp.where(looping, earlier(hyp), width)].set(DEAD, mode="drop")
+            gains, tokens = jax.lax.top_k(gains, 1 if size == 1 else min(size + SPARE_TOKENS, width))
+            ending = jnp.full_like(gains, DEAD).at[0].set(jnp.where(hyp.done, 0, bias.settle(hyp.match)))
+            return select(hyp.done | must_end, (ending, jnp.full_like(tokens, end_id)), (gains, tokens))
+
+        def take(choice: jax.Array) -> TextBeam:
+            slot, token = choice // tokens.shape[1], tokens.ravel()[choice]
+            hyp = jax.tree.map(lambda field: field[slot], self)
+            longer = TextBeam(
+                hyp.tokens.at[place].set(token),
+                hyp.scores.at[place].set(own[slot, token]),
+                hyp.slots.at[place].set(slot),
+                hyp.length + 1,
+                token,
+                hyp.total,
+                jnp.where(token == end_id, bias.start(), bias.advance(hyp.match, token)),
+                wording.extend(hyp.digest, token),
+                jnp.where(earlier(hyp) == token, hyp.echoes + 1, 0),
+                (token == end_id) | ~finite,
+                finite,
+            )
+            return select(hyp.done, hyp, longer)._replace(total=totals.ravel()[choice])
+
+        own = jax.nn.log_softmax(logits)
+        finite = self.finite.all() & jnp.isfinite(logits).all()
+        gains, tokens = jax.vmap(offer)(self, own)
+        totals = jnp.maximum(jnp.nan_to_num(self.total[:, None] + gains, nan=DEAD), DEAD)
+        means = totals / (self.length + ~self.done)[:, None]
+        offers = jax.vmap(take)(jax.lax.top_k(means.ravel(), min(SHORTLIST * size, means.size))[1])
+        identity = jnp.column_stack([offers.done, offers.match, offers.digest.astype(jnp.int32)])
+        offers = offers._replace(total=merge_equal(offers.total, identity))
+        _, best = jax.lax.top_k(offers.total / offers.length, size)
+        return select(self.done[0], self, jax.tree.map(lambda field: field[best], offers))
