@@ -4,18 +4,21 @@ Axes: B batch, K beam, T frames, D encoder width, J joint width, V tokens (blank
 S automaton states, E packed entries.
 """
 
+from jaxbias.search.attention import AttentionDecoder, Opening
 from jaxbias.search.automaton import Automaton, Bias, DenseRows, PackedRows
-from jaxbias.search.beam import Wording, beam_search
+from jaxbias.search.beam import beam_search
 from jaxbias.search.greedy import greedy_search
-from jaxbias.search.records import PAD, EncoderOutput, Tokens
+from jaxbias.search.records import PAD, EncoderOutput, Tokens, Wording
 from jaxbias.search.transducer import Transducer, ctc_decoder
 
 __all__ = [
     "PAD",
+    "AttentionDecoder",
     "Automaton",
     "Bias",
     "DenseRows",
     "EncoderOutput",
+    "Opening",
     "PackedRows",
     "Tokens",
     "Transducer",

@@ -1,7 +1,7 @@
 """A list of terms as the search sees it: a state per hypothesis, and a bonus per token."""
 
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -55,7 +55,9 @@ class PackedRows:
         return jnp.where(used, self._entries(self.tokens, state), self.shared.gains.shape[-1])
 
 
-class Automaton(NamedTuple):
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Automaton:
     """One compiled list. Its methods take states of any shape, and give bonuses at strength 1."""
 
     rows: DenseRows | PackedRows
@@ -66,6 +68,7 @@ class Automaton(NamedTuple):
     greedy_strength: jax.Array  # float32[], the default for greedy search
     beam_strength: jax.Array  # float32[], the default for a beam
     max_strength: jax.Array  # float32[]
+    tokenizer: Any = static(None)  # says whose tokens these are; no search looks at it
 
     def start(self) -> jax.Array:
         return jnp.int32(START)

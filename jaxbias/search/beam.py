@@ -1,28 +1,22 @@
 """Beam search for TDT, RNN-T and CTC, in which hypotheses that say the same words are merged."""
 
+from __future__ import annotations
+
 import functools
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
 from jaxbias.search.automaton import Bias
-from jaxbias.search.records import PAD, Tokens, select, varying_like
-from jaxbias.search.transducer import Cursor, Transducer
+from jaxbias.search.records import PAD, Cursor, Tokens, Wording, select, varying_like
+
+if TYPE_CHECKING:
+    from jaxbias.search.transducer import Transducer
 
 DEAD = -1e30  # the score of an empty place in the beam; finite, so that sums never give NaN
 SPARE_TOKENS = 2  # each hypothesis offers K + this many tokens, since some will merge
 SHORTLIST = 4  # this many × K of all offers are compared for merging
-
-
-class Wording(NamedTuple):
-    """A rolling hash of what tokens say, blind to case, punctuation and where tokens split."""
-
-    scale: jax.Array  # uint32[V]
-    shift: jax.Array  # uint32[V]
-
-    def extend(self, digest: jax.Array, token: jax.Array) -> jax.Array:
-        return digest * self.scale[token] + self.shift[token]
 
 
 class _Key(NamedTuple):

@@ -1,14 +1,18 @@
 """Greedy search: one step function, and two loops that give the same tokens."""
 
+from __future__ import annotations
+
 import functools
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
 from jaxbias.search.automaton import Bias
-from jaxbias.search.records import PAD, Tokens, select, varying_like
-from jaxbias.search.transducer import Cursor, Transducer
+from jaxbias.search.records import PAD, Cursor, Tokens, select, varying_like
+
+if TYPE_CHECKING:
+    from jaxbias.search.transducer import Transducer
 
 
 class _Hypothesis(NamedTuple):

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 
 PAD = -1  # the token at an unused place
+HASH_BASE = 0x9E3779B1
 
 Tree = TypeVar("Tree")
 
@@ -38,6 +39,29 @@ class Tokens(NamedTuple):
     scores: jax.Array  # float32[B, U], the model's own log-probability of it, without the bonus
     lengths: jax.Array  # int32[B]
     finite: jax.Array  # bool[B], false where the model gave NaN or infinity, which voids the row
+
+
+class Cursor(NamedTuple):
+    """Where a hypothesis stands in the audio."""
+
+    frame: jax.Array  # int32[]
+    symbols: jax.Array  # int32[], tokens emitted on this frame so far
+    held: jax.Array  # int32[], CTC's token of the previous frame; always the blank for a transducer
+
+
+class Wording(NamedTuple):
+    """A rolling hash of what tokens say, blind to case, punctuation and where tokens split."""
+
+    scale: jax.Array  # uint32[V]
+    shift: jax.Array  # uint32[V]
+
+    @classmethod
+    def of_ids(cls, width: int) -> "Wording":
+        """For tokens whose text is not known: only the same ids say the same."""
+        return cls(jnp.full(width, jnp.uint32(HASH_BASE), jnp.uint32), jnp.arange(1, width + 1, dtype=jnp.uint32))
+
+    def extend(self, digest: jax.Array, token: jax.Array) -> jax.Array:
+        return digest * self.scale[token] + self.shift[token]
 
 
 def static(default: Any = dataclasses.MISSING) -> Any:

@@ -1,22 +1,18 @@
 """Frame-synchronous models (TDT, RNN-T and CTC) as pure functions, and the moves that they allow."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import chex
 import jax
 import jax.numpy as jnp
 
-from jaxbias.search.records import select, static
-
-
-class Cursor(NamedTuple):
-    """Where a hypothesis stands in the audio."""
-
-    frame: jax.Array  # int32[]
-    symbols: jax.Array  # int32[], tokens emitted on this frame so far
-    held: jax.Array  # int32[], CTC's token of the previous frame; always the blank for a transducer
+from jaxbias.search.automaton import Bias
+from jaxbias.search.beam import beam_search
+from jaxbias.search.greedy import greedy_search
+from jaxbias.search.records import Cursor, Tokens, Wording, select, static
 
 
 @jax.tree_util.register_dataclass
@@ -60,6 +56,17 @@ class Transducer:
                 f"durations are {self.durations} and max_symbols is {self.max_symbols}; "
                 "give durations of 0 or more and max_symbols of 1 or more"
             )
+
+    def search(self, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int) -> Tokens:
+        """The best tokens for `states` float[B, T, D] with `lengths` int32[B]. Every kind of decoder has this."""
+        if beam_size == 1:
+            return greedy_search(self, states, lengths, bias)
+        return beam_search(self, states, lengths, bias, wording, beam_size)
+
+    def width(self, states: jax.Array) -> int:
+        """V, the number of tokens scored for `states` float[B, T, D]."""
+        leaves, tree = jax.tree.flatten((self, jax.ShapeDtypeStruct((1, states.shape[-1]), states.dtype)))
+        return _width(tree, tuple(jax.ShapeDtypeStruct(jnp.shape(leaf), jnp.result_type(leaf)) for leaf in leaves))
 
     def frames(self, states: jax.Array, length: jax.Array) -> tuple[jax.Array, jax.Array]:
         """float[T, D] to the joint's frames float[T, J], and whether the first `length` states are finite."""
@@ -119,6 +126,14 @@ def ctc_decoder(
         project=head,
         collapse_repeats=True,
     )
+
+
+@functools.lru_cache(64)  # tracing a large predictor takes longer than searching a short clip
+def _width(tree: Any, shapes: tuple[jax.ShapeDtypeStruct, ...]) -> int:
+    def first_logits(model: Transducer, states: jax.Array) -> jax.Array:
+        return model.logits(model.frames(states, jnp.int32(1))[0][0], model.start()[1])[0]
+
+    return jax.eval_shape(first_logits, *jax.tree.unflatten(tree, shapes)).shape[0]
 
 
 def _no_state(params: Any) -> None:

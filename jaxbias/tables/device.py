@@ -9,7 +9,7 @@ import numpy.typing as npt
 
 from jaxbias.search import Automaton, DenseRows, PackedRows
 from jaxbias.tables.packed import Packed
-from jaxbias.tables.strength import Strengths
+from jaxbias.tables.vocab_tables import VocabTables
 
 DENSE_CELLS = 1 << 20  # a list whose padded S × V is no larger is kept dense
 
@@ -20,19 +20,24 @@ class _Size(NamedTuple):
     width: int
 
 
-def to_device(packed: Packed, strengths: Strengths, *, dense: bool | None = None) -> Automaton:
-    """`packed` as the search takes it. Its size picks the form, unless `dense` does."""
-    size = _size_class([packed])
+def to_device(tables: VocabTables, *, dense: bool | None = None) -> Automaton:
+    """`tables` as the search takes them. Their size picks the form, unless `dense` does."""
+    size = _size_class([tables.packed])
     if dense is None:
-        dense = size.states * len(packed.closes) <= DENSE_CELLS
+        dense = size.states * len(tables.tokenizer) <= DENSE_CELLS
     with jax.ensure_compile_time_eval():  # the result is cached, so it may not belong to a caller's trace
-        return jax.device_put(_pad(packed, strengths, size, dense))
+        return jax.device_put(_pad(tables, size, dense))
 
 
-def stack(lists: Sequence[tuple[Packed, Strengths]]) -> Automaton:
-    """One packed automaton for each row of a batch, on a leading axis B. It stays on the host."""
-    size = _size_class([packed for packed, _ in lists])
-    return jax.tree.map(lambda *rows: np.stack(rows), *(_pad(*entry, size, dense=False) for entry in lists))
+def stack(rows: Sequence[VocabTables | None]) -> Automaton:
+    """One packed automaton for each row of a batch, on a leading axis B, on the host.
+
+    A row without tables borrows another's, and must be given a strength of 0.
+    """
+    distinct = list(dict.fromkeys(filter(None, rows)))
+    size = _size_class([tables.packed for tables in distinct])
+    padded = {tables: _pad(tables, size, dense=False) for tables in distinct}
+    return jax.tree.map(lambda *fields: np.stack(fields), *(padded[tables or distinct[0]] for tables in rows))
 
 
 def _size_class(lists: Sequence[Packed]) -> _Size:
@@ -44,7 +49,9 @@ def _size_class(lists: Sequence[Packed]) -> _Size:
     return size._replace(width=min(size.width, len(lists[0].closes)))
 
 
-def _pad(packed: Packed, strengths: Strengths, size: _Size, dense: bool) -> Automaton:
+def _pad(tables: VocabTables, size: _Size, dense: bool) -> Automaton:
+    packed = tables.packed
+
     def fill(values: npt.NDArray, length: int) -> npt.NDArray:
         padded = np.zeros((length, *values.shape[1:]), values.dtype)
         padded[: len(values)] = values
@@ -52,8 +59,8 @@ def _pad(packed: Packed, strengths: Strengths, size: _Size, dense: bool) -> Auto
 
     rows: DenseRows | PackedRows
     if dense:
-        tables = packed.dense(packed.shared_targets, packed.targets), packed.dense(packed.shared_gains, packed.gains)
-        rows = DenseRows(*(fill(table, size.states) for table in tables))
+        full = packed.dense(packed.shared_targets, packed.targets), packed.dense(packed.shared_gains, packed.gains)
+        rows = DenseRows(*(fill(table, size.states) for table in full))
     else:
         entries = (fill(values, size.entries + size.width) for values in (packed.tokens, packed.targets, packed.gains))
         shared = DenseRows(packed.shared_targets, packed.shared_gains)
@@ -61,4 +68,6 @@ def _pad(packed: Packed, strengths: Strengths, size: _Size, dense: bool) -> Auto
             shared, fill(packed.choice, size.states), fill(packed.offsets, size.states + 1), *entries, size.width
         )
     credit = fill(packed.potential, size.states), fill(packed.completion, size.states)
-    return Automaton(rows, *credit, packed.closes, packed.inert, *np.array(strengths, np.float32))
+    return Automaton(
+        rows, *credit, packed.closes, packed.inert, *np.array(tables.strengths, np.float32), tables.tokenizer
+    )

@@ -24,6 +24,8 @@ from jaxbias.vocabulary.term import Term
 if TYPE_CHECKING:
     from jaxbias.search import Automaton
 
+_LONG_LIST = 20
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class VocabTables:
@@ -109,11 +111,21 @@ class VocabTables:
         """The pytree that enters `jit`, padded so that lists of similar size share a compiled program."""
         from jaxbias.tables import device  # starts JAX
 
-        return device.to_device(self.packed, self.strengths)
+        return device.to_device(self)
 
     @functools.cached_property
     def matcher(self) -> Matcher:
         return Matcher(spell(self.terms)[0], self.base and self.base.matcher)
+
+    @functools.cached_property
+    def suppresses(self) -> bool:
+        return any(term.suppressed for term in self.terms) or bool(self.base and self.base.suppresses)
+
+    @functools.cached_property
+    def shows_case(self) -> bool:
+        """Whether a term's lack of capitals may be meant. In a long list with no capital at all, it is not."""
+        terms = (*self.terms, *(self.base.terms if self.base else ()))
+        return len(terms) < _LONG_LIST or any(term.written != term.written.lower() for term in terms)
 
     @functools.cached_property
     def strengths(self) -> strength.Strengths:
@@ -132,14 +144,18 @@ class VocabTables:
 
     def check_tokenizer(self, tokenizer: Tokenizer) -> None:
         """Raises TablesError, naming the first difference, unless the tables were made for `tokenizer`."""
-        if tokenizer != self.tokenizer:
-            raise TablesError(
-                f"the tables were made for another tokenizer: {_first_difference(self.tokenizer, tokenizer)}; "
-                "compile the list again for this model"
-            )
+        check_same_tokenizer(self.tokenizer, tokenizer)
 
     def _contents(self) -> storage.Contents:
         return storage.Contents(self.terms, self.tokenizer, self.rule, self.language, self.packed, self.sequences)
+
+
+def check_same_tokenizer(of_tables: Tokenizer, of_model: Tokenizer) -> None:
+    if of_tables != of_model:
+        raise TablesError(
+            f"the tables were made for another tokenizer: {_first_difference(of_tables, of_model)}; "
+            "compile the list again for this model"
+        )
 
 
 def _check_sequence(tokens: Sequence[int], weight: float, tokenizer: Tokenizer) -> None:

@@ -1,0 +1,75 @@
+"""Lines up two transcripts of the same audio by their words."""
+
+import bisect
+import difflib
+from typing import NamedTuple
+
+from jaxbias.transcript.timed import PUNCTUATION, TimedText
+from jaxbias.vocabulary.matcher import Atom, split_atoms
+
+
+class Side:
+    """One of two aligned transcripts.
+
+    Attributes:
+        atoms: what the text matcher takes.
+        words: those atoms that are spoken.
+        twins: for each word that the other side has too, its place there.
+    """
+
+    def __init__(self, timed: TimedText) -> None:
+        self.timed = timed
+        self.atoms = split_atoms(timed.text)
+        self.words = [atom for atom in self.atoms if atom.key not in PUNCTUATION]
+        self.twins: dict[int, int] = {}
+
+    def places(self, start: int, end: int) -> range:
+        """The words that start among these characters."""
+        return range(bisect.bisect_left(self.words, (start,)), bisect.bisect_left(self.words, (end,)))
+
+    def span(self, places: range) -> slice:
+        """The characters from the first of these words to the last."""
+        return slice(self.words[places[0]].start, self.words[places[-1]].end)
+
+    def times(self, places: range) -> tuple[float, float]:
+        span = self.span(places)
+        return self.timed.marks[span.start].start, self.timed.marks[span.stop - 1].end
+
+
+class Stretch(NamedTuple):
+    """The words of each side that lie between the same two pairs of twins."""
+
+    ours: range
+    theirs: range
+
+
+def align(first: TimedText, second: TimedText) -> tuple[Side, Side]:
+    """Most words are the same at the same moment. Only the short stretches between those need a diff."""
+    ours, theirs = Side(first), Side(second)
+
+    def moments(side: Side) -> list[tuple[str, float]]:
+        return [*((word.key, side.timed.marks[word.start].start) for word in side.words), ("", 0.0)]
+
+    def keys(words: list[Atom]) -> list[str]:
+        return [word.key for word in words]
+
+    place_of = {moment: place for place, moment in enumerate(moments(theirs))}
+    i = j = 0
+    for here, there in enumerate(map(place_of.get, moments(ours))):
+        if there is None or there < j:
+            continue
+        if here > i and there > j:
+            differ = difflib.SequenceMatcher(None, keys(ours.words[i:here]), keys(theirs.words[j:there]), False)
+            for a, b, size in differ.get_matching_blocks():
+                ours.twins.update((i + a + step, j + b + step) for step in range(size))
+        ours.twins[here] = there  # the last pair stands for the ends of both texts
+        i, j = here + 1, there + 1
+    theirs.twins = {there: here for here, there in ours.twins.items()}
+    return ours, theirs
+
+
+def stretch_around(places: range, side: Side) -> Stretch:
+    """From the last twin before `places` to the first after them."""
+    before = next((place for place in range(places.start - 1, -1, -1) if place in side.twins), -1)
+    after = next(place for place in range(places.stop, len(side.words) + 1) if place in side.twins)
+    return Stretch(range(before + 1, after), range(side.twins.get(before, -1) + 1, side.twins[after]))
