@@ -1,7 +1,9 @@
 """Hugging Face's tokenizer.json, and the bare vocab.json of wav2vec2."""
 
+import contextlib
 import functools
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +26,8 @@ def read_json_object(path: Path) -> dict[str, Any]:
 
 def encode_text(library: tokenizers.Tokenizer, text: str) -> list[int]:
     library.encode_special_tokens = True  # as text; set here since pickling loses it
-    return library.encode(text, add_special_tokens=False).ids
+    with _refused_as(f"the tokenizer cannot encode {text!r}"):
+        return library.encode(text, add_special_tokens=False).ids
 
 
 def read_json(path: Path) -> Tokenizer:
@@ -68,10 +71,19 @@ def _encoder(library: tokenizers.Tokenizer, description: dict[str, Any], control
 
 
 def _build(description: dict[str, Any]) -> tokenizers.Tokenizer:
-    try:
+    with _refused_as("it does not describe a tokenizer"):
         return tokenizers.Tokenizer.from_str(json.dumps(description))
-    except Exception as error:  # the library has no narrower class
-        raise TokenizerError(f"it does not describe a tokenizer ({error}); download or export it again") from None
+
+
+@contextlib.contextmanager
+def _refused_as(failure: str) -> Iterator[None]:
+    """The library raises a bare Exception, or panics with a BaseException whose class cannot be imported."""
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise TokenizerError(f"{failure} ({error}); download or export it again") from None
 
 
 def _in_id_order(ids: dict[str, Any]) -> list[str]:

@@ -73,16 +73,21 @@ class Tokenizer:
 
     def decode(self, ids: Iterable[int]) -> str:
         """The text that `ids` write, without the space that starts the first word."""
-        return b"".join(self.texts[token] for token in ids).decode(errors="replace").removeprefix(" ")
+        return b"".join(self.texts[self._known(token)] for token in ids).decode(errors="replace").removeprefix(" ")
 
     def is_control(self, token: int) -> bool:
-        return not self.texts[token]
+        return not self.texts[self._known(token)]
 
     def id_to_piece(self, token: int) -> str:
-        return self.pieces[token]
+        return self.pieces[self._known(token)]
 
     def piece_to_id(self, piece: str) -> int | None:
         return self._ids.get(piece)
+
+    def _known(self, token: int) -> int:
+        if not 0 <= token < len(self):
+            raise TokenizerError(f"there is no token {token}; give an id from 0 to {len(self) - 1}")
+        return token
 
     @functools.cached_property
     def _ids(self) -> dict[str, int]:

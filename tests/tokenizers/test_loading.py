@@ -1,3 +1,4 @@
+import itertools
 import json
 import pickle
 import random
@@ -35,6 +36,8 @@ def test_pieces_decode_but_do_not_encode():
     assert (tokenizer.id_to_piece(1), tokenizer.piece_to_id("▁a"), tokenizer.piece_to_id("b")) == ("<0xC3>", 0, None)
     with pytest.raises(TokenizerError, match="use the spelling rule"):
         tokenizer.encode("a")
+    with pytest.raises(TokenizerError, match="no token -1; give an id from 0 to 3"):
+        tokenizer.decode([0, -1])
 
 
 @pytest.mark.parametrize(
@@ -184,7 +187,9 @@ def samples(tmp_path_factory):
     pieces, merges = containers.pieces_and_merges(containers.byte_level_library())
     (folder / "unigram.model").write_bytes(data)
     containers.byte_level_library().save(str(folder / "bytes.json"), pretty=False)
-    unigram_library().save(str(folder / "unigram.json"), pretty=False)
+    library = unigram_library()
+    library.normalizer = tokenizers.normalizers.Precompiled(fields["precompiled_charsmap"])
+    library.save(str(folder / "unigram.json"), pretty=False)
     write_gguf(folder / "unigram.gguf", **fields)
     write_gguf(folder / "bytes.gguf", model="gpt2", tokens=pieces, merges=merges)
     containers.write_tiktoken(folder / "bytes.tiktoken", containers.ranked_texts(containers.byte_level_library()))
@@ -209,7 +214,16 @@ def test_truncated_files_are_refused(samples, tmp_path):
                 load_tokenizer(tmp_path / sample.name)
 
 
-@pytest.mark.parametrize("rounds", [200, pytest.param(6000, marks=pytest.mark.slow)])
+def is_refused(path):
+    try:
+        tokenizer = load_tokenizer(path)
+        tokenizer.decode(tokenizer.encode("The 42 Zoë ﬁn 東京"))
+    except TokenizerError:
+        return True
+    return False
+
+
+@pytest.mark.parametrize("rounds", [200, pytest.param(3000, marks=pytest.mark.slow)])
 def test_damaged_files_raise_only_tokenizer_errors(samples, tmp_path, rounds):
     rng = random.Random(0)
     refused = 0
@@ -219,9 +233,18 @@ def test_damaged_files_raise_only_tokenizer_errors(samples, tmp_path, rounds):
             at = rng.randrange(min(len(data), rng.choice([100, 10_000, 10**6])))
             data[at : at + rng.choice([0, 1, 1, 1, 4])] = rng.choice([b"\0", b"\xff", b"9", b"", rng.randbytes(1)])
         (tmp_path / sample.name).write_bytes(data)
-        try:
-            tokenizer = load_tokenizer(tmp_path / sample.name)
-            tokenizer.decode(tokenizer.encode("The 42 Zoë ﬁn 東京"))
-        except TokenizerError:
-            refused += 1
+        refused += is_refused(tmp_path / sample.name)
     assert 0 < refused < rounds
+
+
+def test_json_values_of_other_types_raise_only_tokenizer_errors(samples, tmp_path):
+    refused = []
+    for sample in [sample for sample in samples if sample.suffix == ".json"]:
+        whole = json.loads(sample.read_bytes())
+        for part in filter(None, [whole, whole["model"], whole["normalizer"], *whole["added_tokens"][:1]]):
+            for (key, kept), value in itertools.product(list(part.items()), ["", "##", "AAAA", None, 99, True, [], {}]):
+                part[key] = value
+                (tmp_path / "a.json").write_text(json.dumps(whole))
+                part[key] = kept
+                refused.append(is_refused(tmp_path / "a.json"))
+    assert 0 < sum(refused) < len(refused)

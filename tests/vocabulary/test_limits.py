@@ -30,7 +30,7 @@ DIGITS = {"customClassId": "d", "items": list("0123456789")}
 def test_limits_are_refused_within_a_gigabyte(tmp_path):
     files = {
         "terms.txt": (b"a\n" * 20_000_000, "200,000 terms"),
-        "cells.csv": (b"a," * 20_000_000, "not valid CSV"),
+        "cells.csv": (b"written,weight\n" + b"Ada\n" * 50 + b"a," * 20_000_000, "200,000 terms"),
         "values.json": (b"[" + b"[[]]," * 9_000_000 + b"0]", "JSON values"),
         "form.txt": (b"a" * 40_000_000, "limit of 200;"),
         "readings.csv": (b"written,readings\nAda," + b"|".join(b"%d" % n for n in range(9999)), "limit of 50;"),

@@ -45,6 +45,7 @@ AS_SAVED = {
     "stray spaces": lambda text: text.replace("kubectl", "  kubectl ").replace("Zoë ", "Zoë   "),
     "non-breaking spaces": lambda text: text.replace("kubectl", "kubectl\u00a0").replace("Zoë ", "Zoë\u00a0"),
     "invisible marks": lambda text: text.replace("kubectl", "\u200bkube\u00adctl"),
+    "code fence": lambda text: f"```text\n{text}\n```\n",
     "curly apostrophes": lambda text: text.replace("'", "’"),
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
 }
@@ -67,6 +68,7 @@ def test_a_file_as_saved_equals_the_clean_one(tmp_path, caplog, name, change):
         ("title.csv", "Our terms, 2024\n,,\n" + CSV),
         ("sep.csv", "sep=;\n" + TSV.replace("\t", ";")),
         ("twice.csv", CSV + CSV),
+        ("fullwidth.csv", CSV.replace("1.5", "１．５")),
         ("minus.csv", CSV.replace("-2", "−2")),
         ("a.xlsx", workbook(Terms=[["Our terms"], [], HEADER, *ROWS])),
         ("order.xlsx", workbook(Terms=[[None, *[*row, None, None][2::-1], "note"] for row in [HEADER, *ROWS]])),

@@ -92,6 +92,7 @@ def test_a_class_without_words_is_reported(tmp_path, caplog):
         ("google", {"phraseSets": [{"phraseSet": "projects/x"}]}, "an array named 'phrases'"),
         ("speechmatics", [{"text": "Ada"}], "item 1: .* but not 'content'"),
         ("assemblyai", [{"from": ["aida"]}], "item 1: .* but not 'to'"),
+        ("fluidaudio", '// old\n{"terms": []}', "not valid JSON.*line 1"),
         ("fluidaudio", {"words": []}, "an array named 'terms'"),
     ],
 )

@@ -4,6 +4,7 @@ import dataclasses
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,6 +19,7 @@ _MAX_VALUES = 25 * MAX_TERMS  # in a JSON document, each of which takes many tim
 
 # Word processors and web pages leave these in: curly apostrophes, unbreakable hyphens and invisible marks.
 _TYPOGRAPHY = str.maketrans("’‘\u2010\u2011", "''--", "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff")
+_CODE_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # around a list that was copied from a chat or a README
 _FIELDS = {"written": "written", "writtenform": "written", "reading": "readings", "weight": "weight"}
 
 
@@ -30,7 +32,7 @@ class Source:
     warn: Callable[[str], None]
 
     def text(self) -> str:
-        return decode_text(self.data, self.encoding)
+        return _CODE_FENCE.sub("", decode_text(self.data, self.encoding))
 
     def json(self) -> Any:
         text = self.text()
@@ -73,7 +75,7 @@ def parse_number(value: Any) -> Any:
     """`value` as a float if it is text that spells one, with a decimal point or comma. Anything else is unchanged."""
     if isinstance(value, str):
         try:
-            return float(tidy(value).replace(",", ".").replace("−", "-"))
+            return float(unicodedata.normalize("NFKC", tidy(value)).replace(",", ".").replace("−", "-"))
         except ValueError:
             return value if tidy(value) else None
     return value

@@ -152,8 +152,8 @@ def assemblyai_term(item: Any) -> Term:
 
 def fluidaudio_entries(source: Source) -> Entries:
     """JSON, or lines of `term: alias, alias` and `# comments`."""
-    if source.text().lstrip().startswith("{"):
-        return items(source.json().get("terms"), "an array named 'terms'")
+    if re.search(r'\A\s*\{|"terms"\s*:', source.text()):
+        return items(_find(source.json(), "terms"), "an array named 'terms'")
     parted = ((place, line.partition(":")) for place, line in lines(source) if not line.startswith("#"))
     return ((place, {"text": text, "aliases": aliases.split(",")}) for place, (text, _, aliases) in parted)
 
