@@ -2,34 +2,42 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 
 import jax.numpy as jnp
 import numpy as np
 
 from jaxbias.errors import ModelError
 from jaxbias.hub import DEFAULT_MODEL
-from jaxbias.models import parakeet
+from jaxbias.models import parakeet, whisper
 from jaxbias.models.checkpoint import Checkpoint
 from jaxbias.models.model import Model
+from jaxbias.models.nemo import open_nemo
 
 __all__ = ["DEFAULT_MODEL", "DTYPES", "Model", "load_model"]
 
 DTYPES = ("float32", "bfloat16")
 
 # By the architecture that a config.json names.
-FAMILIES: dict[str, Callable[[Checkpoint, np.dtype], Model]] = {
+FAMILIES: dict[str, Callable[[Checkpoint, np.dtype, str | None], Model]] = {
     "ParakeetForCTC": parakeet.load_ctc,
     "ParakeetForRNNT": parakeet.load_transducer,
     "ParakeetForTDT": parakeet.load_transducer,
+    "WhisperForConditionalGeneration": whisper.load,
 }
 
 
-def load_model(name: str | os.PathLike[str] = DEFAULT_MODEL, *, dtype: str = "float32") -> Model:
-    """The model in a folder or on the Hugging Face hub, computing in "float32" or "bfloat16"."""
+def load_model(
+    name: str | os.PathLike[str] = DEFAULT_MODEL, *, dtype: str = "float32", language: str | None = None
+) -> Model:
+    """The model in a folder, in a .nemo file or on the Hugging Face hub, computing in "float32" or "bfloat16".
+
+    `language` is a code such as "de", for a model that can be told what is spoken. None lets it detect that.
+    """
     if dtype not in DTYPES:
         raise ModelError(f"the dtype is {dtype!r}; choose {' or '.join(map(repr, DTYPES))}")
-    checkpoint = Checkpoint.open(os.fspath(name))
+    checkpoint = open_nemo(Path(name)) if Path(name).suffix.lower() == ".nemo" else Checkpoint.open(os.fspath(name))
     architecture = (checkpoint.config.get("architectures") or ["not named"])[0]
     if architecture not in FAMILIES:
         raise ModelError(f"the architecture of {name} is {architecture}; jaxbias supports {', '.join(FAMILIES)}")
-    return FAMILIES[architecture](checkpoint, jnp.dtype(dtype))
+    return FAMILIES[architecture](checkpoint, jnp.dtype(dtype), language)

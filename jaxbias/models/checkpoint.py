@@ -5,7 +5,7 @@ import functools
 import json
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 import jax
 import numpy as np
@@ -41,25 +41,28 @@ class Checkpoint:
     @classmethod
     def open(cls, name: str) -> Self:
         """The checkpoint in a folder or on the hub."""
-        path = model_file(name, "config.json")
-        try:
-            config = dict(json.loads(path.read_bytes()))
-        except (ValueError, TypeError) as error:
-            raise ModelError(f"{path} is not a JSON object ({error}); restore it from the model's source") from error
         return cls(
             name,
-            config,
+            read_json(name, "config.json"),
             lambda blank_id: load_tokenizer(name, blank_id=blank_id),
             lambda: _safetensors(model_file(name, "model.safetensors")),
         )
 
     def settings(self, kind: type[Config], section: str | None = None) -> Config:
-        """The dataclass `kind`, with the values that the configuration, or one section of it, has for its fields."""
+        """The dataclass `kind`, with the values that the configuration, or one section of it, has for its fields.
+
+        A field of type `Literal[...]` names the values that are implemented, and any other is refused.
+        """
         stored = self.config.get(section, {}) if section else self.config
         fields = dataclasses.fields(kind)  # type: ignore[arg-type]
         for field in fields:
             if field.name not in stored and field.default is dataclasses.MISSING:
                 raise ModelError(f"the configuration of {self.name} has no {field.name}; add it to config.json")
+            allowed = get_args(field.type) if get_origin(field.type) is Literal else None
+            if allowed and (value := stored.get(field.name, field.default)) not in allowed:
+                raise ModelError(
+                    f"{self.name} sets {field.name} to {value!r}; use a model that has {allowed[0]!r} there"
+                )
         return kind(**{field.name: stored[field.name] for field in fields if field.name in stored})
 
     def load(self, networks: Mapping[str, nnx.Module], dtype: np.dtype, *, unused: Collection[str] = ()) -> None:
@@ -81,6 +84,15 @@ class Checkpoint:
 
     def _misfit(self, fault: str) -> ModelError:
         return ModelError(f"{self.name} {fault}; its configuration and weights must come from the same model")
+
+
+def read_json(name: str, filename: str) -> dict[str, Any]:
+    """The object in one file of a model."""
+    path = model_file(name, filename)
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise ModelError(f"{path} is not a JSON object ({error}); restore it from the model's source") from error
 
 
 def named_weights(networks: Mapping[str, nnx.Module]) -> dict[str, nnx.Param]:
