@@ -24,23 +24,27 @@ import numpy as np
 import optax
 import tokenizers
 from flax import nnx
-from safetensors import safe_open
+from num2words import num2words
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
+from jaxbias.cli.options import number
 from jaxbias.errors import InputError
 from jaxbias.evaluation.punctuation import punctuation_f1
 from jaxbias.models.bert import Bert, BertConfig, TokenClassifier
 from jaxbias.models.bert_files import load_encoder, load_text_tokenizer, save_classifier
 from jaxbias.models.checkpoint import named_weights
+from jaxbias.text_files import decode_text
 from jaxbias.transcript.punctuation.labels import RUPUNCT, Case, Label, ends_sentence, read_labels
 from jaxbias.transcript.punctuation.punctuator import Punctuator
 from jaxbias.transcript.punctuation.windows import NO_TOKEN, sub_tokens
 
 CHECKPOINT = "training-state.safetensors"
 CHECKPOINT_VERSION = "1"
+FREE_ON_RESUME = ("texts", "held_out", "encoding", "output", "save_every")
 NO_LABEL = -1  # on every sub-token of a word but the first
 SHORT_WINDOWS = 0.2  # the share that is cut to a random length, as short clips are
-INITIAL_SCALE = 0.02
+EMBEDDING_SCALE = 0.1  # at BERT's 0.02, the first steps of training wipe out the positions
 LABEL_NAMES = {label: name for name, label in RUPUNCT.labels.items()}
 
 
@@ -55,7 +59,6 @@ class Corpus(NamedTuple):
 
 def spoken_english(text: str) -> str:
     """`text` as speech models that write no punctuation spell it: numbers in words, and no hyphens."""
-    from num2words import num2words
 
     def say(match: re.Match[str]) -> str:
         number, ordinal = match[1].replace(",", ""), match[2] and "." not in match[1]
@@ -96,13 +99,39 @@ def new_tokenizer(words: list[str], size: int) -> tokenizers.Tokenizer:
 
 
 def initialise(network: nnx.Module, seed: int) -> None:
-    """BERT's own start: small random matrices, and norms and biases that change nothing."""
+    """Random matrices that about halve their input, and norms and biases that change nothing."""
     random = np.random.default_rng(seed)
     for name, weight in named_weights({"": network}).items():
         if len(weight.shape) > 1:
-            weight.set_value(random.normal(0, INITIAL_SCALE, weight.shape).astype(np.float32))
+            weight.set_value(random.normal(0, 0.5 / weight.shape[1] ** 0.5, weight.shape).astype(np.float32))
         else:
             weight.set_value(np.full(weight.shape, name.endswith("LayerNorm.weight"), np.float32))
+
+
+def attend_to_neighbours(bert: Bert) -> None:
+    """Starts the heads looking 1, -1, 2, -2... tokens ahead, which a small corpus is slow to teach.
+
+    The first features of a position are waves. A key copies them, and a query turns them by its head's offset.
+    """
+    heads = bert.config.num_attention_heads
+    size = bert.config.hidden_size // heads
+    rates = np.geomspace(2.4, 0.1, min(size // 2, 8))  # radians a token
+    waves = slice(2 * len(rates))
+
+    words = bert.embeddings.word_embeddings.weight.get_value()
+    positions = bert.embeddings.position_embeddings.weight.get_value()
+    angles = np.outer(np.arange(len(positions)), rates)
+    words *= EMBEDDING_SCALE / words.std()
+    words[:, waves] = positions[:] = bert.embeddings.token_type_embeddings.weight.get_value()[:] = 0
+    positions[:, waves] = 2 * EMBEDDING_SCALE * np.hstack([np.cos(angles), np.sin(angles)])
+    for depth, layer in enumerate(bert.encoder["layer"], 1):
+        attention, sharpness = layer.attention["self"], 0.55 * size**0.25 / depth**0.5  # later layers see wider
+        queries, keys = (part.weight.get_value().reshape(heads, size, -1) for part in (attention.query, attention.key))
+        keys[:, waves, waves] = sharpness * np.eye(waves.stop)
+        for head in range(heads):
+            turn = rates * (head // 2 + 1) * (-1) ** head
+            cos, sin = np.diag(np.cos(turn)), np.diag(np.sin(turn))
+            queries[head, waves, waves] = sharpness * np.block([[cos, -sin], [sin, cos]])
 
 
 def new_classifier(args: argparse.Namespace, vocab_size: int, labels: tuple[str, ...]) -> TokenClassifier:
@@ -117,10 +146,7 @@ def new_classifier(args: argparse.Namespace, vocab_size: int, labels: tuple[str,
     )
     model = TokenClassifier(Bert(config), labels)
     initialise(model, args.seed)
-    # Positions start as waves, so that neighbouring places are alike before anything is learnt.
-    angles = np.outer(np.arange(args.window), np.geomspace(np.pi / 2, 1 / args.window, args.width // 2))
-    waves = INITIAL_SCALE * np.concatenate([np.sin(angles), np.cos(angles)], axis=1, dtype=np.float32)
-    model.bert.embeddings.position_embeddings.weight.set_value(waves)
+    attend_to_neighbours(model.bert)
     return model
 
 
@@ -211,8 +237,11 @@ def checkpoint_step(path: Path, recipe: str) -> int:
         if (path.parent / "model.safetensors").exists():
             raise InputError(f"{path.parent} holds a model but no {path.name} to resume; choose another folder")
         return 0
-    with safe_open(path, "numpy") as file:
-        notes = file.metadata()
+    try:
+        with safe_open(path, "numpy") as file:
+            notes = file.metadata()
+    except SafetensorError as error:
+        raise InputError(f"cannot read {path} ({error}); copy it again, or start anew in another folder") from error
     if (notes["version"], notes["recipe"]) != (CHECKPOINT_VERSION, recipe):
         raise InputError(f"{path} is from other text or options ({notes['recipe']}); use those, or another folder")
     return int(notes["step"])
@@ -224,19 +253,19 @@ def load_checkpoint(path: Path, like: optax.Params) -> optax.Params:
         return jax.tree.unflatten(structure, [file.get_tensor(str(index)) for index in range(structure.num_leaves)])
 
 
-def read_texts(paths: list[Path]) -> list[str]:
+def read_texts(paths: list[Path], encoding: str) -> list[str]:
     texts = []
-    for path in (file for path in paths for file in (sorted(path.glob("*.txt")) if path.is_dir() else [path])):
+    for path in (file for name in paths for file in (sorted(name.glob("*.txt")) if name.is_dir() else [name])):
         try:
-            texts.append(path.read_text(encoding="utf-8-sig"))
-        except UnicodeDecodeError as error:
-            raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+            texts.append(decode_text(path.read_bytes(), encoding))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
     return texts
 
 
 def train(args: argparse.Namespace) -> None:
-    held_out = read_texts(args.held_out)
-    texts = [text for text in read_texts(args.texts) if text not in held_out]
+    held_out = read_texts(args.held_out, args.encoding)
+    texts = [text for text in read_texts(args.texts, args.encoding) if text not in held_out]
     if args.spoken_english:
         texts += [spoken_english(text) for text in texts]
     labelled = [pair for text in texts for pair in read_labels(text)]
@@ -245,8 +274,7 @@ def train(args: argparse.Namespace) -> None:
     labelled = with_own_case(labelled)
     names = tuple(sorted({LABEL_NAMES[label] for _, label in labelled}))
 
-    options = {name: value for name, value in vars(args).items() if name not in ("texts", "held_out", "output")}
-    del options["save_every"]
+    options = {name: value for name, value in vars(args).items() if name not in FREE_ON_RESUME}
     recipe = json.dumps(options | {"text": hashlib.sha256("".join(texts).encode()).hexdigest()[:12]})
     checkpoint = args.output / CHECKPOINT
     first_step = checkpoint_step(checkpoint, recipe)
@@ -262,6 +290,9 @@ def train(args: argparse.Namespace) -> None:
         tokenizer = tokenizers.Tokenizer.from_file(str(args.output / "tokenizer.json"))
         classifier = new_classifier(args, tokenizer.get_vocab_size(), names)
     corpus = make_corpus(labelled, tokenizer, names)
+
+    counts = np.bincount(np.asarray(corpus.labels)[corpus.labels != NO_LABEL], minlength=len(names)) + 1
+    classifier.classifier.bias.set_value(np.log(counts / counts.sum(), dtype=np.float32))  # starts at the prior
 
     graph, params = nnx.split(classifier)
     schedule = optax.warmup_cosine_decay_schedule(0, args.learning_rate, args.steps // 20, args.steps)
@@ -292,44 +323,41 @@ def train(args: argparse.Namespace) -> None:
         state, mean_loss = advance(state, corpus, start, stop)
         save_checkpoint(checkpoint, stop, state, recipe)
         classifier = nnx.merge(graph, state[0])
+        save_classifier(args.output, classifier, tokenizer)
         scores = punctuation_f1(held_out, Punctuator(classifier, tokenizer).batch) if held_out else {}
         print(f"step {stop}: loss {mean_loss:.3f}", *(f"{k} {v:.3f}" for k, v in scores.items()), sep=", ", flush=True)
-    save_classifier(args.output, nnx.merge(graph, state[0]), tokenizer)
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be 1 or more, not {text}")
-    return int(text)
+    if first_step == args.steps:  # an earlier run may have ended between its last checkpoint and the model
+        save_classifier(args.output, nnx.merge(graph, state[0]), tokenizer)
 
 
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    add = parser.add_argument
-    add("texts", nargs="+", type=Path, metavar="TEXT", help="UTF-8 files of punctuated text, or folders of *.txt")
+    add, positive, amount, share = parser.add_argument, number(int, 1), number(float, 0), number(float, 0, 0.5)
+    add("texts", nargs="+", type=Path, metavar="TEXT", help="files of punctuated text, or folders of *.txt")
     add("-o", "--output", required=True, type=Path, metavar="FOLDER", help="for the model and its checkpoint")
     add("--held-out", nargs="+", type=Path, default=[], metavar="TEXT", help="scored at checkpoints, never trained on")
+    add("--encoding", default="utf-8", help="of the text, such as cp1252")
     add("--base", metavar="MODEL", help="a BERT or XLM-RoBERTa encoder to fine-tune: a folder or a hub name")
     add("--spoken-english", action="store_true", help="also train on a copy with numbers in words and no hyphens")
     add("--steps", type=positive, default=10_000)
     add("--save-every", type=positive, default=2000, metavar="STEPS")
     add("--batch-size", type=positive, default=128, help="windows in a step")
-    add("--window", type=positive, default=64, help="tokens that the model sees at once")
-    add("--learning-rate", type=float, default=1e-3, help="the peak; about 1e-4 suits --base")
-    add("--weight-decay", type=float, default=0.1)
-    add("--mask", type=float, default=0.15, help="the share of tokens that are hidden; 0 suits --base")
-    add("--guess-weight", type=float, default=0.3, help="of the loss on hidden tokens, beside that on labels")
-    add("--mark-weight", type=float, default=1.0, help="of the loss on words with a mark; more gives more marks")
-    add("--seed", type=int, default=0)
+    add("--window", type=number(int, 8), default=64, help="tokens that the model sees at once")
+    add("--learning-rate", type=amount, default=1e-3, help="the peak; about 1e-4 suits --base")
+    add("--weight-decay", type=amount, default=0.1)
+    add("--mask", type=share, default=0.15, help="the share of tokens that are hidden; 0 suits --base")
+    add("--guess-weight", type=amount, default=0.3, help="of the loss on hidden tokens, beside that on labels")
+    add("--mark-weight", type=amount, default=1.0, help="of the loss on words with a mark; more gives more marks")
+    add("--seed", type=number(int, 0), default=0)
     add = parser.add_argument_group("the size of a new model").add_argument
     add("--vocab-size", type=positive, default=6000)
     add("--layers", type=positive, default=4)
     add("--width", type=positive, default=256)
     add("--heads", type=positive, default=8)
-    add("--dropout", type=float, default=0.1)
+    add("--dropout", type=share, default=0.1)
     args = parser.parse_args(argv)
-    if args.width % (2 * args.heads) or args.window < 8 or not 0 <= args.mask <= 0.5:
-        parser.error("--width must be a multiple of twice --heads, --window 8 or more, and --mask from 0 to 0.5")
+    if args.width % (2 * args.heads):
+        parser.error("--width must be a multiple of twice --heads")
     try:
         train(args)
     except (InputError, OSError) as error:

@@ -51,7 +51,7 @@ class Punctuator:
         self._width = min(classifier.bert.config.max_tokens, _MAX_TOKENS)
         self._opener, self._closer = tokenizer.encode("").ids  # [CLS] and [SEP]
         self._unknown = [token for name in _UNKNOWN_TOKENS if (token := tokenizer.token_to_id(name)) is not None]
-        self._closes = np.array([label is not None and ends_sentence(label.mark) for label in self._labels])  # [L]
+        self._endings = {i: label.mark for i, label in enumerate(self._labels) if label and ends_sentence(label.mark)}
         self._warned = False
 
     def __call__(self, text: str) -> str:
@@ -112,10 +112,11 @@ class Punctuator:
     def _choose(self, logits: np.ndarray, readable: np.ndarray) -> list[Label | None]:
         """logits[W, L], readable[W] -> each word's best label. The last word must end a sentence."""
         best = logits.argmax(axis=1)
+        labels = [self._labels[index] if seen else None for index, seen in zip(best, readable, strict=True)]
         last = np.flatnonzero(readable)[-1]
-        if self._labels[best[last]] is not None and self._closes.any():
-            best[last] = np.where(self._closes, logits[last], -np.inf).argmax()
-        return [self._labels[index] if seen else None for index, seen in zip(best, readable, strict=True)]
+        if (label := labels[last]) and self._endings:
+            labels[last] = Label(label.case, self._endings[max(self._endings, key=logits[last].__getitem__)])
+        return labels
 
 
 def _write(text: str, labels: Sequence[Label | None]) -> str:
