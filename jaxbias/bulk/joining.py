@@ -150,7 +150,7 @@ def _splice(left: TimedText, right: TimedText, near: float, matcher: Matcher | N
 def _divide_by_time(ours: list[Unit], theirs: list[Unit], near: float) -> tuple[list[Unit], list[Unit]]:
     """For windows that share no word. Each gives its side of `near`, and what the other missed."""
     edges = [(unit, unit.end) for unit in ours] + [(unit, unit.start) for unit in theirs]
-    across = [(unit.end - unit.start, edge) for unit, edge in edges if unit.start < near < unit.end]
+    across = [(unit.end - unit.start, edge) for unit, edge in edges if unit.start <= near <= unit.end]
     cut = max(across, default=(0, near))[1]  # the longest is the one that was heard whole
     resumes = next((unit.start for unit in theirs if unit.middle >= cut), math.inf)
     kept = [unit for unit in ours if unit.middle < max(cut, resumes)]

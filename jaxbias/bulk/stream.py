@@ -123,7 +123,7 @@ class Stream:
             self._pending = joining.part(pending, slice(plain.first, None), slice(biased.first, None))
             self._since = min(plain.start, biased.start) - joining.JITTER
         if self._window.end - self._since > self._max_seconds / 2:  # nothing settles, and the window is filling up
-            self._commit_up_to(settled)
+            self._commit_up_to(max((end for end in ends if settled - 1 < end <= settled), default=settled))
         self._tentative = self._continuation(self._pending).text
 
         context = min(_CONTEXT_SECONDS, self._max_seconds / 6)
