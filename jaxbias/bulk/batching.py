@@ -29,6 +29,7 @@ class Batcher(Generic[Clip]):
         self._capacity, self._devices = capacity, devices
         self._buckets: dict[int, collections.deque[tuple[float, Clip]]] = collections.defaultdict(collections.deque)
         self._changed = threading.Condition()
+        self._sizes: set[int] = set()
         self._closed = False
 
     def put(self, clip: Clip, length: int, *, wait: bool = True) -> None:
@@ -47,20 +48,25 @@ class Batcher(Generic[Clip]):
             self._changed.notify_all()
 
     def take(self) -> Batch[Clip] | None:
-        """Waits for the next batch. None once the queue is closed and empty."""
+        """Waits for the next batch, which shorter clips fill up. None once the queue is closed and empty."""
         with self._changed:
             while (length := self._due()) is None:
                 if self._closed:
                     return None
                 self._changed.wait(1.0)
-            count = -(-len(self._buckets[length]) // self._devices)
-            rows = min(1 << (count - 1).bit_length(), self._capacity(length)) * self._devices
             clips: list[Clip] = []
+            capacity = self._capacity(length)
             for shorter in sorted((other for other in self._buckets if other <= length), reverse=True):
-                while self._buckets[shorter] and len(clips) < rows:  # these rows would be computed anyway
+                while self._buckets[shorter] and len(clips) < capacity * self._devices:
                     clips.append(self._buckets[shorter].popleft()[1])
             self._changed.notify_all()
-            return Batch(clips, rows)
+            return Batch(clips, self._rows_for(-(-len(clips) // self._devices), capacity) * self._devices)
+
+    def _rows_for(self, count: int, capacity: int) -> int:
+        """A size of batch that has been used before, if one fits: padding costs less than compiling."""
+        used = [size for size in self._sizes if count <= size <= capacity]
+        self._sizes.add(size := min(used, default=min(1 << (count - 1).bit_length(), capacity)))
+        return size
 
     def _due(self) -> int | None:
         """The length of the bucket to take from, if any."""

@@ -15,9 +15,8 @@ from jaxbias.models import Model, load_model
 
 READ_TIMEOUT = 120.0
 
-_MAX_ROWS = 256
 _MAX_WORKERS = 64
-_SECONDS_A_CORE, _MAX_CPU_SECONDS = 32.0, 256.0  # of audio in a batch
+_SECONDS_A_CORE, _MAX_CPU_SECONDS = 64.0, 256.0  # of audio in a batch
 _SECONDS_A_GIGABYTE = 32.0
 
 logger = logging.getLogger(__name__)
@@ -29,6 +28,7 @@ class Resources:
 
     Attributes:
         batch_seconds: the padded audio that one device takes at once.
+        max_rows: the most clips that it takes, however short.
         batch_size: the clips that it takes instead, whatever their length.
         readers: processes that decode files.
         lanes: batches under way at once. With several, one runs while the host packs or unpacks another.
@@ -38,6 +38,7 @@ class Resources:
     """
 
     batch_seconds: float = 64.0
+    max_rows: int = 16
     batch_size: int | None = None
     readers: int = 1
     lanes: int = 1
@@ -47,7 +48,7 @@ class Resources:
 
     def capacity(self, samples: int) -> int:
         """The clips of this padded length that one device takes at once."""
-        fitting = min(max(round(self.batch_seconds * SAMPLE_RATE / samples), 1), _MAX_ROWS)
+        fitting = min(max(round(self.batch_seconds * SAMPLE_RATE / samples), 1), self.max_rows)
         return self.batch_size or 1 << (fitting.bit_length() - 1)
 
 
@@ -65,6 +66,7 @@ def choose_resources(
         readers = workers or min(max(cores - 2, 1), _MAX_WORKERS)
         resources = Resources(
             batch_seconds=_SECONDS_A_GIGABYTE * gigabytes,
+            max_rows=256,
             readers=readers,
             lanes=3,
             formatters=1 + readers // 4,

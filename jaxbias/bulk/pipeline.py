@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from jaxbias.audio.windows import WINDOW_SECONDS, Window
@@ -31,11 +32,13 @@ from jaxbias.bulk.worker import Worker, WorkerLost
 from jaxbias.decoding import search_batch
 from jaxbias.errors import InputError, ScoresError
 from jaxbias.models import Model
+from jaxbias.search import EncoderOutput
 from jaxbias.tables import VocabTables
 from jaxbias.transcript import Draft
 
 _QUEUED_ROWS = 1024
 _TICK_SECONDS = 0.1
+_SEARCH_FRAMES = 392  # a whole window, in frames of 80 ms
 _NO_SAMPLES = np.zeros(0, np.float32)
 
 
@@ -167,7 +170,7 @@ class Pipeline:
             padding = batch.rows - len(clips)
             try:
                 drafts = search_batch(
-                    self._model.encode([clip.window.samples for clip in clips] + [_NO_SAMPLES] * padding),
+                    _lengthened(self._model.encode([clip.window.samples for clip in clips] + [_NO_SAMPLES] * padding)),
                     [clip.task.tables for clip in clips] + [options.tables] * padding,
                     beam_size=self._beam_size,
                     strength=options.strength,
@@ -238,6 +241,14 @@ class Pipeline:
 
         self._threads.append(threading.Thread(target=run, name=f"jaxbias{stage.__name__}", daemon=True))
         self._threads[-1].start()
+
+
+def _lengthened(batch: EncoderOutput) -> EncoderOutput:
+    """Searches compile slowly, and stop at each row's length anyway, so batches of all lengths share one."""
+    missing = _SEARCH_FRAMES - batch.states.shape[1]
+    if missing <= 0:
+        return batch
+    return dataclasses.replace(batch, states=jnp.pad(batch.states, ((0, 0), (0, missing), (0, 0))))
 
 
 def _joined(recording: Recording) -> Joined:

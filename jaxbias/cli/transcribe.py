@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from jaxbias.bulk.hosts import Host, meet, stand_alone
 from jaxbias.cli import merge, options, vocab_options
 from jaxbias.errors import InputError
+from jaxbias.vocabulary.frequency import word_frequencies
 
 if TYPE_CHECKING:
     from jaxbias.bulk.output import Output
@@ -62,6 +63,8 @@ def run(args: argparse.Namespace) -> int:
     output = _output(args)
     vocab = vocab_options.read_vocab(args)
     inputs = gather(args.inputs, encoding=args.encoding)
+    if args.language and (vocab or any(row.has_terms for row in inputs.rows)):
+        word_frequencies(args.language)  # refuses a language that it lacks
     host = meet(args.coordinator, args.shard) if args.distributed else args.shard or Host()
     if host.total > 1:
         stand_alone()
