@@ -2,7 +2,7 @@
 
     python benchmarks/parity.py ../shared/librispeech/manifest.jsonl [--model M] [--clips N] [--cache DIR]
 
-Needs the `compare` extra. Exits with 1 if encoder states differ by more than 1e-3 or too many texts differ.
+Needs the `compare` extra. Exits with 1 if encoder states differ by more than 1e-3 or over 1% of the texts differ.
 """
 
 import argparse
@@ -11,60 +11,57 @@ import json
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import transformers
 from tqdm import tqdm
 
 import jaxbias
+from jaxbias.evaluation import score
 from jaxbias.hub import DEFAULT_MODEL
 
 STATES_TOLERANCE = 1e-3
 SAME_TEXT_SHARE = 0.99
 
 
-@functools.cache
-def load_peer(name: str, dtype: str = "float32") -> tuple[Any, Any]:
-    """The processor and the model of transformers."""
-    import transformers
+class Peer:
+    """A Parakeet model in transformers."""
 
-    architecture = getattr(transformers, transformers.AutoConfig.from_pretrained(name).architectures[0])
-    return transformers.AutoProcessor.from_pretrained(name), architecture.from_pretrained(name, dtype=dtype).eval()
+    def __init__(self, name: str) -> None:
+        architecture = getattr(transformers, transformers.AutoConfig.from_pretrained(name).architectures[0])
+        self.processor = transformers.AutoProcessor.from_pretrained(name)
+        self.model = architecture.from_pretrained(name, dtype="float32").eval()
 
-
-def save_reference(name: str, audio: Path, saved: Path) -> None:
-    """Stores the encoder states and the text that transformers gives for one clip."""
-    processor, model = load_peer(name)
-    outputs = []
-    with model.encoder.register_forward_hook(lambda _module, _inputs, output: outputs.append(output)):
-        generated = model.generate(**processor(jaxbias.load_audio(audio), sampling_rate=16000, return_tensors="pt"))
-    [text] = processor.batch_decode(getattr(generated, "sequences", generated), skip_special_tokens=True)
-    frames = int(outputs[0].attention_mask.sum())
-    np.savez(saved, states=outputs[0].last_hidden_state[0, :frames].numpy(), text=text.strip())
+    def transcribe(self, clip: np.ndarray) -> tuple[np.ndarray, str]:
+        """The encoder's states [T, D], and the text."""
+        outputs = []
+        with self.model.encoder.register_forward_hook(lambda _module, _inputs, output: outputs.append(output)):
+            generated = self.model.generate(**self.processor(clip, sampling_rate=16000, return_tensors="pt"))
+        [text] = self.processor.batch_decode(getattr(generated, "sequences", generated), skip_special_tokens=True)
+        return outputs[0].last_hidden_state[0, : int(outputs[0].attention_mask.sum())].numpy(), text.strip()
 
 
 def compare(name: str, manifest: Path, clips: int | None, cache: Path) -> bool:
     rows = [json.loads(line) for line in manifest.read_text(encoding="utf-8").splitlines()][:clips]
-    files = [manifest.parent / row["audio_filepath"] for row in rows]
-    cache.mkdir(parents=True, exist_ok=True)
-    for audio in tqdm(files, "transformers"):
-        if not (saved := cache / f"{audio.stem}.npz").exists():
-            save_reference(name, audio, saved)
-    load_peer.cache_clear()
+    model, peer = jaxbias.load_model(name), functools.cache(lambda: Peer(name))
+    for folder in "jaxbias", "transformers":
+        (cache / folder).mkdir(parents=True, exist_ok=True)
 
-    model = jaxbias.load_model(name)
     differences, ours, theirs = [], [], []
-    for audio in tqdm(files, "jaxbias"):
-        reference = np.load(cache / f"{audio.stem}.npz")
-        encoded = model.encode([jaxbias.load_audio(audio)])
-        states = np.asarray(encoded.states)[0, : int(encoded.lengths[0])]
+    for audio in tqdm([manifest.parent / row["audio_filepath"] for row in rows]):
+        our_file, their_file = cache / "jaxbias" / f"{audio.stem}.npy", cache / "transformers" / f"{audio.stem}.npz"
+        if not our_file.exists():
+            encoded = model.encode([jaxbias.load_audio(audio)])
+            np.save(our_file, np.asarray(encoded.states)[0, : int(encoded.lengths[0])])
+        if not their_file.exists():
+            states, text = peer().transcribe(jaxbias.load_audio(audio))
+            np.savez(their_file, states=states, text=text)
+        states, reference = np.load(our_file), np.load(their_file)
         differences.append(np.abs(states - reference["states"]).max())
-        ours.append(jaxbias.decode_batch(encoded, None)[0].text)
+        ours.append(jaxbias.decode_batch(jaxbias.EncoderOutput(states[None], [len(states)], model.decoder))[0].text)
         theirs.append(str(reference["text"]))
         if ours[-1] != theirs[-1]:
             tqdm.write(f"{audio.name}\n  jaxbias:      {ours[-1]}\n  transformers: {theirs[-1]}")
-
-    from jaxbias.evaluation import score
 
     same = sum(a == b for a, b in zip(ours, theirs, strict=True))
     references = [row["text"] for row in rows]
@@ -79,7 +76,7 @@ def main() -> int:
     parser.add_argument("manifest", type=Path)
     parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--clips", type=int, help="use only the first so many")
-    parser.add_argument("--cache", type=Path, help="keeps the output of transformers, for this model, between runs")
+    parser.add_argument("--cache", type=Path, help="keeps both sides' states, for this model, so that a run can resume")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         return 0 if compare(args.model, args.manifest, args.clips, args.cache or Path(scratch)) else 1

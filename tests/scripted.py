@@ -1,4 +1,4 @@
-"""Timed texts typed by hand, and a stand-in for a model that punctuates, with a real one's faults at a window's edges."""
+"""Timed texts typed by hand, and a stand-in for a model that punctuates and has faults at the edges of a window."""
 
 import random
 import re

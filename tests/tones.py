@@ -38,3 +38,8 @@ def speak(text):
 def heard(text):
     """What the model writes for `speak(text)` when it has no list."""
     return " ".join(re.findall("[a-z]+", text.lower())).translate(str.maketrans(SOUNDS_LIKE))
+
+
+def hiss(samples):
+    """`samples` in faint noise, the same every time. Digital silence would magnify rounding errors in features."""
+    return samples + np.random.default_rng(0).normal(0, 0.001, len(samples)).astype(np.float32)

@@ -7,6 +7,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -15,7 +16,17 @@ from flax import nnx
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.models.features import HOP, LogMel
-from jaxbias.models.layers import MASKED, BatchNorm, LayerNorm, Linear, einsum, weight, zero_padding
+from jaxbias.models.layers import (
+    MASKED,
+    BatchNorm,
+    LayerNorm,
+    Linear,
+    einsum,
+    on_cpu,
+    weight,
+    working_dtype,
+    zero_padding,
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,6 +44,8 @@ class ConformerConfig:
     attention_bias: bool = True
     convolution_bias: bool = True
     scale_input: bool = True
+    hidden_act: Literal["silu"] = "silu"
+    subsampler_hidden_act: Literal["relu"] = "relu"
 
     @property
     def frame_seconds(self) -> float:
@@ -53,6 +66,7 @@ class DepthwiseConv(nnx.Module):
     def __call__(self, x: jax.Array) -> jax.Array:
         kernel = self.weight.shape[2:]
         taps = jnp.moveaxis(self.weight[...][:, 0], 0, -1).astype(jnp.float32)  # [*kernel, C]
+        taps = jax.lax.optimization_barrier(taps)  # transposed once: fused, it would keep a CPU from using vectors
         padded = jnp.pad(x, [(0, 0), *((size // 2, size // 2) for size in kernel), (0, 0)])
         y = jnp.zeros(()) if self.bias is None else self.bias[...]
         for tap in itertools.product(*map(range, kernel)):
@@ -74,12 +88,19 @@ class Subsampling(nnx.Module):
         self.scale = math.sqrt(config.hidden_size) if config.scale_input else 1.0
 
     def __call__(self, features: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
-        x = features[..., None].astype(self.linear.weight.dtype)  # [B, T, M, C]
+        # The first convolution's output is the largest array in the encoder, so only a few clips have one at a time.
+        x, lengths = jax.lax.map(self._convolve, (features, lengths), batch_size=1 if on_cpu() else 32)
+        return self.linear(x) * self.scale, lengths
+
+    def _convolve(self, clip: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        """One clip's features [F, M] and length, to [T, C x M / 8] and its new length."""
+        features, length = clip
+        x = features[None, :, :, None].astype(working_dtype(self.linear.weight.dtype))  # [1, T, M, C]
         for layer in self.layers:
             if isinstance(layer, DepthwiseConv):
-                x, lengths = zero_padding(x, lengths), (lengths + 1) // 2
+                x, length = zero_padding(x, length[None]), (length + 1) // 2
             x = layer(x)
-        return self.linear(x.swapaxes(2, 3).reshape(*x.shape[:2], -1)) * self.scale, lengths
+        return x.swapaxes(2, 3).reshape(x.shape[1], -1), length
 
 
 class FeedForward(nnx.Module):
@@ -112,6 +133,7 @@ class Attention(nnx.Module):
 
         queries, keys, values = split(self.q_proj(x)), split(self.k_proj(x)), split(self.v_proj(x))  # [B, T, H, E]
         distances = split(self.relative_k_proj(_sinusoids(frames, width).astype(x.dtype)))  # [2T, H, E]
+        keys, values, distances = (y.astype(self.k_proj.weight.dtype) for y in (keys, values, distances))
         by_content = einsum("bqhe,bkhe->bhqk", queries + self.bias_u[...], keys)
         by_distance = _by_key(einsum("bqhe,rhe->bhqr", queries + self.bias_v[...], distances))
         scores = (by_content.astype(jnp.float32) + by_distance) / math.sqrt(head_width)

@@ -16,13 +16,23 @@ def weight(*shape: int) -> nnx.Param:
     return nnx.Param(jax.ShapeDtypeStruct(shape, jnp.float32))
 
 
+def on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
+def working_dtype(dtype: jnp.dtype) -> jnp.dtype:
+    """What activations are kept in between products of `dtype`. A CPU can multiply in bfloat16, and do little else."""
+    return jnp.dtype("float32") if on_cpu() else dtype
+
+
 def einsum(subscripts: str, left: jax.Array, right: jax.Array, dtype: jnp.dtype | None = None) -> jax.Array:
     """A product in the precision of `right`, returned as `dtype`, or else as `left`'s. Float32 is never rounded."""
     precision = jax.lax.Precision.HIGHEST if right.dtype == jnp.float32 else jax.lax.Precision.DEFAULT
+    dtype = dtype or left.dtype
     product = jnp.einsum(
-        subscripts, left.astype(right.dtype), right, precision=precision, preferred_element_type=jnp.float32
+        subscripts, left.astype(right.dtype), right, precision=precision, preferred_element_type=working_dtype(dtype)
     )
-    return product.astype(dtype or left.dtype)
+    return product.astype(dtype)
 
 
 def zero_padding(x: jax.Array, lengths: jax.Array) -> jax.Array:
@@ -39,7 +49,7 @@ class Linear(nnx.Module):
         self.bias = weight(outputs) if bias else None
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        y = einsum("...i,oi->...o", x, self.weight[...].reshape(self.weight.shape[:2]), jnp.dtype("float32"))
+        y = einsum("...i,oi->...o", x, self.weight[...].reshape(self.weight.shape[:2]), working_dtype(x.dtype))
         return (y if self.bias is None else y + self.bias[...]).astype(x.dtype)
 
 

@@ -5,6 +5,7 @@ Axes: T frames, D encoder width, L LSTM layers, P predictor width, J joint width
 
 import dataclasses
 from collections.abc import Sequence
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -35,6 +36,7 @@ class TransducerConfig:
     num_decoder_layers: int = 2
     durations: Sequence[int] = ()
     max_symbols_per_step: int = 10
+    hidden_act: Literal["relu"] = "relu"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,7 +112,7 @@ class CtcHead(nnx.Module):
         return self.ctc_head(states.astype(jnp.float32))
 
 
-def load_transducer(checkpoint: Checkpoint, dtype: np.dtype) -> Model:
+def load_transducer(checkpoint: Checkpoint, dtype: np.dtype, language: str | None = None) -> Model:
     sizes, config = checkpoint.settings(ConformerConfig, "encoder_config"), checkpoint.settings(TransducerConfig)
     tokenizer = _tokenizer(checkpoint, config.blank_token_id, config.vocab_size)
     encoder, head = Conformer(sizes), TransducerHead(config, sizes.hidden_size)
@@ -130,7 +132,7 @@ def load_transducer(checkpoint: Checkpoint, dtype: np.dtype) -> Model:
     return Model(encoder.stages, decoder, MAX_SECONDS)
 
 
-def load_ctc(checkpoint: Checkpoint, dtype: np.dtype) -> Model:
+def load_ctc(checkpoint: Checkpoint, dtype: np.dtype, language: str | None = None) -> Model:
     sizes, config = checkpoint.settings(ConformerConfig, "encoder_config"), checkpoint.settings(CtcConfig)
     tokenizer = _tokenizer(checkpoint, config.pad_token_id, config.vocab_size)
     encoder, head = Conformer(sizes), CtcHead(config, sizes.hidden_size)

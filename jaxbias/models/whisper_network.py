@@ -6,7 +6,7 @@ Axes: B clips, N samples, F feature frames, M mel bands, T frames, U text places
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -36,6 +36,9 @@ class WhisperConfig:
     num_mel_bins: int = 80
     max_source_positions: int = 1500
     max_target_positions: int = 448
+    activation_function: Literal["gelu"] = "gelu"
+    scale_embedding: Literal[False] = False
+    tie_word_embeddings: Literal[True] = True
 
 
 class KeysValues(NamedTuple):

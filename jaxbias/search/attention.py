@@ -21,6 +21,7 @@ from jaxbias.search.text_beam import TextBeam
 
 USUAL_PLACES = 128  # a step's cost grows with the cache, so it gets more room only in a batch that outgrows this
 TOKENS_PER_SECOND = 30  # the most that a clip can hold: fast speech, in a script that is written byte by byte
+REACH_SECONDS = 0.3  # how far a token can extend from the moment at which it is heard best
 SILENCE, DOUBT = 0.6, -1.0  # text is dropped if silence is likelier than the one, and its mean score below the other
 
 
@@ -97,7 +98,7 @@ class AttentionDecoder:
         for room in rooms:
             rows = rows._replace(cache=jax.tree.map(_grow, rows.cache, self.cache(self.params, room)))
             place, rows = jax.lax.while_loop(functools.partial(unfinished, room), advance, (place, rows))
-        finish = jax.vmap(functools.partial(_finish, place))
+        finish = jax.vmap(functools.partial(_finish, round(REACH_SECONDS / self.frame_seconds), place))
         return [finish(lengths, silence, *search) for search in zip(rows.beams, rows.attention, strict=True)]
 
 
@@ -155,13 +156,15 @@ def _step(
     return _Row(beams, attention, cache)
 
 
-def _finish(steps: jax.Array, length: jax.Array, silence: jax.Array, beam: TextBeam, attention: jax.Array) -> Tokens:
+def _finish(
+    reach: int, steps: jax.Array, length: jax.Array, silence: jax.Array, beam: TextBeam, attention: jax.Array
+) -> Tokens:
     """The first hypothesis of one row, with times and without its end token."""
     best = jax.tree.map(lambda field: field[0], beam)
     places = jnp.arange(len(best.tokens))
-    bounds = align(attention[places, best.slots], best.length, length, steps)
+    spans = align(attention[places, best.slots], best.length, length, steps, reach)
     invented = (silence > SILENCE) & (best.scores.sum() / best.length < DOUBT)
     count = jnp.where(invented, 0, best.length - 1)
     used = places[:-1] < count
-    times = (jnp.where(used, field, 0) for field in (bounds[:-1], bounds[1:], best.scores[:-1]))
-    return Tokens(jnp.where(used, best.tokens[:-1], PAD), *times, count, beam.finite.all())
+    fields = (jnp.where(used, field[:-1], 0) for field in (*spans.T, best.scores))
+    return Tokens(jnp.where(used, best.tokens[:-1], PAD), *fields, count, beam.finite.all())

@@ -56,6 +56,7 @@ class Alphabet:
         texts: each token's folded text.
         closes, inert: bool[V], as in `search.Automaton`.
         idle: int32[2, V], the root after each token, from each root, with no list.
+        alike: int32[V], the first token with the same folded text. Only these are in the two indexes.
         starts: the tokens, by their whole text.
         words: the tokens, by their text from each place where a word may start.
     """
@@ -67,7 +68,9 @@ class Alphabet:
         self.idle = np.array(
             [[functools.reduce(next_root, text, root) for text in self.texts] for root in (EDGE, INSIDE)], np.int32
         )
-        spoken = [(token, text) for token, text in enumerate(self.texts) if text]
+        first: dict[str, int] = {}
+        self.alike = np.array([first.setdefault(text, token) for token, text in enumerate(self.texts)], np.int32)
+        spoken = [(token, text) for text, token in first.items() if text]
         self.starts = TokenIndex(spoken)
         self.words = TokenIndex((token, text[start:]) for token, text in spoken for start in _word_starts(text))
         self._chars = set("".join(self.texts))

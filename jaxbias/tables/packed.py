@@ -34,6 +34,22 @@ class Packed:
         rows[np.repeat(np.arange(len(rows)), np.diff(self.offsets)), self.tokens] = entries
         return rows
 
+    def copied_to(self, alike: Ints) -> "Packed":
+        """These arrays with each token doing what token `alike[token]` does. Only those may have entries so far."""
+        members, sizes = np.argsort(alike, stable=True).astype(np.int32), np.bincount(alike, minlength=len(alike))
+        copies = sizes[self.tokens]
+        ends = np.cumsum(np.r_[0, copies], dtype=np.int32)
+        places = np.repeat(np.cumsum(sizes)[self.tokens] - ends[1:], copies) + np.arange(ends[-1])
+        return dataclasses.replace(
+            self,
+            shared_targets=self.shared_targets[:, alike],
+            shared_gains=self.shared_gains[:, alike],
+            offsets=ends[self.offsets],
+            tokens=members[places],
+            targets=np.repeat(self.targets, copies),
+            gains=np.repeat(self.gains, copies),
+        )
+
 
 def pack(
     *,

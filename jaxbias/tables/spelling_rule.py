@@ -138,4 +138,4 @@ def compile_spellings(weighted: Iterable[tuple[Spelling, float]], alphabet: Alph
         idle=alphabet.idle,
         root_moves=[run(EDGE, starters), run(INSIDE, starters)],
         moves=moves,
-    )
+    ).copied_to(alphabet.alike)

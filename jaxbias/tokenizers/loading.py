@@ -9,7 +9,7 @@ from jaxbias.hub import model_file
 from jaxbias.tokenizers.byte_level import PRE_TOKENIZERS, read_tiktoken
 from jaxbias.tokenizers.gguf import read_gguf
 from jaxbias.tokenizers.huggingface import read_json, read_json_object
-from jaxbias.tokenizers.spm import read_sentencepiece
+from jaxbias.tokenizers.spm import read_nemo, read_sentencepiece
 from jaxbias.tokenizers.tokenizer import Tokenizer, with_blank
 from jaxbias.tokenizers.whisper_cpp import read_whisper_cpp
 
@@ -17,6 +17,7 @@ _BYTE_LEVEL_READERS = {".gguf": read_gguf, ".bin": read_whisper_cpp, ".tiktoken"
 _READERS: dict[str, Callable[..., Tokenizer]] = {
     ".json": read_json,
     ".model": read_sentencepiece,
+    ".nemo": read_nemo,
     **_BYTE_LEVEL_READERS,
 }
 _MODEL_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json")
@@ -28,7 +29,7 @@ def load_tokenizer(
     """Reads a tokenizer, without the model's weights.
 
     Args:
-        path_or_name: a file (.json, .model, .gguf, .bin or .tiktoken), a model folder or a hub name.
+        path_or_name: a file (.json, .model, .nemo, .gguf, .bin or .tiktoken), a model folder or a hub name.
         blank_id: the blank of a CTC model or transducer; one past the last id appends it. By default a folder or a
             hub name takes it from config.json.
         pre_tokenizer: "gpt2" or "qwen2", to override how a .gguf, .bin or .tiktoken vocabulary cuts text to encode it.

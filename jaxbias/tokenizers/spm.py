@@ -7,9 +7,10 @@ from google.protobuf.message import DecodeError
 from sentencepiece import SentencePieceProcessor
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
+from jaxbias import nemo_file
 from jaxbias.errors import TokenizerError
 from jaxbias.tokenizers.pieces import is_control_name, spaced_text
-from jaxbias.tokenizers.tokenizer import Tokenizer
+from jaxbias.tokenizers.tokenizer import Tokenizer, with_blank
 
 Piece = ModelProto.SentencePiece
 SILENT_TYPES = (Piece.UNKNOWN, Piece.CONTROL, Piece.UNUSED)
@@ -17,6 +18,12 @@ SILENT_TYPES = (Piece.UNKNOWN, Piece.CONTROL, Piece.UNUSED)
 
 def read_sentencepiece(path: Path) -> Tokenizer:
     return parse_sentencepiece(path.read_bytes())
+
+
+def read_nemo(path: Path) -> Tokenizer:
+    """The tokenizer inside a .nemo file. NeMo puts the blank after the last piece."""
+    tokenizer = parse_sentencepiece(nemo_file.read_sentencepiece(path))
+    return with_blank(tokenizer, len(tokenizer))
 
 
 def parse_sentencepiece(data: bytes) -> Tokenizer:

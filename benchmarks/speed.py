@@ -1,0 +1,189 @@
+"""Times Parakeet in jaxbias beside transformers, on the same audio and cores, taking turns.
+
+    python benchmarks/speed.py files|encoder|start ../shared/librispeech [--dtype D] [--every N] [--rounds N]
+
+files    files to text: jaxbias with terms-2000.txt and the guard, greedy and beam 4; transformers with no list
+encoder  the encoder's useful FLOP/s, against the fastest of several large matrix products
+start    a whole command on an 11 s clip, not run for the first time: its seconds and its peak memory
+
+Needs the `compare` extra. Exits with 1 if a ratio is below its floor.
+"""
+
+import argparse
+import collections
+import contextlib
+import functools
+import json
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import psutil
+
+import jaxbias
+from jaxbias.audio import SAMPLE_RATE
+from jaxbias.bulk.batching import Batcher
+from jaxbias.bulk.devices import choose_dtype, choose_resources, open_model
+from jaxbias.evaluation import score
+from jaxbias.hub import DEFAULT_MODEL
+from jaxbias.models.checkpoint import Checkpoint
+from jaxbias.models.conformer import ConformerConfig
+from jaxbias.models.layers import einsum
+
+Rows = list[dict[str, Any]]
+Figures = dict[str, list[float]]  # by system, one for each round
+
+PRODUCTS = [(512, 1024, 4096), (2048, 1024, 4096), (2048, 2048, 2048)]  # rows, inner width, columns
+
+
+def take_turns(systems: Mapping[str, Callable[[], Any]], rounds: int) -> tuple[Figures, dict[str, list[Any]]]:
+    """Each system's seconds and results. A first round, which compiles and fills caches, is printed and left out."""
+    seconds, results = collections.defaultdict(list), collections.defaultdict(list)
+    for _ in range(1 + rounds):
+        for name, run in systems.items():
+            start = time.perf_counter()
+            results[name].append(run())
+            seconds[name].append(time.perf_counter() - start)
+    for name in systems:
+        del results[name][0]
+        print(f"{name}: first {seconds[name].pop(0):.2f} s, then {spread(seconds[name])} s", flush=True)
+    return seconds, results
+
+
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
+def holds(label: str, above: list[float], below: list[float], floor: float) -> bool:
+    ratios = (np.array(above) / below).tolist()
+    print(f"{label}: {spread(ratios)}; the floor is {floor}")
+    return statistics.median(ratios) >= floor
+
+
+def peer_command(args: argparse.Namespace, files: list[str]) -> list[str]:
+    script = str(Path(__file__).with_name("transformers_peer.py"))
+    return [args.peer_python, script, DEFAULT_MODEL, args.dtype, str(args.peer_batch_seconds), *files]
+
+
+def files_to_text(args: argparse.Namespace, rows: Rows) -> bool:
+    files, model = [row["path"] for row in rows], open_model(DEFAULT_MODEL, args.dtype)
+    terms = args.folder / "terms-2000.txt"
+
+    def ours(beam_size: int) -> list[str]:
+        return [row["pred_text"] for row in jaxbias.transcribe(files, terms, model=model, beam_size=beam_size)]
+
+    with subprocess.Popen(peer_command(args, files), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
+
+        def theirs() -> list[str]:
+            print(file=peer.stdin, flush=True)
+            return json.loads(peer.stdout.readline())
+
+        systems = {"transformers": theirs, "greedy": lambda: ours(1), "beam 4": lambda: ours(4)}
+        seconds, texts = take_turns(systems, args.rounds)
+    for name in systems:
+        speed = sum(row["duration"] for row in rows) / statistics.median(seconds[name])
+        wer = score([row["text"] for row in rows], texts[name][0], []).wer
+        print(f"{name}: {speed:.1f} s of audio a second, WER {wer:.2f}")
+    greedy = holds("greedy against transformers", seconds["transformers"], seconds["greedy"], 1.15)
+    return holds("beam 4 against transformers", seconds["transformers"], seconds["beam 4"], 1.0) and greedy
+
+
+def useful_flops(sizes: ConformerConfig, frames: int) -> float:
+    """Twice the multiplications in the matrix products for one clip. Projecting distances is shared, and left out."""
+    width, channels, bands = sizes.hidden_size, sizes.subsampling_conv_channels, sizes.num_mel_bins // 8
+    subsampling = (4 + 1) * bands * channels**2 + bands * channels * width
+    layer = 4 * width * sizes.intermediate_size + (4 + 3) * width**2 + 3 * frames * width
+    return 2.0 * frames * (subsampling + sizes.num_hidden_layers * layer)
+
+
+def encoder(args: argparse.Namespace, rows: Rows) -> bool:
+    model = open_model(DEFAULT_MODEL, args.dtype)
+    batcher: Batcher[np.ndarray] = Batcher(choose_resources().capacity)
+    for clip in (jaxbias.load_audio(row["path"]) for row in rows):
+        batcher.put(clip, model.padded_length(len(clip)), wait=False)
+    batcher.close()
+    batches = [clips + [np.zeros(0, np.float32)] * (size - len(clips)) for clips, size in iter(batcher.take, None)]
+    sizes = Checkpoint.open(DEFAULT_MODEL).settings(ConformerConfig, "encoder_config")
+
+    def encode() -> float:
+        encoded = jax.block_until_ready([model.encode(batch) for batch in batches])
+        return sum(useful_flops(sizes, frames) for batch in encoded for frames in batch.lengths.tolist())
+
+    product = jax.jit(functools.partial(einsum, "mk,nk->mn", dtype=jnp.dtype("float32")))
+
+    def multiply(left: jax.Array, right: jax.Array) -> float:
+        flops = 2.0 * left.size * len(right)
+        for _ in range(repeats := round(3e11 / flops)):
+            product(left, right).block_until_ready()
+        return repeats * flops
+
+    systems = {"encoder": encode}
+    for m, k, n in PRODUCTS:
+        operands = (jax.random.normal(jax.random.key(0), (size, k), args.dtype) for size in (m, n))
+        systems[f"product {m}x{k}x{n}"] = functools.partial(multiply, *operands)
+    seconds, flops = take_turns(systems, args.rounds)
+    rates = {name: (np.array(flops[name]) / seconds[name] / 1e9).tolist() for name in systems}
+    for name in systems:
+        print(f"{name}: {spread(rates[name])} GFLOP/s")
+    padded = sum(len(batch) * model.padded_length(max(map(len, batch))) for batch in batches) / SAMPLE_RATE
+    print(f"padding: {1 - sum(row['duration'] for row in rows) / padded:.1%} of the batches")
+    ours = rates.pop("encoder")
+    return holds("encoder against the fastest product", ours, max(rates.values(), key=statistics.median), 0.75)
+
+
+def peak_gigabytes(command: list[str]) -> float:
+    """Runs a command, and watches the resident memory of it and its children."""
+    peak = 0
+    with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        process.stdin.write(b"\n")
+        process.stdin.close()
+        while process.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+            time.sleep(0.05)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return peak / 1e9
+
+
+def start(args: argparse.Namespace, rows: Rows) -> bool:
+    clip = min(rows, key=lambda row: abs(row["duration"] - 11))["path"]
+    options = ["--dtype", args.dtype, "--vocab", str(args.folder / "terms-2000.txt")]
+    commands = {
+        "transformers": peer_command(args, [clip]),
+        "jaxbias": [sys.executable, "-m", "jaxbias", "transcribe", clip, *options],
+    }
+    systems = {name: functools.partial(peak_gigabytes, command) for name, command in commands.items()}
+    seconds, memory = take_turns(systems, args.rounds)
+    for name in systems:
+        print(f"{name}: peak memory {spread(memory[name])} GB")
+    quick = holds("seconds, transformers over jaxbias", seconds["transformers"], seconds["jaxbias"], 1.0)
+    return holds("memory, transformers over jaxbias", memory["transformers"], memory["jaxbias"], 1.0) and quick
+
+
+def main() -> int:
+    comparisons = {"files": files_to_text, "encoder": encoder, "start": start}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("comparison", choices=comparisons)
+    parser.add_argument("folder", type=Path, help="holds manifest.jsonl and terms-2000.txt")
+    parser.add_argument("--dtype", default=choose_dtype(), help="for both sides")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="use only every Nth clip")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--peer-python", default=sys.executable, help="that of an environment with transformers")
+    parser.add_argument("--peer-batch-seconds", type=float, default=32.0)
+    args = parser.parse_args()
+    lines = (args.folder / "manifest.jsonl").read_text(encoding="utf-8").splitlines()[:: args.every]
+    rows = [row | {"path": str(args.folder / row["audio_filepath"])} for row in map(json.loads, lines)]
+    print(f"{len(rows)} clips, {sum(row['duration'] for row in rows):.0f} s, {args.dtype}")
+    return 0 if comparisons[args.comparison](args, rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

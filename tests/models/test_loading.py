@@ -1,0 +1,83 @@
+import json
+import shutil
+
+import jax
+import ml_dtypes
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from jaxbias import load_model
+from jaxbias.errors import ModelError
+from tests.paths import TINY_MODEL
+
+WEIGHT = "encoder.layers.1.self_attn.q_proj.weight"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(TINY_MODEL, tmp_path / "model")
+
+
+def edit_config(folder, **changes):
+    config = json.loads((folder / "config.json").read_text()) | changes
+    (folder / "config.json").write_text(json.dumps({key: value for key, value in config.items() if value is not None}))
+
+
+def edit_weights(folder, edit):
+    path = folder / "model.safetensors"
+    safetensors.numpy.save_file(edit(safetensors.numpy.load(path.read_bytes())), path)
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda weights: {name: value for name, value in weights.items() if name != WEIGHT}, f"lacks weight {WEIGHT};"),
+        (lambda weights: weights | {"adapter.weight": np.ones(3)}, "has the unknown weight adapter.weight;"),
+        (lambda weights: weights | {WEIGHT: np.ones((48, 3))}, rf"{WEIGHT} with shape \(48, 3\), not \(48, 48\)"),
+    ],
+)
+def test_weights_that_do_not_fit_are_named(folder, edit, message):
+    edit_weights(folder, edit)
+    with pytest.raises(ModelError, match=message):
+        load_model(folder)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"architectures": ["Wav2Vec2ForCTC"]}, "is Wav2Vec2ForCTC; jaxbias supports .*ParakeetForTDT"),
+        ({"architectures": None}, "is not named; jaxbias supports"),
+        ({"vocab_size": None}, "has no vocab_size"),
+        ({"vocab_size": 99}, "scores 99 tokens and its tokenizer has 55"),
+        ({"hidden_act": "tanh"}, "hidden_act.*'tanh'.*'relu'"),
+        ({"encoder_config": {"hidden_act": "gelu"}}, "hidden_act.*'gelu'.*'silu'"),
+    ],
+)
+def test_a_configuration_that_does_not_fit_is_refused(folder, changes, message):
+    edit_config(folder, **changes)
+    with pytest.raises(ModelError, match=message):
+        load_model(folder)
+
+
+@pytest.mark.parametrize("name", ["config.json", "model.safetensors"])
+def test_a_truncated_or_missing_file_is_named(folder, name):
+    (folder / name).write_bytes((folder / name).read_bytes()[:-40])
+    with pytest.raises(ModelError, match=f"{name}.*; (restore|download)"):
+        load_model(folder)
+    (folder / name).unlink()
+    with pytest.raises(ModelError, match=f"has no {name}"):
+        load_model(folder)
+
+
+def test_an_unknown_dtype_is_refused():
+    with pytest.raises(ModelError, match="'float16'; choose 'float32' or 'bfloat16'"):
+        load_model(TINY_MODEL, dtype="float16")
+
+
+def test_weights_stored_in_bfloat16_load_in_the_dtype_asked_for(folder):
+    edit_weights(folder, lambda weights: {name: value.astype(ml_dtypes.bfloat16) for name, value in weights.items()})
+    model, original = load_model(folder), load_model(TINY_MODEL)
+    for ours, theirs in zip(jax.tree.leaves(model.stages), jax.tree.leaves(original.stages), strict=True):
+        assert ours.dtype == np.float32
+        np.testing.assert_allclose(ours, theirs, rtol=2**-8)

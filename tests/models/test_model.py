@@ -1,0 +1,116 @@
+import os
+import re
+import subprocess
+import sys
+
+import jax
+import numpy as np
+import pytest
+
+from jaxbias import EncoderOutput, compile_vocabulary, decode_batch, load_model
+from jaxbias.errors import AudioError
+from jaxbias.models.model import bucket
+from tests.paths import ROOT, TINY_MODEL
+from tests.tones import heard, hiss, speak
+
+TEXTS = ["play the kazoo", "zack keeps books", "the quick brown fox"]
+CLIPS = [*map(speak, TEXTS), np.zeros(0, np.float32)]
+
+
+def run_stages(stages, x, lengths):
+    for stage in stages:
+        x, lengths = stage(x, lengths)
+    return x, lengths
+
+
+def padded(clips):
+    return np.stack([np.pad(clip, (0, 61440 - len(clip))) for clip in clips]), np.array(list(map(len, clips)), np.int32)
+
+
+def test_a_list_mends_what_the_tiny_model_mishears(tiny):
+    results = decode_batch(tiny.encode(CLIPS), compile_vocabulary(["kazoo", "Zack"], tiny.tokenizer))
+    assert [result.plain_text for result in results] == [*map(heard, TEXTS), ""]
+    assert [result.text for result in results] == ["play the kazoo", "Zack ceeps boocs", "the quicc brown fox", ""]
+
+
+def test_a_clip_has_the_same_states_alone_as_in_any_batch(tiny):
+    clip = hiss(speak("hello world"))[:-37]
+    alone = tiny.encode([clip])
+    batched = tiny.encode([CLIPS[2] * 50, clip, clip[:159], clip[:161]])
+    assert batched.states.shape[1] > alone.states.shape[1]
+    assert batched.lengths.tolist() == [42, 26, 0, 1]
+    np.testing.assert_allclose(batched.states[1, :26], alone.states[0, :26], atol=1e-4)
+    assert np.isfinite(batched.states).all()
+
+
+def test_the_gate_marks_rows_without_speech(tiny):
+    assert tiny.encode(CLIPS).has_speech.tolist() == [True, True, True, False]
+    assert tiny.encode(CLIPS, gate=None).has_speech is None
+
+
+@pytest.mark.parametrize(("backend", "kept_in"), [("cpu", "float32"), ("gpu", "bfloat16")])
+def test_bfloat16_writes_the_same_text(tiny, monkeypatch, backend, kept_in):
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)
+    states, lengths = jax.jit(lambda *inputs: run_stages(*inputs))(
+        load_model(TINY_MODEL, dtype="bfloat16").stages, *padded(CLIPS)
+    )
+    monkeypatch.undo()
+    assert states.dtype == kept_in
+    results = decode_batch(EncoderOutput(states.astype("float32"), lengths, tiny.decoder))
+    assert [result.text for result in results] == [*map(heard, TEXTS), ""]
+
+
+@pytest.mark.parametrize(
+    ("clips", "message"),
+    [
+        ([], "no clips"),
+        (np.zeros(100, np.float32), r"clip 0 is float32 of shape \(\); give a list"),
+        ([np.zeros((2, 100))], r"shape \(2, 100\)"),
+        ([np.zeros(9), np.zeros(9, np.int16)], "clip 1 is int16"),
+        ([np.zeros(640160)], "lasts 40.01 s, above this model's 40 s"),
+    ],
+)
+def test_bad_clips_are_refused(tiny, clips, message):
+    with pytest.raises(AudioError, match=message):
+        tiny.encode(clips)
+
+
+def test_buckets_are_few_and_tight():
+    lengths = np.arange(0, 640001, 317)
+    buckets = np.array([bucket(int(length)) for length in lengths])
+    assert (lengths <= buckets).all()
+    assert (buckets - lengths <= np.maximum(20480, lengths / 4)).all()
+    assert len(set(buckets)) == 16
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_the_encoder_lowers_for_accelerators_and_never_rounds_float32(monkeypatch, dtype):
+    stages = load_model(TINY_MODEL, dtype=dtype).stages
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    export = jax.export.export(jax.jit(lambda *inputs: run_stages(stages, *inputs)), platforms=["tpu", "cuda"])
+    program = export(*padded(CLIPS)).mlir_module()
+    assert "custom_call" not in program  # which is how a call back to the host would show
+    products = re.findall(r"stablehlo.(?:dot_general|convolution).*", program)
+    in_float32 = [product for product in products if "bf16" not in product]
+    assert len(in_float32) == (len(products) if dtype == "float32" else 1)  # that one makes the mel bands
+    assert all("[HIGHEST, HIGHEST]" in product for product in in_float32)
+
+
+def check_two_devices():
+    model = load_model(TINY_MODEL).replicate(jax.devices())
+    encoded = model.encode(CLIPS)
+    assert [len(shard.data) for shard in encoded.states.addressable_shards] == [2, 2]
+    assert [result.text for result in decode_batch(encoded)] == [*map(heard, TEXTS), ""]
+    with pytest.raises(AudioError, match="3 clips do not divide among 2 devices"):
+        model.encode(CLIPS[:3])
+
+    inputs = jax.device_put(padded(CLIPS), encoded.lengths.sharding)
+    collective = re.compile(r"all-(reduce|gather|to-all)|collective-|reduce-scatter")
+    assert not collective.search(jax.jit(model.forward).lower(*inputs).compile().as_text())
+    assert collective.search(jax.jit(lambda x, _: x.sum()).lower(*inputs).compile().as_text())
+
+
+@pytest.mark.slow
+def test_devices_share_a_batch_without_collectives():
+    command = [sys.executable, "-c", f"import {__name__} as tests; tests.check_two_devices()"]
+    subprocess.run(command, cwd=ROOT, env=os.environ | {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "2"}, check=True)
