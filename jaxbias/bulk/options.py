@@ -1,9 +1,9 @@
 """How a job decodes its rows."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
+from jaxbias.bulk.punctuating import Punctuation
 from jaxbias.errors import InputError
 from jaxbias.tables import Progressive, VocabTables
 from jaxbias.tables.token_rules import rule_name
@@ -20,7 +20,7 @@ class Options:
         rule: by which rows' own terms are compiled. It is the common list's, if there is one.
         language: as the user gave it.
         strict: whether an unusable term fails its row, instead of being left out with a warning.
-        beam_size: None is LIST_BEAM if the job has any terms, and otherwise 1.
+        beam_size: None is LIST_BEAM for a row that has any terms, and otherwise 1.
         channels: "mix", "split", or the number of one, counting from 0.
     """
 
@@ -32,7 +32,7 @@ class Options:
     strength: float | None = None
     guard: bool = True
     channels: str | int = "mix"
-    punctuate: Callable[[str], str] | None = None
+    punctuation: Punctuation | None = None
 
     def __post_init__(self) -> None:
         if self.channels not in ("mix", "split") and not (type(self.channels) is int and self.channels >= 0):
@@ -42,7 +42,12 @@ class Options:
 
     def __getstate__(self) -> dict[str, Any]:
         """What another process needs: not the punctuator, nor the arrays that the tables keep on a device."""
-        return vars(self) | {"tables": self.tables and dataclasses.replace(self.tables), "punctuate": None}
+        return vars(self) | {"tables": self.tables and dataclasses.replace(self.tables), "punctuation": None}
+
+    @property
+    def has_terms(self) -> bool:
+        """Whether every row has some."""
+        return bool(self.tables and self.tables.terms)
 
     @property
     def rule_name(self) -> str:
@@ -59,7 +64,7 @@ class Options:
             "--vocab": self.tables and f"{len(self.tables.terms):,} terms ({self.tables.fingerprint[:12]})",
             "--rule": str(self.rule),
             "--language": self.language,
-            "--beam": self.beam_size or LIST_BEAM,
+            "--beam": self.beam_size or (LIST_BEAM if self.has_terms else None),
             "--strength": self.strength,
             "--no-guard": not self.guard,
         }

@@ -73,7 +73,7 @@ class Pipeline:
         self.tally = Tally(rows)
         self._rows, self._model, self._options, self._resources, self._save = rows, model, options, resources, save
         self._lists = Lists(model.tokenizer, options)
-        has_terms = bool(options.tables and options.tables.terms) or any(row.has_terms for row in rows)
+        has_terms = options.has_terms or any(row.has_terms for row in rows)
         self._beam_size = options.beam_size or (LIST_BEAM if has_terms else 1)
         self._files = collections.deque(by_file(rows).values())
         self._batcher: Batcher[_Clip] = Batcher(resources.capacity, model.mesh.size if model.mesh else 1)
@@ -93,7 +93,7 @@ class Pipeline:
         for _ in range(resources.lanes):
             self._start(self._decode)
         formatter = Formatter(self._lists, self._save)
-        apart = resources.format_apart and self._options.punctuate is None  # which runs on the device
+        apart = resources.format_apart and self._options.punctuation is None  # which runs on the device
         for _ in range(min(resources.formatters, len(self._rows))):
             self._start(self._format, self._worker(formatter) if apart else formatter)
         return self
@@ -176,6 +176,8 @@ class Pipeline:
                     strength=options.strength,
                     guard=options.guard,
                 )
+                if options.beam_size is None:  # or the text of a row without terms would depend on the other rows
+                    drafts = [each if each.tables else dataclasses.replace(each, biased=each.plain) for each in drafts]
                 return list(zip(clips, drafts, strict=False))
             except ScoresError as error:
                 for clip in [clips[row] for row in error.rows if row < len(clips)] or clips:

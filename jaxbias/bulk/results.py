@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from jaxbias.transcript import writers
 
 # An output file can be the next job's manifest, so these give way to the new result.
-_RESULT_FIELDS = ("pred_text", "plain_text", "words", "edits", "gaps", "error")
+_RESULT_FIELDS = ("pred_text", "plain_text", "words", "edits", "gaps", "punctuation_error", "error")
 
 
 class Result(NamedTuple):

@@ -114,14 +114,16 @@ class Formatter:
 
     def __call__(self, row: Row, own: OwnTables | None, channels: Mapping[Channel, Joined]) -> Iterator[str]:
         tables, options = self.lists.tables(own), self.lists.options
-        transcripts = {
-            channel or 0: dataclasses.replace(draft, tables=tables if biased else None).finish(
-                punctuate=options.punctuate
-            )
-            for channel, (draft, biased, _) in channels.items()
-        }
+        transcripts, notes = {}, {}
+        for channel, (draft, biased, _) in channels.items():
+            draft = dataclasses.replace(draft, tables=tables if biased else None)
+            transcript, cause = options.punctuation.finish(draft) if options.punctuation else (draft.finish(), None)
+            transcripts[channel or 0] = transcript
+            if cause:
+                notes["punctuation_error"] = cause
         gaps = [gap for joined in channels.values() for gap in joined.gaps]
         fields = writers.row_fields(transcripts if options.channels == "split" else transcripts.popitem()[1], gaps)
+        fields |= notes
         if self.save:
             self.save(row, fields)
         yield writers.dumps(fields)

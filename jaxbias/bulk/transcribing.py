@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import Any
 
 from jaxbias.bulk.devices import Resources, choose_resources, open_model
@@ -11,6 +11,7 @@ from jaxbias.bulk.inputs import gather
 from jaxbias.bulk.manifest import Row
 from jaxbias.bulk.options import Options
 from jaxbias.bulk.pipeline import Pipeline
+from jaxbias.bulk.punctuating import Punctuation, Source
 from jaxbias.bulk.results import InOrder
 from jaxbias.decoding.inputs import check_options
 from jaxbias.errors import InputError
@@ -32,7 +33,7 @@ def transcribe(
     strength: float | None = None,
     guard: bool = True,
     channels: str | int = "mix",
-    punctuate: Callable[[str], str] | None = None,
+    punctuate: Source | None = None,
     batch_size: int | None = None,
     workers: int | None = None,
 ) -> Generator[dict[str, Any], None, None]:
@@ -50,7 +51,8 @@ def transcribe(
         strength: as for `decode_batch`.
         guard: likewise.
         channels: "mix", "split", or the number of one channel, counting from 0.
-        punctuate: adds marks and capitals to a text, as a `Punctuator` does.
+        punctuate: restores marks and capitals: True for the bundled model, a hub name, a folder or a `Punctuator`.
+            If it is missing or fails, rows are left bare and have a "punctuation_error".
         batch_size: the windows that each device takes at once. None suits the device and their length.
         workers: the processes that read audio. None suits the device and the cores.
     """
@@ -58,9 +60,7 @@ def transcribe(
     for name, count in ("batch_size", batch_size), ("workers", workers):
         if count is not None and not (type(count) is int and count > 0):
             raise InputError(f"{name} is {count!r}; give a whole number, 1 or more")
-    options = Options(
-        language=language, beam_size=beam_size, strength=strength, guard=guard, channels=channels, punctuate=punctuate
-    )
+    options = Options(language=language, beam_size=beam_size, strength=strength, guard=guard, channels=channels)
     rows = gather([paths] if isinstance(paths, str | os.PathLike) else paths).rows
     if isinstance(vocab, str | os.PathLike):
         vocab = VocabTables.load(vocab) if os.fspath(vocab).lower().endswith(".npz") else load_vocabulary(vocab)
@@ -69,7 +69,7 @@ def transcribe(
         vocab.check_tokenizer(model.tokenizer)
     elif vocab is not None:
         vocab = compile_vocabulary(vocab, model.tokenizer, language=options.word_language)
-    options = dataclasses.replace(options, tables=vocab)
+    options = dataclasses.replace(options, tables=vocab, punctuation=Punctuation(punctuate) if punctuate else None)
     return _rows(rows, model, options, choose_resources(batch_size=batch_size, workers=workers))
 
 

@@ -35,6 +35,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     either.add_argument("--output-dir", metavar="DIR", help="files for each recording, in a tree like the input's")
     group.add_argument("--format", type=_formats, help=f"any of {','.join(FORMATS)} (default: txt)")
     group.add_argument("--overwrite", action="store_true", help="start again, instead of resuming")
+    group.add_argument(
+        "--punctuate",
+        nargs="?",
+        const=True,
+        metavar="MODEL",
+        help="restore punctuation and capitals, for models that write neither (default: the bundled English model)",
+    )
     vocab_options.add_vocab_options(parser)
     options.add_search_options(parser)
     options.add_model_options(parser)
@@ -56,10 +63,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from jaxbias.bulk.inputs import gather
+    from jaxbias.bulk.inputs import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, gather
     from jaxbias.bulk.job import Job, identify_model
     from jaxbias.bulk.options import Options
+    from jaxbias.bulk.punctuating import Punctuation
 
+    if str(args.punctuate).lower().endswith(AUDIO_SUFFIXES + MANIFEST_SUFFIXES):
+        raise InputError(f"--punctuate would take {args.punctuate} for its model; put the flag after the inputs")
     output = _output(args)
     vocab = vocab_options.read_vocab(args)
     inputs = gather(args.inputs, encoding=args.encoding)
@@ -82,6 +92,7 @@ def run(args: argparse.Namespace) -> int:
         strength=args.strength,
         guard=args.guard,
         channels=args.channels,
+        punctuation=Punctuation(args.punctuate) if args.punctuate else None,
     )
     resources = devices.choose_resources(
         batch_size=args.batch_size, workers=args.workers, read_timeout=args.read_timeout
@@ -89,7 +100,8 @@ def run(args: argparse.Namespace) -> int:
     if output is None:
         report = running.print_rows(inputs.rows, model, decoding, resources, (args.format or ["txt"])[0])
     else:
-        named = {"--model": identify_model(args.model), "--dtype": dtype}
+        punctuator = identify_model(args.punctuate) if isinstance(args.punctuate, str) else args.punctuate
+        named = {"--model": identify_model(args.model), "--dtype": dtype, "--punctuate": punctuator}
         job = Job(output, inputs, decoding, named, host=host, overwrite=args.overwrite)
         if job.skipped:
             merge.say(f"resuming: {job.skipped:,} done before, {len(job.rows):,} left")

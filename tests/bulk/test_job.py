@@ -33,7 +33,8 @@ def test_other_settings_stop_the_job_until_it_is_overwritten(calls, tmp_path, te
     transcribe(calls, "-o", out)
     moved, retrained = (shutil.copytree(TINY_MODEL, tmp_path / name) for name in ("moved", "retrained"))
     (retrained / "model.safetensors").write_bytes((moved / "model.safetensors").read_bytes()[:-4] + bytes(4))
-    for change in ["--vocab", terms], ["--beam", 2], ["--strength", 1], ["--no-guard"], ["--model", retrained]:
+    searching = ["--beam", 4], ["--strength", 1], ["--no-guard"]
+    for change in ["--vocab", terms], *searching, ["--model", retrained], ["--punctuate", tmp_path]:
         assert transcribe(calls, "-o", out, *change) == 2
         assert f"other settings: {change[0]} was" in capsys.readouterr().err
     assert transcribe(calls, "-o", out, "--model", moved, "--batch-size", 3) == 0

@@ -47,6 +47,16 @@ def test_rows_come_in_order_with_their_fields_spans_and_own_terms(tiny, tmp_path
     assert {search["beam_size"] for search in searches} == {4}
 
 
+def test_a_row_without_terms_is_greedy_whatever_the_other_rows_have(tiny, calls, monkeypatch):
+    def differing(*args, search_batch=pipeline.search_batch, **options):
+        return [dataclasses.replace(draft, biased=draft.biased[:4]) for draft in search_batch(*args, **options)]
+
+    monkeypatch.setattr(pipeline, "search_batch", differing)
+    given = write_rows(calls / "in.jsonl", [{"audio_filepath": "2.wav", "terms": own} for own in ([], ["Zack"])])
+    assert texts(transcribe(given, model=tiny, guard=False)) == ["open the window", "open"]
+    assert texts(transcribe(given, model=tiny, guard=False, beam_size=4)) == ["open", "open"]
+
+
 def test_windows_of_several_files_share_batches(tiny, tmp_path):
     said = [" ".join(PHRASES[:3]), " ".join(PHRASES[2::-1])]
     paths = [record(tmp_path / f"{number}.wav", text) for number, text in enumerate(said)]

@@ -45,6 +45,7 @@ def test_names_stay_text_on_the_terminal_and_whole_in_json(tmp_path, capsys, mon
         ("a.wav --rule speling", "speling"),
         ("a.wav --language English", "'English'"),
         ("in.jsonl --language xx", "'xx'"),
+        ("--punctuate a.wav in.jsonl", "put the flag after the inputs"),
         ("a.wav --channels left", "mix, split"),
         ("a.wav --output-dir out --format srt,docx", "any of txt"),
         ("a.wav --format txt,srt", "add --output-dir"),
