@@ -31,11 +31,11 @@ class GenerationConfig:
     decoder_start_token_id: int
     eos_token_id: int
     no_timestamps_token_id: int
-    lang_to_id: Mapping[str, int] | None = None
-    task_to_id: Mapping[str, int] | None = None
-    suppress_tokens: Sequence[int] | None = None
-    begin_suppress_tokens: Sequence[int] | None = None
-    alignment_heads: Sequence[Sequence[int]] | None = None
+    lang_to_id: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    task_to_id: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    suppress_tokens: Sequence[int] = ()
+    begin_suppress_tokens: Sequence[int] = ()
+    alignment_heads: Sequence[Sequence[int]] = ()
 
 
 class WhisperHead(nnx.Module):
@@ -47,11 +47,11 @@ class WhisperHead(nnx.Module):
     def __init__(self, config: WhisperConfig, rules: GenerationConfig, languages: Sequence[int], width: int) -> None:
         self.network = TextDecoder(config)
         self.languages = jnp.array(languages, jnp.int32)  # those to choose from
-        task = [(rules.task_to_id or {})["transcribe"]] if languages else []
+        task = [rules.task_to_id["transcribe"]] if languages else []
         self.prompt = (rules.decoder_start_token_id, *languages[:1], *task, rules.no_timestamps_token_id)
         self.no_speech_id = rules.no_timestamps_token_id - 1
-        self.never = jnp.asarray(np.isin(np.arange(width), rules.suppress_tokens or []))
-        self.not_first = jnp.asarray(np.isin(np.arange(width), rules.begin_suppress_tokens or []))
+        self.never = jnp.asarray(np.isin(np.arange(width), rules.suppress_tokens))
+        self.not_first = jnp.asarray(np.isin(np.arange(width), rules.begin_suppress_tokens))
         self.timing_heads = _timing_heads(config, rules)
 
     def cache(self, places: int) -> Layers:
@@ -113,20 +113,19 @@ def load(checkpoint: Checkpoint, dtype: np.dtype, language: str | None) -> Model
 
 def _rules(name: str) -> GenerationConfig:
     stored = read_json(name, "generation_config.json")
-    try:
-        return GenerationConfig(
-            **{field: stored[field] for field in GenerationConfig.__match_args__ if field in stored}
-        )
-    except TypeError as error:
+    known = {field: stored[field] for field in GenerationConfig.__match_args__ if stored.get(field) is not None}
+    lacks_task = "lang_to_id" in known and "transcribe" not in known.get("task_to_id", ())
+    if lacks_task or not known.keys() >= {"decoder_start_token_id", "eos_token_id", "no_timestamps_token_id"}:
         raise ModelError(
             f"the generation_config.json of {name} does not name Whisper's special tokens; "
             "use that of the model from which it was trained"
-        ) from error
+        )
+    return GenerationConfig(**known)
 
 
 def _languages(name: str, rules: GenerationConfig, language: str | None) -> list[int]:
     """The tokens of the languages that the model may choose from."""
-    tokens = {piece.strip("<|>"): token for piece, token in (rules.lang_to_id or {}).items()}
+    tokens = {piece.strip("<|>"): token for piece, token in rules.lang_to_id.items()}
     if language is None or (language == "en" and not tokens):
         return sorted(tokens.values())
     if language not in tokens:
@@ -137,5 +136,5 @@ def _languages(name: str, rules: GenerationConfig, language: str | None) -> list
 def _timing_heads(config: WhisperConfig, rules: GenerationConfig) -> tuple[tuple[int, int], ...]:
     """The (layer, head) pairs that follow the audio. Where none are known, all of the upper half serve."""
     layers = config.decoder_layers
-    named = [(layer, head) for layer, head in rules.alignment_heads or [] if layer < layers]  # distilling drops layers
+    named = [(layer, head) for layer, head in rules.alignment_heads if layer < layers]  # distilling drops layers
     return tuple(named or itertools.product(range(layers // 2, layers), range(config.decoder_attention_heads)))

@@ -51,11 +51,12 @@ class TextBeam(NamedTuple):
 
         def offer(hyp: TextBeam, own: jax.Array) -> tuple[jax.Array, jax.Array]:
             gains = bias.add(hyp.match, own).at[end_id].add(bias.settle(hyp.match))
+            ending = jnp.where(hyp.done, 0, gains[end_id])
             looping = hyp.echoes >= jnp.maximum((LOOP_ROUNDS - 1) * periods, LOOP_TOKENS)
             gains = gains.at[jnp.where(looping, earlier(hyp), width)].set(DEAD, mode="drop")
             gains, tokens = jax.lax.top_k(gains, 1 if size == 1 else min(size + SPARE_TOKENS, width))
-            ending = jnp.full_like(gains, DEAD).at[0].set(jnp.where(hyp.done, 0, bias.settle(hyp.match)))
-            return select(hyp.done | must_end, (ending, jnp.full_like(tokens, end_id)), (gains, tokens))
+            only_the_end = jnp.full_like(gains, DEAD).at[0].set(ending), jnp.full_like(tokens, end_id)
+            return select(hyp.done | must_end, only_the_end, (gains, tokens))
 
         def take(choice: jax.Array) -> TextBeam:
             slot, token = choice // tokens.shape[1], tokens.ravel()[choice]

@@ -1,5 +1,9 @@
-import dataclasses
+"""Whisper, on a very small model with random weights."""
+
+import functools
 import json
+import os
+import re
 import subprocess
 import sys
 
@@ -7,13 +11,13 @@ import jax
 import numpy as np
 import pytest
 
-import jaxbias
-from jaxbias.cli import main
+from jaxbias import EncoderOutput, compile_vocabulary, decode_batch, decode_tokens, load_model
 from jaxbias.errors import InputError, ModelError
-from tests.audio.files import write_wav
 from tests.models import random_whisper
 from tests.models.random_whisper import ID, LANGUAGES, SECONDS, TEXT, clips
-from tests.paths import ROOT, SHARED
+from tests.paths import ROOT
+
+TERMS = ["xqz", "kvoj"]
 
 
 @pytest.fixture(scope="module")
@@ -23,9 +27,124 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(folder):
-    return jaxbias.load_model(folder)
+    return load_model(folder)
 
 
 @pytest.fixture(scope="module")
 def tables(model):
-    return jaxbias.compile_vocabulary(["xqz", "kvoj"], model.tokenizer)
+    return compile_vocabulary(TERMS, model.tokenizer)
+
+
+@pytest.fixture(scope="module")
+def encoded(model):
+    return model.encode(clips())
+
+
+def test_the_plain_search_beside_a_biased_one_is_the_plain_search(encoded, tables):
+    plain, biased = decode_batch(encoded), decode_batch(encoded, tables, strength=4, guard=False)
+    assert [result.plain_text for result in biased] == [result.text for result in plain]
+    assert [result.text for result in biased] != [result.text for result in plain]
+    assert [result.tokens for result in decode_batch(encoded, tables, strength=0)] == [r.tokens for r in plain]
+
+
+def test_suppressed_tokens_are_never_written(encoded, model):
+    head = model.decoder.params
+    opening = jax.jit(model.decoder.start)(head, encoded.states[0], head.cache(2))
+    step = jax.jit(model.decoder.step)
+    first, later = (np.asarray(step(head, *opening[:3], place)[0]) < -1e9 for place in (0, 1))
+    never = {ID["#"], *range(ID["startoftranscript"], len(ID))}
+    assert set(np.flatnonzero(later)) == never
+    assert set(np.flatnonzero(first)) == never | {ID["Ġ"], ID["endoftext"]}
+
+
+@pytest.mark.parametrize("rule", ["spelling", "token", "progressive"])
+def test_control_and_timestamp_tokens_earn_nothing_and_keep_a_match(model, rule):
+    arrays = compile_vocabulary(TERMS, model.tokenizer, rule=rule).arrays
+    state = functools.reduce(arrays.advance, model.tokenizer.encode(" x"), arrays.start())
+    controls = np.arange(len(TEXT), len(ID))
+    assert arrays.bonus(state)[ID["q"]] > 0 and state != arrays.start()
+    assert not arrays.bonus(state)[controls].any()
+    assert (arrays.advance(state, controls) == state).all()
+
+
+def test_words_lie_in_order_within_their_clip(encoded):
+    for clip, result in zip(clips(), decode_batch(encoded), strict=True):
+        times = [time for word in result.words for time in (word.start, word.end)]
+        assert times == sorted(times)
+        assert 0 <= times[0] < times[-1] <= len(clip) / 16000 + 0.02
+
+
+def test_silence_gives_no_text_and_leaves_its_neighbours_alone(model, encoded, tables):
+    faint = np.float32(np.random.default_rng(0).standard_normal(16000) / 1000)
+    quiet = model.encode([np.zeros(0, np.float32), np.zeros(16000, np.float32), faint, clips()[0]])
+    assert [result.text for result in decode_batch(quiet, tables)] == [
+        *[""] * 3,
+        decode_batch(encoded, tables)[0].text,
+    ]
+
+
+def test_states_cut_to_a_clips_length_are_refused(model, encoded):
+    with pytest.raises(InputError, match=f"reads {SECONDS * 50} frames of width 16"):
+        decode_batch(EncoderOutput(encoded.states[:, :50], [50] * 4, model.decoder))
+
+
+@pytest.mark.parametrize(
+    ("saved", "language", "message"),
+    [
+        ({}, "fr", "has no language 'fr'; choose from de, en, ja"),
+        ({"multilingual": False}, "de", "has no language 'de'; choose from en"),
+        ({"eos_token_id": 999}, None, "use the tokenizer that it was trained with"),
+        ({"no_timestamps_token_id": None}, None, "does not name Whisper's special tokens"),
+        ({"task_to_id": None}, None, "does not name Whisper's special tokens"),
+    ],
+)
+def test_what_does_not_fit_is_refused(tmp_path, saved, language, message):
+    with pytest.raises(ModelError, match=message):
+        load_model(random_whisper.save(tmp_path, **saved), language=language)
+
+
+def test_the_prompt_follows_the_model_and_the_language(folder, model, tmp_path):
+    assert model.decoder.params.languages.tolist() == [ID[code] for code in LANGUAGES]
+    german = load_model(folder, language="de").decoder.params
+    assert german.prompt == (ID["startoftranscript"], ID["de"], ID["transcribe"], ID["notimestamps"])
+    assert german.languages.tolist() == [ID["de"]]
+    english = load_model(random_whisper.save(tmp_path, multilingual=False), language="en").decoder.params
+    assert english.prompt == (ID["startoftranscript"], ID["notimestamps"])
+
+
+@pytest.mark.parametrize(("dtype", "beam_size"), [("float32", 1), ("float32", 4), ("bfloat16", 4)])
+def test_encoder_and_searches_lower_for_accelerators_and_never_round_float32(
+    folder, tables, monkeypatch, dtype, beam_size
+):
+    model = load_model(folder, dtype=dtype)
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+
+    def run(samples, lengths):
+        encoded = EncoderOutput(*model.forward(samples, lengths), model.decoder)
+        return tuple(decode_tokens(encoded, tables.arrays, beam_size=beam_size))
+
+    export = jax.export.export(jax.jit(run), platforms=["tpu", "cuda"])
+    rows = 3  # as in no other test, so that nothing traced for the CPU serves here
+    program = export(np.zeros((rows, SECONDS * 16000), np.float32), np.zeros(rows, np.int32)).mlir_module()
+    assert "stablehlo.while" in program
+    assert not re.search("callback|infeed|outfeed|stablehlo.(send|recv)", program)
+    products = re.findall(r"stablehlo.dot_general.*", program)
+    in_float32 = [product for product in products if "bf16" not in product]
+    assert len(in_float32) == (len(products) if dtype == "float32" else 2)  # the mel bands, once for each platform
+    assert all("[HIGHEST, HIGHEST]" in product for product in in_float32)
+
+
+def texts_on_all_devices(folder):
+    model = load_model(folder).replicate(jax.devices())
+    encoded = model.encode(clips())
+    assert [len(shard.data) for shard in encoded.states.addressable_shards] == [2, 2]
+    found = decode_batch(encoded, compile_vocabulary(TERMS, model.tokenizer), strength=4, guard=False)
+    print(json.dumps([result.text for result in found]))
+
+
+@pytest.mark.slow
+def test_two_devices_give_the_text_of_one(folder, encoded, tables):
+    command = [sys.executable, "-c", f"import sys, {__name__} as t; t.texts_on_all_devices(sys.argv[1])", folder]
+    devices = {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "2"}
+    printed = subprocess.run(command, cwd=ROOT, env=os.environ | devices, check=True, stdout=subprocess.PIPE).stdout
+    assert json.loads(printed) == [result.text for result in decode_batch(encoded, tables, strength=4, guard=False)]

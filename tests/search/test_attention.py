@@ -12,26 +12,19 @@ from jaxbias.search.alignment import align
 from tests.search import slow_attention
 from tests.search.slow_attention import END
 
-SAYS = [
-    "",
-    "",
-    "",
-    "a",
-    "a",
-    "b",
-    "ab",
-    "c",
-]  # the end, a timestamp, a comma, and text in which some tokens say the same
+# The end, a timestamp, a comma, and text in which some tokens say the same.
+SAYS = ["", "", "", "a", "a", "b", "ab", "c"]
 STAMP, A, B, C = 1, 3, 5, 7
 V, T, ROWS, MAX_TOKENS = len(SAYS), 48, 12, 40
-WORDING = Wording(jnp.uint32([16 ** len(said) for said in SAYS]), jnp.uint32([int(f"0{said}", 16) for said in SAYS]))
+BASE = 35  # odd, so that no letter is ever shifted out of a 32-bit digest
+WORDING = Wording(jnp.uint32([BASE ** len(s) for s in SAYS]), jnp.uint32([int(f"0{s}", BASE) for s in SAYS]))
 MEMORY = np.random.default_rng(0).standard_normal((MAX_TOKENS + 1, V, V)).astype(np.float32)
 
 
 def toy(xp, states, read, place):
     """Frame `place` holds the logits. The last holds the silence, and how much the tokens `read` so far count."""
     logits = states[place] + states[-1, 1] * xp.sin(xp.einsum("ut,utv->v", read, MEMORY[: len(read)]))
-    moment = (read @ (np.arange(V) % 3 + 1)).sum()  # each token has a duration
+    moment = (read @ np.sqrt(np.arange(V) + 1.3)).sum()  # each token has a duration, so uneven that no divisions tie
     return logits, 1 / (1 + (np.arange(T) - moment) ** 2)
 
 
