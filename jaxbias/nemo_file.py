@@ -18,7 +18,9 @@ def open_member(path: Path, name: str) -> Iterator[IO[bytes]]:
         with tarfile.open(path) as archive:
             found = (member for member in archive if member.isfile() and PurePosixPath(member.name).name == name)
             if not (member := next(found, None)) or not (file := archive.extractfile(member)):
-                raise ModelError(f"{path} holds no {name}; save the model again with NeMo's `save_to`")
+                raise ModelError(  # an archive that is cut between two members looks whole
+                    f"{path} holds no {name}; copy it again if it is cut short, or save it with NeMo's `save_to`"
+                )
             yield file
     except (tarfile.TarError, EOFError, zlib.error) as error:
         raise ModelError(f"{path} is cut short or is not a .nemo file; download or copy it again") from error
@@ -37,8 +39,9 @@ def read_config(path: Path) -> dict[str, Any]:
 
 def read_sentencepiece(path: Path) -> bytes:
     """The model's tokenizer, as a serialised SentencePiece model."""
-    stored = (read_config(path).get("tokenizer") or {}).get("model_path")
-    if not stored:
+    section = read_config(path).get("tokenizer")
+    stored = section.get("model_path") if isinstance(section, dict) else None
+    if not stored or not isinstance(stored, str):
         raise ModelError(f"{path} has characters or several tokenizers; use a model with one SentencePiece tokenizer")
     with open_member(path, PurePosixPath(stored.removeprefix("nemo:")).name) as file:
         return file.read()

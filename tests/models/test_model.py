@@ -92,7 +92,9 @@ def test_the_encoder_lowers_for_accelerators_and_never_rounds_float32(monkeypatc
     assert "custom_call" not in program  # which is how a call back to the host would show
     products = re.findall(r"stablehlo.(?:dot_general|convolution).*", program)
     in_float32 = [product for product in products if "bf16" not in product]
-    assert len(in_float32) == (len(products) if dtype == "float32" else 1)  # that one makes the mel bands
+    mel_bands = [product for product in products if "tensor<257x" in product]
+    assert 0 < len(mel_bands) < len(products)
+    assert in_float32 == (products if dtype == "float32" else mel_bands)
     assert all("[HIGHEST, HIGHEST]" in product for product in in_float32)
 
 

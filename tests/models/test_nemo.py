@@ -84,9 +84,10 @@ def test_damaged_files_are_named(tmp_path):
         load_model(with_member(tmp_path, "model_config.yaml", None))
     with pytest.raises(ModelError, match="is damaged"):
         load_model(with_member(tmp_path, "model_config.yaml", b"a: [b"))
-    (tmp_path / "cut.nemo").write_bytes(TDT.read_bytes()[:2000])
-    with pytest.raises(ModelError, match="cut short"):
-        load_model(tmp_path / "cut.nemo")
+    for size in range(0, 8000, 250):  # within headers, within members and between them
+        (tmp_path / "cut.nemo").write_bytes(TDT.read_bytes()[:size])
+        with pytest.raises(ModelError, match="cut short"):
+            load_model(tmp_path / "cut.nemo")
 
 
 class Touch:
