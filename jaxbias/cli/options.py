@@ -21,7 +21,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--language",
-        type=_language,
+        type=language_code,
         metavar="CODE",
         help="the language spoken, such as de: for word frequencies (default: en) and Whisper (default: detect)",
     )
@@ -55,7 +55,7 @@ def number(kind: Callable[[str], Number], least: float, most: float = math.inf) 
     return parse
 
 
-def _language(text: str) -> str:
+def language_code(text: str) -> str:
     if not (found := re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", text.lower())):  # a region makes no difference
         raise argparse.ArgumentTypeError(f"{text!r} will not do; give a language's code, such as en or de")
     return found[1]

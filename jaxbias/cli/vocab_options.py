@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jaxbias.cli.options import language_code
 from jaxbias.errors import InputError
 from jaxbias.hub import DEFAULT_MODEL
 from jaxbias.vocabulary.lists import FORMATS, Listing, read_lists
@@ -54,10 +55,12 @@ def add_tokenizer_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
     either = group.add_mutually_exclusive_group()
     either.add_argument("--model", default=DEFAULT_MODEL, help="a hub name or a folder (default: %(default)s)")
-    either.add_argument("--tokenizer", type=Path, metavar="FILE", help="a .json, .model, .gguf, .bin or .tiktoken file")
+    either.add_argument("--tokenizer", type=Path, metavar="FILE", help=".json, .model, .nemo, .gguf, .bin, .tiktoken")
     group.add_argument("--blank-id", type=int, metavar="ID", help="the blank; one past the last id appends it")
     group.add_argument("--pre-tokenizer", help="gpt2 or qwen2: how a byte-level vocabulary cuts text")
-    group.add_argument("--language", default="en", help="whose frequencies tell the ordinary words (default: en)")
+    group.add_argument(
+        "--language", type=language_code, default="en", metavar="CODE", help="for word frequencies (default: en)"
+    )
 
 
 def tokenizer_of(args: argparse.Namespace) -> "Tokenizer":
@@ -115,10 +118,11 @@ def compile_vocab(
 
 
 def compile_listing(listing: Listing, tokenizer: "Tokenizer", args: argparse.Namespace) -> "VocabTables":
-    from jaxbias.tables import compile_vocabulary
+    from jaxbias.tables import compile_vocabulary, find_problems
 
-    rule, language = rule_of(args), args.language or "en"
-    return compile_vocabulary(listing.terms, tokenizer, rule=rule, language=language, skip_unusable=not args.strict)
+    usable = listing.without(find_problems(listing.terms, tokenizer))
+    usable.report(strict=args.strict)
+    return compile_vocabulary(usable.terms, tokenizer, rule=rule_of(args), language=args.language or "en")
 
 
 def is_tables(path: str) -> bool:

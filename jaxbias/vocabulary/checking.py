@@ -17,12 +17,10 @@ _IN_WORDS = regex.compile(r"[\p{L}\p{M}'’\- ]+[.!?]?")
 
 def check_listing(listing: Listing, unusable: Iterable[Problem], language: str) -> list[Finding]:
     """The findings of the files, of the compiler and of each term alone. Errors come last, where the eye lands."""
-    errors, findings = dict(unusable), list(listing.findings)
-    for index, (place, term) in enumerate(zip(listing.places, listing.terms, strict=True)):
-        if index in errors:
-            findings.append(Finding(place, errors[index], is_error=True))
-        else:
-            findings += [Finding(place, doubt) for doubt in _doubts(term, language)]
+    usable = listing.without(unusable)
+    findings = [*listing.findings, *usable.findings]
+    for place, term in zip(usable.places, usable.terms, strict=True):
+        findings += [Finding(place, doubt) for doubt in _doubts(term, language)]
     return sorted(findings, key=lambda finding: finding.is_error)
 
 

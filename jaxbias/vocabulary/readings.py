@@ -10,7 +10,7 @@ from jaxbias.vocabulary.frequency import is_ordinary, zipf
 _PLAIN = re.compile(r"[A-Z]?[a-z']+(?:[ -][A-Z]?[a-z']+)*")  # most terms, which have none
 _LOOSE_MARK = regex.compile(r"(?<=\p{L})[.,](?=[\w ])|(?<=\d),(?=\d{3}\b| )|(?<=\p{L})-(?=\d)")
 _DOMAIN_DOT = regex.compile(r"(?<=\w\w)\.(?=\p{Ll}{2})")
-_PARTING_MARK = regex.compile(r"(?<=\p{L})[.,:](?=[\w ])|(?<=\w)[/_](?=\w)|[()\[\]\"“”«»®™]")
+_PARTING_MARK = regex.compile(r"(?<=\p{L})[.,:](?=[\w ])|(?<=\w)[/_](?=\w)|[()\[\]\"“”«»®™–—]")
 _SEAM = regex.compile(  # inside "PyTorch", "XMLParser", "MI6" and "3M", but not "GPUs" or "21st"
     r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}(?!s\b)\p{Ll})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})(?!(?i:st|nd|rd|th|s)\b)"
 )

@@ -38,7 +38,7 @@ def assert_holds(path, expected):
     ("flags", "options"),
     [
         ("", {}),
-        ("--rule token --language de", {"rule": "token", "language": "de"}),
+        ("--rule token --language de-AT", {"rule": "token", "language": "de"}),
         (
             "--rule progressive --default-weight 2 --cap 3 --first-token-factor 0.5 --min-tokens 2 --case-sensitive",
             {"rule": Progressive(default_weight=2.0, cap=3, first_token_factor=0.5, min_tokens=2, case_sensitive=True)},
@@ -81,7 +81,9 @@ def test_sequences_are_listed(capsys, pre_tokenizer, ids):
     assert [(row["text"], row["ids"]) for row in rows] == [("x-x", sequence) for sequence in ids]
 
 
-@pytest.mark.parametrize(("row", "named"), [("龍", "cannot write '龍'"), ("Ada,,high", "a.csv, line 4")])
+@pytest.mark.parametrize(
+    ("row", "named"), [("龍", "a.csv, line 4: the model cannot write '龍'"), ("Ada,,high", "a.csv, line 4")]
+)
 def test_an_unusable_term_is_a_warning_unless_strict(capsys, row, named):
     Path("a.csv").write_text(Path("a.csv").read_text() + row, "utf-8")
     assert main([*COMPILE, "-o", "a.npz", "--strict"]) == 2
@@ -90,6 +92,12 @@ def test_an_unusable_term_is_a_warning_unless_strict(capsys, row, named):
     assert main([*COMPILE, "-o", "a.npz"]) == 0
     assert named in capsys.readouterr().err
     assert list(VocabTables.load("a.npz").terms) == TERMS
+
+
+def test_a_list_of_which_no_term_is_usable_is_an_error(capsys):
+    Path("a.csv").write_text("written\n龍\n鷗\n", "utf-8")
+    assert main([*COMPILE, "-o", "a.npz"]) == 2
+    assert "`jaxbias check` lists all 2 errors" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

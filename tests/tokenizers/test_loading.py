@@ -1,12 +1,14 @@
+import io
 import itertools
 import json
 import pickle
 import random
+import tarfile
 
 import pytest
 import tokenizers
 
-from jaxbias.errors import TokenizerError
+from jaxbias.errors import InputError, TokenizerError
 from jaxbias.hub import DEFAULT_MODEL
 from jaxbias.tokenizers import Tokenizer, load_tokenizer
 from tests.paths import SHARED
@@ -176,6 +178,16 @@ def test_bad_files_are_named(tmp_path, name, content, options, message):
         (tmp_path / name).write_bytes(content)
     with pytest.raises(TokenizerError, match=f"{name}.*{message}"):
         load_tokenizer(tmp_path / name, **options)
+
+
+@pytest.mark.parametrize("config", [b"tokenizer: abc", b"tokenizer: [1]", b"tokenizer: {model_path: 7}", b"- 1", b"{"])
+def test_a_nemo_file_with_a_strange_configuration_is_named(tmp_path, config):
+    member = tarfile.TarInfo("model_config.yaml")
+    member.size = len(config)
+    with tarfile.open(tmp_path / "a.nemo", "w") as archive:
+        archive.addfile(member, io.BytesIO(config))
+    with pytest.raises(InputError, match=r"a\.nemo"):
+        load_tokenizer(tmp_path / "a.nemo")
 
 
 @pytest.fixture(scope="module")

@@ -47,6 +47,7 @@ AS_SAVED = {
     "invisible marks": lambda text: text.replace("kubectl", "\u200bkube\u00adctl"),
     "code fence": lambda text: f"```text\n{text}\n```\n",
     "curly apostrophes": lambda text: text.replace("'", "’"),
+    "an accent for an apostrophe": lambda text: text.replace("'", "´"),
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
 }
 
@@ -73,7 +74,7 @@ def test_a_file_as_saved_equals_the_clean_one(tmp_path, caplog, name, change):
         ("a.xlsx", workbook(Terms=[["Our terms"], [], HEADER, *ROWS])),
         ("order.xlsx", workbook(Terms=[[None, *[*row, None, None][2::-1], "note"] for row in [HEADER, *ROWS]])),
         ("sheets.xlsx", workbook(Notes=[["by Ada"]], One=[HEADER, *ROWS[:2]], Two=[HEADER, *ROWS[2:]])),
-        ("wrapped.json", {"terms": [*OBJECTS[:3], "NA", {"Written": "null", "id": 5}, "007"]}),
+        ("wrapped.json", {"Terms": [*OBJECTS[:3], "NA", {"Written": "null", "id": 5}, "007"]}),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )
@@ -85,6 +86,20 @@ def test_readings_may_have_several_columns_and_other_columns_are_named(tmp_path,
     path = write(tmp_path / "a.csv", "wieght,reading 1,written,reading 2\n2,a da,Ada,aida\n")
     assert load_vocabulary(path) == [Term("Ada", ["a da", "aida"])]
     assert "['wieght'] (line 1) are not read" in caplog.text
+
+
+def test_other_keys_are_named_once(tmp_path, caplog):
+    path = write(tmp_path / "a.json", [{"written": "Ada", "wieght": 2}, {"written": "Bob", "wieght": 1}])
+    assert load_vocabulary(path) == [Term("Ada"), Term("Bob")]
+    assert ["the keys ['wieght'] are not read" in message for message in caplog.messages] == [True]
+
+
+def test_readings_joined_by_another_mark_are_named(tmp_path, caplog):
+    path = write(tmp_path / "a.tsv", "written\treadings\nAda\taida, ay da\nSmith, John\tsmyth, john\n")
+    assert [term.readings for term in load_vocabulary(path)] == [("aida, ay da",), ("smyth, john",)]
+    assert caplog.messages == [
+        f"{path}, line 2: 'aida, ay da' is read as one reading; in a cell, put | between several"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -160,6 +175,7 @@ def test_an_empty_list_is_legal_and_said_to_be_empty(tmp_path, caplog):
         ("a.csv", "written,weight\nAda,1,5\n", ", line 2: the row has more cells.*quotes"),
         ("a.csv", 'written,weight\nAda\n"Bob,1\nCy\n', ": line 3 is not valid CSV.*quotation"),
         ("a.csv", "term,boost\nAda,2\n", ": no row has the heading 'written', and line 1 has several cells"),
+        ("a.csv", "Written (by Ada)\nwritten,weight\nBob,2\n", ", line 2: the row has more cells"),
         ("a.csv", "written,weight,Weight\n", ": line 1 has two columns for 'weight'"),
         ("a.xlsx", "written\n", ": it cannot be read as a workbook"),
         ("a.xlsx", workbook(A=[["written"], [datetime.date(2024, 3, 1)]]), ", sheet 'A', row 2: .*is a date"),

@@ -4,6 +4,7 @@ import pytest
 
 from jaxbias.errors import VocabularyError
 from jaxbias.vocabulary import Term, load_vocabulary
+from jaxbias.vocabulary.lists import read_lists
 from tests.vocabulary.files import write
 
 PHRASE_SET = {"name": "x", "boost": 5, "phrases": [{"value": "Quillon", "boost": 15}, {"value": "Tern Point"}]}
@@ -25,7 +26,9 @@ SAMPLES = [
         ],
     ),
     ("funasr", "白鹭 20\nRoute 66 30\nada\n", [Term("白鹭", weight=1), Term("Route 66", weight=1.5), Term("ada")]),
+    ("funasr", {"白鹭": 20, "Route 66": 30}, [Term("白鹭", weight=1), Term("Route 66", weight=1.5)]),
     ("aws", AWS_TABLE, AWS_TERMS),
+    ("aws", "Phrase,Display\u00a0As\nTern-Point,Tern\u00a0Point\n", [Term("Tern Point")]),
     ("aws", AWS_TABLE.replace("\t", ","), AWS_TERMS),
     ("aws", "Tern-Point,V.X.\nAda\n", [Term("Tern Point"), Term("VX", ["V X"]), Term("Ada")]),
     ("google", PHRASE_SET, BOOSTED),
@@ -56,6 +59,7 @@ SAMPLES = [
             Term("Ada", weight=0),
         ],
     ),
+    ("deepgram", "model=nova-2\nE=mc2:2\n", [Term("E=mc2", weight=2)]),
     ("assemblyai", {"custom_spelling": [{"from": ["v x", "vex"], "to": "VX"}]}, [Term("VX", ["v x", "vex"])]),
     ("assemblyai", {"VX": ["v x"], "Ada": "aida"}, [Term("VX", ["v x"]), Term("Ada", ["aida"])]),
     (
@@ -77,6 +81,10 @@ SAMPLES = [
 @pytest.mark.parametrize(("format", "content", "terms"), SAMPLES, ids=[sample[0] for sample in SAMPLES])
 def test_each_format(tmp_path, format, content, terms):
     assert load_vocabulary(write(tmp_path / "a", content), format=format) == terms
+
+
+def test_the_four_columns_of_aws_raise_no_warning(tmp_path):
+    assert read_lists(write(tmp_path / "a", AWS_TABLE), format="aws").findings == []
 
 
 def test_a_class_without_words_is_reported(tmp_path, caplog):
@@ -120,3 +128,20 @@ def test_a_plain_list_is_never_guessed_at_but_a_likeness_is_named(tmp_path, capl
     assert load_vocabulary(write(tmp_path / "a.txt", content)) == list(map(Term, content.split("\n")))
     advice = [message.partition("; ")[2] for message in caplog.messages]
     assert advice == ([f"if the format is {format}, give --vocab-format"] if format else [])
+
+
+@pytest.mark.parametrize(
+    ("content", "remedy"),
+    [
+        ("Ada\u00a0:2.5", "if the format is sherpa-onnx"),
+        ("Ada\t2\nBob\t3", "if the format is tsv"),
+        ("Ada, Bob, Cy", "give each a line"),
+        ("- Ada\n- Bob", "remove any bullets"),
+        ("1. Ada\n2. Bob", "remove any bullets"),
+        ('"Ada",\n"Bob"', "remove any bullets"),
+        ("Smith, John\nJones, Ada\nLynch, Pierce, Fenner\n3. Liga", None),
+    ],
+)
+def test_other_layouts_of_a_plain_list_are_named(tmp_path, content, remedy):
+    warnings = [found.message for found in read_lists(write(tmp_path / "a", content)).findings if not found.is_error]
+    assert [remedy in warning for warning in warnings] == ([True] if remedy else [])

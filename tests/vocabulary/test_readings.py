@@ -24,6 +24,7 @@ from jaxbias.vocabulary.spellings import spell
         ("Windows 3.11", ["windows three point eleven"]),
         ("007", ["zero zero seven", "oh oh seven"]),
         ("401(k)", ["four oh one k"]),
+        ("Creutzfeldt–Jakob", ["creutzfeldt jakob"]),
         ("24/7", ["twenty four seven"]),
         ("J.B. Hunt", ["jb hunt", "j b hunt"]),
         ("Node.js", ["nodejs", "node js", "node dot js"]),

@@ -17,8 +17,8 @@ Entries = Iterator[tuple[str, Any]]  # each entry's place, such as "line 3", and
 TOO_MANY = f"it passes the limit of {MAX_TERMS:,} terms; shorten it"
 _MAX_VALUES = 25 * MAX_TERMS  # in a JSON document, each of which takes many times its length in memory
 
-# Word processors and web pages leave these in: curly apostrophes, unbreakable hyphens and invisible marks.
-_TYPOGRAPHY = str.maketrans("’‘\u2010\u2011", "''--", "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff")
+# Word processors and keyboards leave these in: apostrophes of other shapes, unbreakable hyphens and invisible marks.
+_TYPOGRAPHY = str.maketrans("’‘´\u2010\u2011", "'''--", "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff")
 _CODE_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # around a list that was copied from a chat or a README
 _FIELDS = {"written": "written", "writtenform": "written", "reading": "readings", "weight": "weight"}
 
@@ -51,8 +51,15 @@ def lines(source: Source) -> Entries:
 
 
 def json_entries(source: Source) -> Entries:
+    """The items of an array, which may stand in an object under the key "terms"."""
     content = source.json()
-    return items(content.get("terms") if isinstance(content, dict) else content, "an array of terms")
+    if isinstance(content, dict):
+        content = next((value for key, value in content.items() if tidy(key).lower() == "terms"), None)
+    entries = items(content, "an array of terms")
+    keys = {key: None for item in content if isinstance(item, dict) for key in item}
+    if others := [key[:40] for key in keys if not field_of(key)]:
+        source.warn(f"the keys {others[:9]} are not read; another tool's file needs --vocab-format")
+    return entries
 
 
 def items(array: Any, wanted: str) -> Entries:

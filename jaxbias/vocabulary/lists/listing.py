@@ -46,6 +46,13 @@ class Listing:
                 listing._absorb(first, place, term)
         return listing
 
+    def without(self, unusable: Iterable[tuple[int, str]]) -> "Listing":
+        """The terms that are not `unusable`, which gives indexes and reasons. Those reasons are its only findings."""
+        reasons = dict(unusable)
+        kept = [index for index in range(len(self.terms)) if index not in reasons]
+        errors = [Finding(self.places[index], reason, is_error=True) for index, reason in reasons.items()]
+        return Listing([self.terms[index] for index in kept], [self.places[index] for index in kept], errors)
+
     def report(self, *, strict: bool) -> None:
         """Logs the findings. An error is raised instead if `strict`, or if the errors leave no term."""
         errors = [finding for finding in self.findings if finding.is_error]

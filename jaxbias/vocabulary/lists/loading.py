@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ _READERS: dict[str, tuple[Callable[[Source], Entries], Callable[[Any], Term | No
     "nemo-ctc": (lines, other_tools.nemo_ctc_term),
     "sherpa-onnx": (lines, other_tools.sherpa_term),
     "wenet": (lines, Term),
-    "funasr": (lines, other_tools.funasr_term),
+    "funasr": (other_tools.funasr_entries, other_tools.funasr_term),
     "aws": (other_tools.aws_entries, other_tools.aws_term),
     "google": (other_tools.google_entries, other_tools.google_term),
     "speechmatics": (other_tools.speechmatics_entries, other_tools.speechmatics_term),
@@ -97,7 +97,16 @@ def _read_file(path: Path, format: str | None, encoding: str, findings: list[Fin
                 found.append((f"{path}, {place}", term))
         except VocabularyError as error:
             findings.append(Finding(f"{path}, {place}", str(error), is_error=True))
+    findings += _joined_readings(found)
     return found
+
+
+def _joined_readings(found: Placed) -> Iterator[Finding]:
+    """Readings that look like several, typed with the wrong separator."""
+    for place, term in found:
+        for reading in term.readings:
+            if any(mark in reading and mark not in term.written for mark in ",;"):
+                yield Finding(place, f"{reading!r} is read as one reading; in a cell, put | between several")
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -12,20 +12,26 @@ from jaxbias.vocabulary.lists.sheets import Row, csv_rows, find_separator, under
 from jaxbias.vocabulary.term import MAX_FORM_LENGTH, Term
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)"
-_AWS_FIELDS = {"phrase": "written", "soundslike": "readings", "displayas": "display"}
+_AWS_FIELDS = {"phrase": "written", "soundslike": "readings", "displayas": "display", "ipa": "ipa"}
 _DOTTED_LETTERS = re.compile(r"\b(?:[^\W\d]\.)+")
 _GOOGLE_CLASS = re.compile(r"(\$\{[^}]{1,200}\}|\$[A-Z_]{2,})")
 
 # Signs that a plain list is really in another format, and the share of its lines that must show them.
-_LOOK_ALIKES = {
-    "sherpa-onnx": (rf" :{_NUMBER}$|^▁", 0.0),
+_OTHER_FORMATS = {
+    "sherpa-onnx": (rf"\s:{_NUMBER}$|^▁", 0.0),
     "deepgram": (rf"\b(keywords|keyterm)=|[^\d\s]:{_NUMBER}$", 0.0),
     "nemo-ctc": (r"(?i)^([^_]+)_\1(_|$)", 0.0),
     "aws": (r"(?i)^(phrase|soundslike|ipa|displayas)([\t,](phrase|soundslike|ipa|displayas))+$", 0.0),
     "csv": (r'(?i)(^|[\t,;])"?written"?([\t,;]|$)(?<!^written)', 0.0),
+    "tsv": (r"\t", 0.0),
     "json": (r'^[\[{]\s*($|["{])', 0.0),
     "fluidaudio": (r"^# |\w: \w", 0.3),
     "funasr": (rf".\s{_NUMBER}$", 0.6),
+}
+_LOOK_ALIKES = {  # by the remedy
+    **{f"if the format is {name}, give --vocab-format": sign for name, sign in _OTHER_FORMATS.items()},
+    "if it holds several, give each a line": (r"[,;].+[,;].", 0.3),
+    "remove any bullets, numbering, quotes or commas around the terms": (r'^([-*•–]|\d+[.)])\s|^"[^"]+"$|[,;]$', 0.3),
 }
 
 
@@ -33,12 +39,12 @@ def plain_lines(source: Source) -> Entries:
     """The lines of a plain list. Formats cannot be told apart safely, so a likeness to one is only a warning."""
     entries = lines(source)
     top = list(itertools.islice(entries, 1000))
-    for name, (sign, share) in _LOOK_ALIKES.items():
+    for remedy, (sign, share) in _LOOK_ALIKES.items():
         search = re.compile(sign).search
         alike = [(place, line) for place, line in top if search(line[:MAX_FORM_LENGTH])]
         if alike and len(alike) > share * (len(top) + 1):
             place, line = alike[0]
-            source.warn(f"{place}, {line[:60]!r}, is read as one term; if the format is {name}, give --vocab-format")
+            source.warn(f"{place}, {line[:60]!r}, is read as one term; {remedy}")
             break
     return itertools.chain(top, entries)
 
@@ -63,10 +69,19 @@ def sherpa_term(line: str) -> Term:
     return make_term(options.get("@", phrase), [phrase] if "@" in options else [], score, unit=1.5)
 
 
-def funasr_term(line: str) -> Term:
-    """A phrase and its weight. The Python models' files have no weights."""
-    *words, last = line.split()
-    return make_term(" ".join(words), weight=last, unit=20) if words and re.fullmatch(_NUMBER, last) else Term(line)
+def funasr_entries(source: Source) -> Entries:
+    """Phrases and their weights, as lines or as the server's JSON object. The Python models' files have no weights."""
+    if source.text().lstrip().startswith("{"):
+        yield from items(list(source.json().items()), "an object")
+        return
+    for place, line in lines(source):
+        *words, last = line.split()
+        yield place, (" ".join(words), last) if words and re.fullmatch(_NUMBER, last) else (line, None)
+
+
+def funasr_term(hotword: tuple[str, Any]) -> Term:
+    phrase, weight = hotword
+    return make_term(phrase, weight=weight, unit=20)
 
 
 def aws_entries(source: Source) -> Entries:
@@ -82,8 +97,8 @@ def aws_term(row: Row) -> Term:
     phrase = re.sub(r"\.-s\b", ".s", row.value("written"))
     joined = _DOTTED_LETTERS.sub(lambda letters: letters[0].replace(".", ""), phrase).replace("-", " ")
     spoken = [_spaced_letters(form.replace("-", " ")) for form in (phrase, *row.values("readings"))]
-    written = row.value("display") or joined
-    return make_term(written, [form for form in spoken if form != written])
+    term = make_term(row.value("display") or joined, spoken)
+    return Term(term.written, [reading for reading in term.readings if reading != term.written])
 
 
 def google_entries(source: Source) -> Entries:
@@ -125,7 +140,7 @@ def speechmatics_term(item: Any) -> Term:
 def deepgram_entries(source: Source) -> Entries:
     """The `keywords` and `keyterm` parameters of a query string, or bare keywords, one a line."""
     for place, line in lines(source):
-        if "=" not in line:
+        if not re.search(r"(^|[?&])[a-z_]+=|key(words|term)=", line):
             yield place, ("keywords", line)
         for name, value in re.findall(r"\b(keywords|keyterm)=([^&]+)", line):
             yield place, (name, urllib.parse.unquote_plus(value))
@@ -167,7 +182,7 @@ def fluidaudio_term(item: Any) -> Term | None:
 
 
 def _aws_field(heading: str) -> str | None:
-    return _AWS_FIELDS.get(heading.lower().replace(" ", ""))
+    return _AWS_FIELDS.get("".join(heading.lower().split()))
 
 
 def _spaced_letters(text: str) -> str:

@@ -78,7 +78,7 @@ def xlsx_entries(source: Source) -> Entries:
 def find_separator(text: str, field_of: FieldOf) -> str | None:
     """The separator under which `text` has a header. The first, which no one types, keeps a lone column whole."""
     headers = {mark: _header(_top(csv_rows(text, mark, strict=False)), field_of) for mark in "\x1f,;\t"}
-    separator = max(headers, key=lambda mark: (sum(map(bool, headers[mark])), len(headers[mark])))
+    separator = max(headers, key=lambda mark: _fullness(headers[mark]))
     return separator if headers[separator] else None
 
 
@@ -122,9 +122,13 @@ def _without_header(rows: Rows, source: Source) -> Entries:
 
 
 def _header(rows: Iterable[tuple[str, list[Any]]], field_of: FieldOf) -> list[str | None]:
-    """The fields of the first of `rows` that is a header; empty if none is."""
+    """The fields of the fullest header among `rows`; empty if there is none."""
     candidates = ([field_of(str(cell)) for cell in cells[:_MAX_COLUMNS]] for _, cells in rows)
-    return next((fields for fields in candidates if "written" in fields), [])
+    return max((fields for fields in candidates if "written" in fields), key=_fullness, default=[])
+
+
+def _fullness(fields: list[str | None]) -> tuple[int, int]:
+    return sum(map(bool, fields)), len(fields)
 
 
 def _top(rows: Iterable[tuple[str, list[Any]]]) -> list[tuple[str, list[Any]]]:
