@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from jaxbias import load_model
+from jaxbias import decode_batch, load_model, load_tokenizer
 from jaxbias.errors import ModelError
-from tests.paths import TINY_MODEL
+from jaxbias.models import FAMILIES
+from tests.paths import ROOT, TINY_MODEL
 
 WEIGHT = "encoder.layers.1.self_attn.q_proj.weight"
 
@@ -81,3 +82,16 @@ def test_weights_stored_in_bfloat16_load_in_the_dtype_asked_for(folder):
     for ours, theirs in zip(jax.tree.leaves(model.stages), jax.tree.leaves(original.stages), strict=True):
         assert ours.dtype == np.float32
         np.testing.assert_allclose(ours, theirs, rtol=2**-8)
+
+
+def test_the_family_that_the_docs_add_works(folder, monkeypatch):
+    page = (ROOT / "docs" / "models.md").read_text(encoding="utf-8").partition("## Adding a family")[2]
+    family = {"__name__": __name__}
+    exec(page.partition("```python")[2].partition("```")[0], family)
+    monkeypatch.setitem(FAMILIES, "LinearForCTC", family["load"])
+
+    edit_config(folder, architectures=["LinearForCTC"], num_mel_bins=8, pad_token_id=54)
+    always_a = np.eye(55)[load_tokenizer(TINY_MODEL).piece_to_id("a")]
+    edit_weights(folder, lambda _: {"encoder.output.weight": np.zeros((55, 8)), "encoder.output.bias": always_a})
+    [result] = decode_batch(load_model(folder).encode([np.zeros(8000, np.float32)]))
+    assert result.text == "a"
