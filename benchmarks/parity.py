@@ -1,6 +1,6 @@
 """Compares a Parakeet model in jaxbias with the same model in transformers: float32, greedy, no list.
 
-    python benchmarks/parity.py ../shared/librispeech/manifest.jsonl [--model M] [--clips N] [--cache DIR] [--vocab LIST]
+    python benchmarks/parity.py ../shared/librispeech/manifest.jsonl [--model M] [--clips N] [--vocab LIST]
 
 With --vocab it also scores jaxbias with that list, at the defaults. Needs the `compare` extra.
 Exits with 1 if encoder states differ by more than 1e-3 or over 1% of the texts differ.
