@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from typing import NamedTuple
 
 from jaxbias import compile_vocabulary, load_tokenizer
 from jaxbias.hub import DEFAULT_MODEL
@@ -46,15 +47,24 @@ SHAPES: dict[str, tuple[Callable[[], Iterator[str]], tuple[int, ...]]] = {
 }
 
 
-def measure(model: str, rule: str, shape: str, size: int) -> tuple[float, float, int]:
-    """CPU seconds, the process's peak megabytes, and states. What any list needs, such as the tokenizer, is not timed."""
+class Cost(NamedTuple):
+    states: int
+    setup: float  # CPU seconds that a process spends once: on word frequencies, and on indexing the tokenizer
+    seconds: float  # CPU seconds for the list
+    megabytes: float  # the process's peak
+
+
+def measure(model: str, rule: str, shape: str, size: int) -> Cost:
     tokenizer = load_tokenizer(model)
-    compile_vocabulary([], tokenizer, rule=rule)
-    terms = list(itertools.islice(SHAPES[shape][0](), size))
-    start = time.process_time()
-    tables = compile_vocabulary(terms, tokenizer, rule=rule)
-    seconds = time.process_time() - start
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, len(tables.potential)
+
+    def timed(terms: list[str]) -> tuple[float, int]:
+        start = time.process_time()
+        tables = compile_vocabulary(terms, tokenizer, rule=rule)
+        return time.process_time() - start, len(tables.potential)
+
+    setup, _ = timed([])
+    seconds, states = timed(list(itertools.islice(SHAPES[shape][0](), size)))
+    return Cost(states, setup, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
 def main() -> int:
@@ -64,13 +74,15 @@ def main() -> int:
     parser.add_argument("--shape", choices=SHAPES, action="append", help="may be repeated (default: all)")
     args = parser.parse_args()
     growth = []
-    print("| List | Terms | States | CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|")
+    print("| List | Terms | States | Set-up, s | Compiling, s | Peak MB |\n|---|--:|--:|--:|--:|--:|")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for shape in args.shape or SHAPES:
             costs = []
             for size in SHAPES[shape][1]:
-                seconds, megabytes, states = pool.submit(measure, args.model, args.rule, shape, size).result()
-                print(f"| {shape} | {size:,} | {states:,} | {seconds:.2f} | {megabytes:,.0f} |", flush=True)
+                states, setup, seconds, megabytes = pool.submit(measure, args.model, args.rule, shape, size).result()
+                print(
+                    f"| {shape} | {size:,} | {states:,} | {setup:.2f} | {seconds:.2f} | {megabytes:,.0f} |", flush=True
+                )
                 costs.append((seconds, megabytes))
             growth += [b / a for small, large in itertools.pairwise(costs) for a, b in zip(small, large, strict=True)]
     print(f"\nTen times the terms cost at most {max(growth):.1f} times as much.")
