@@ -16,7 +16,8 @@ from jaxbias.vocabulary.lists import term_from_json
 from jaxbias.vocabulary.term import Term
 
 _MAX_SECONDS = 1e8  # three years: anything longer is in some other unit
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # pandas and NumPy write NaN for what is missing
+# JSON has no such constants. pandas and NumPy write NaN for what is missing; an infinity is kept as text.
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name)
 _EXAMPLE = '{"audio_filepath": "call.wav"}'
 
 
@@ -112,7 +113,9 @@ def _parse(text: str, place: str) -> Any:
         return _DECODER.decode(text)
     except (ValueError, RecursionError) as error:
         cause = str(error).replace("line 1 column", "column")
-        raise ManifestError(f"{place}: not valid JSON ({cause}); give one object a line, such as {_EXAMPLE}") from None
+        raise ManifestError(
+            f"{place}: {text[:30] + '…' * (len(text) > 30)!r} is not valid JSON ({cause}); give one object a line, such as {_EXAMPLE}"
+        ) from None
 
 
 def _by_name(fields: dict[str, Any]) -> dict[str, Any]:

@@ -31,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command and returns its exit status."""
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # a file name need not be text, nor a console able to show all text
-            stream.reconfigure(errors="backslashreplace")
+            piped = stream is sys.stdout and not stream.isatty()  # JSON, subtitles and pages are UTF-8 in any locale
+            stream.reconfigure(encoding="utf-8" if piped else None, errors="backslashreplace")
     args = _parse(sys.argv[1:] if argv is None else argv)
     logger, handler = logging.getLogger("jaxbias"), _Warnings()
     logger.addHandler(handler)

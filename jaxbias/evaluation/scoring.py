@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import itertools
 import math
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -217,6 +218,7 @@ def _align(said: Words, written: Words) -> list[tuple[int | None, int | None]]:
 
 def _count_exact(written: str, text: str) -> int:
     """How often `text` has the form `written`. A form with no capitals leaves case to the model, so any will do."""
+    written, text = (unicodedata.normalize("NFC", each).replace("’", "'") for each in (written, text))
     if written == written.lower():
         text = text.lower()
     whole = (match.span() for match in regex.finditer(regex.escape(written), text))

@@ -82,6 +82,8 @@ def test_another_encoding_is_named_not_guessed(tmp_path):
     [
         ("{'audio_filepath': 'a.wav'}", "not valid JSON"),
         ('{"audio_filepath": "C:\\calls\\a.wav"}', r"Invalid \\escape"),
+        ("# calls of May", "'# calls of May' is not valid JSON"),
+        ('{"audio_filepath": "a.wav", "offset": Infinity}', "the offset is 'Infinity'"),
         ('"a.wav"', "is no object"),
         ('{"audio": "a.wav"}', r"\['audio'\] but not 'audio_filepath'"),
         ('{"audio_filepath": ["a.wav"]}', "give a path"),

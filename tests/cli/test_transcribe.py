@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -31,6 +32,14 @@ def test_names_stay_text_on_the_terminal_and_whole_in_json(tmp_path, capsys, mon
     assert f"failed: {tmp_path}/two\\nlines\\u202e.wav is empty" in printed.err
     assert transcribe(good, bad, "--format", "json") == 1
     assert [json.loads(line)["audio_filepath"] for line in capsys.readouterr().out.splitlines()] == [good, bad]
+
+
+def test_piped_output_is_utf_8_in_any_locale(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(pipe := io.BytesIO(), "ascii"))
+    record(tmp_path / "a.wav", "open the window")
+    given = write_rows(tmp_path / "in.jsonl", [{"audio_filepath": "a.wav", "speaker": "Zoë"}])
+    assert transcribe(given, "--format", "json") == 0
+    assert json.loads(pipe.getvalue())["speaker"] == "Zoë"
 
 
 @pytest.mark.parametrize(

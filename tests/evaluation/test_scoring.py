@@ -69,6 +69,10 @@ def test_a_phrase_broken_by_an_insertion_is_missed():
     assert score(["in new york"], ["in new uh york"], ["New York"]).recall == 0
 
 
+def test_exact_recall_ignores_how_accents_and_apostrophes_are_typed():
+    assert score(["Zoë O'Brien"], ["Zoe\u0308 O’Brien"], ["Zoë", "O'Brien"]).exact_recall == 100
+
+
 def test_exact_recall_asks_for_capitals_and_signs():
     references = ["pytorch and coca cola and kubectl", "用北京"]
     result = score(
