@@ -50,19 +50,24 @@ def decode_tokens(
 
 
 def search(batch: EncoderOutput, searches: list[tuple[Bias, int]]) -> list[Tokens]:
-    """Runs each bias and beam size on a checked batch. If its states are sharded, each device takes its own rows."""
-    decoder, lengths = batch.decoder, batch.lengths
+    """Runs one bias and beam size on a checked batch, or two, of which the first is plain greedy search.
+
+    That one skips the rows that the second says were never swayed. If the states are sharded, each device takes its own.
+    """
+    decoder = batch.decoder
     states = _bucketed(batch.states) if isinstance(batch.states, np.ndarray) else batch.states
 
-    def run(searches: list[tuple[Bias, int]]) -> list[Tokens]:
+    def run(searches: list[tuple[Bias, int]], lengths: Any) -> list[Tokens]:
         biases, sizes = [bias for bias, _ in searches], tuple(int(size) for _, size in searches)
         wording = _wording(decoder.tokenizer) if max(sizes) > 1 and decoder.tokenizer is not None else None
         return _search(decoder, states, lengths, biases, wording, sizes, *_sharing(states))
 
     if isinstance(decoder, AttentionDecoder):  # it would invent words in silence, and its searches share their steps
-        lengths = lengths * batch.has_speech
-        return run(searches)
-    return [run([alone])[0] for alone in searches]
+        return run(searches, batch.lengths * batch.has_speech)
+    [last] = run(searches[-1:], batch.lengths)
+    if len(searches) == 1:
+        return [last]
+    return [*run(searches[:1], batch.lengths if last.swayed is None else batch.lengths * last.swayed), last]
 
 
 @functools.partial(jax.jit, static_argnames=("sizes", "mesh", "rows"))

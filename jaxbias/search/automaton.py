@@ -103,6 +103,10 @@ class Bias(NamedTuple):
         """The `in_axes` that map a bias over the batch."""
         return Bias(None, 0, 0)  # type: ignore[arg-type]
 
+    def row(self, row: jax.Array) -> "Bias":
+        """The lists of one row, for work that is not mapped over the batch."""
+        return Bias(self.common, *jax.tree.map(lambda field: field[row], (self.own, self.strengths)))
+
     def start(self) -> jax.Array:
         return jnp.full(2, START, jnp.int32)
 

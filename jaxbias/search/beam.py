@@ -10,6 +10,7 @@ import jax.numpy as jnp
 
 from jaxbias.search.automaton import Bias
 from jaxbias.search.records import PAD, Cursor, Tokens, Wording, select, varying_like
+from jaxbias.search.sparse import map_where
 
 if TYPE_CHECKING:
     from jaxbias.search.transducer import Transducer
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 DEAD = -1e30  # the score of an empty place in the beam; finite, so that sums never give NaN
 SPARE_TOKENS = 2  # each hypothesis offers K + this many tokens, since some will merge
 SHORTLIST = 4  # this many × K of all offers are compared for merging
+HOPELESS = 12.0  # a hypothesis this far behind the best is dropped
 
 
 class _Key(NamedTuple):
@@ -36,13 +38,23 @@ class _Beam(NamedTuple):
     finite: jax.Array  # bool[]
 
 
+class _Offers(NamedTuple):
+    """The tokens with which one hypothesis could go on, best first."""
+
+    tokens: jax.Array  # int32[K + 2]
+    gains: jax.Array  # float32[K + 2], what each adds to the score
+    own: jax.Array  # float32[K + 2], the same without the bonus
+    duration: jax.Array  # int32[]
+    finite: jax.Array  # bool[]
+
+
 class Link(NamedTuple):
     """How a hypothesis came from the step before. Following these back gives its tokens, so no step copies any."""
 
     parent: jax.Array  # int32
     token: jax.Array  # int32, PAD if nothing was emitted
     frame: jax.Array  # int32
-    end: jax.Array  # int32
+    end: jax.Array  # int32, of the last token emitted; 0 if that does not move
     score: jax.Array  # float32
 
 
@@ -52,7 +64,6 @@ def beam_search(
     """The best of `beam_size` hypotheses for each row of `states` float[B, T, D], with `lengths` int32[B]."""
     frames, finite = jax.vmap(model.frames)(states, lengths)
     beams = jax.vmap(functools.partial(_start, model, beam_size), (Bias.axes(), 0, 0))(bias, lengths, finite)
-    step = jax.vmap(functools.partial(_step, model, wording), (Bias.axes(), 0, 0, 0))
     zeros = jnp.zeros_like(beams.score, jnp.int32, shape=(states.shape[1] * model.max_symbols, *beams.score.shape))
     trail = Link(zeros, zeros, zeros, zeros, zeros.astype(jnp.float32))  # [U, B, K]
 
@@ -61,7 +72,7 @@ def beam_search(
 
     def advance(carry: tuple[jax.Array, _Beam, Link]) -> tuple[jax.Array, _Beam, Link]:
         steps, beams, trail = carry
-        beams, links = step(bias, frames, lengths, beams)
+        beams, links = _step(model, wording, bias, frames, lengths, beams)
         return steps + 1, beams, jax.tree.map(lambda past, new: past.at[steps].set(new), trail, links)
 
     steps, beams, trail = jax.lax.while_loop(unfinished, advance, (jnp.zeros_like(lengths[0]), beams, trail))
@@ -75,50 +86,62 @@ def _start(model: Transducer, beam_size: int, bias: Bias, length: jax.Array, fin
 
 
 def _step(
-    model: Transducer, wording: Wording, bias: Bias, frames: jax.Array, length: jax.Array, beam: _Beam
+    model: Transducer, wording: Wording, bias: Bias, frames: jax.Array, lengths: jax.Array, beams: _Beam
 ) -> tuple[_Beam, Link]:
-    """Extends the hypotheses of one row that are furthest behind in the audio. The others wait."""
-    beam_size = len(beam.score)
-    now = beam.key.cursor.frame.min()
-    active = (beam.key.cursor.frame == now) & (now < length)
+    """Extends the hypotheses of each row that are furthest behind in the audio. The others wait."""
+    batch, beam_size = beams.score.shape
 
-    def offer(key: _Key, predictor: Any, active: jax.Array) -> tuple[jax.Array, ...]:
-        logits, duration_logits = model.logits(frames[now], predictor)
-        own = jax.nn.log_softmax(logits)
-        repeats = model.repeats(key.cursor, jnp.arange(len(own)))
-        biased = jnp.where(repeats, own, bias.add(key.match, own))
-        gains, tokens = jax.lax.top_k(biased, min(beam_size + SPARE_TOKENS, len(own)))
-        gains = jnp.where(active, gains, jnp.full_like(gains, DEAD).at[0].set(0))
-        finite = ~active | (jnp.isfinite(logits).all() & jnp.isfinite(duration_logits).all())
-        return gains, tokens, own[tokens], model.duration(duration_logits), finite
+    def offer(row: jax.Array, key: _Key, output: Any) -> _Offers:
+        logits, total, duration, finite = model.look(frames[row, key.cursor.frame], output)
+        biased = model.biased(logits, key.cursor, bias.row(row), key.match)
+        best, tokens = jax.lax.top_k(biased, min(beam_size + SPARE_TOKENS, len(logits)))
+        return _Offers(tokens, best - total, logits[tokens] - total, duration, finite)
 
-    gains, tokens, own, durations, finite = jax.vmap(offer)(beam.key, beam.predictor, active)
-    offers = jnp.nan_to_num(beam.score[:, None] + gains, nan=DEAD)
-    scores, places = jax.lax.top_k(offers.ravel(), min(SHORTLIST * beam_size, offers.size))
+    frame = beams.key.cursor.frame
+    active = (frame == frame.min(axis=1, keepdims=True)) & (frame < lengths[:, None])
+    offers = map_where(offer, active, jnp.indices((batch, beam_size))[0], beams.key, beams.predictor[0])
+    keep = jax.vmap(functools.partial(_keep_best, model, wording), (Bias.axes(), 0, 0, 0, 0))
+    beams, links = keep(bias, lengths, active, beams, offers)
+    return beams._replace(predictor=model.observe(beams.predictor, links.token.clip(0), links.token != PAD)), links
 
-    def take(score: jax.Array, place: jax.Array) -> tuple[jax.Array, _Key, Link]:
-        parent, token = place // offers.shape[1], tokens.ravel()[place]
-        key = jax.tree.map(lambda field: field[parent], beam.key)
-        cursor, emitted = model.move(key.cursor, token, durations[parent])
-        emitted &= active[parent]
-        spoken = (bias.advance(key.match, token), wording.extend(key.digest, token))
-        key = _Key(select(active[parent], cursor, key.cursor), *select(emitted, spoken, (key.match, key.digest)))
-        end = jnp.clip(cursor.frame, now + 1, length)
-        link = Link(parent, jnp.where(emitted, token, PAD), now, end, own.ravel()[place])
-        done = key.cursor.frame >= length
-        return jnp.where(done, score + bias.settle(key.match), score), select(done, finished(key), key), link
+
+def _keep_best(
+    model: Transducer, wording: Wording, bias: Bias, length: jax.Array, active: jax.Array, beam: _Beam, offers: _Offers
+) -> tuple[_Beam, Link]:
+    """One row's next beam, whose predictors have yet to see their new tokens."""
+    beam_size, per_parent = offers.tokens.shape
+    gains = select(active, offers.gains, jnp.full_like(offers.gains, DEAD).at[:, 0].set(0))
+    scores = jnp.nan_to_num(beam.score[:, None] + gains, nan=DEAD)
+    scores, places = jax.lax.top_k(scores.ravel(), min(SHORTLIST * beam_size, scores.size))
 
     def finished(key: _Key) -> _Key:
         return _Key(Cursor(length, jnp.int32(0), jnp.int32(model.blank_id)), bias.start(), key.digest)
+
+    def take(score: jax.Array, place: jax.Array) -> tuple[jax.Array, _Key, Link]:
+        parent, token = place // per_parent, offers.tokens.ravel()[place]
+        old = jax.tree.map(lambda field: field[parent], beam.key)
+        cursor, emitted = model.move(old.cursor, token, offers.duration[parent])
+        emitted &= active[parent]
+        spoken = (bias.advance(old.match, token), wording.extend(old.digest, token))
+        key = _Key(select(active[parent], cursor, old.cursor), *select(emitted, spoken, (old.match, old.digest)))
+        sounding = emitted | (active[parent] & model.repeats(old.cursor, token))
+        end = jnp.where(sounding, jnp.clip(cursor.frame, old.cursor.frame + 1, length), 0)
+        link = Link(parent, jnp.where(emitted, token, PAD), old.cursor.frame, end, offers.own.ravel()[place])
+        done = key.cursor.frame >= length
+        return jnp.where(done, score + bias.settle(key.match), score), select(done, finished(key), key), link
 
     scores, keys, links = jax.vmap(take)(scores, places)
     identity = jnp.column_stack([keys.cursor.frame, keys.cursor.held, keys.match, keys.digest.astype(jnp.int32)])
     scores, best = jax.lax.top_k(merge_equal(scores, identity), beam_size)
     keys, links = jax.tree.map(lambda field: field[best], (keys, links))
-    keys = jax.vmap(lambda key, score: select(score > DEAD / 2, key, finished(key)))(keys, scores)
+    alive = scores >= scores[0] - HOPELESS
+    keys, links = (
+        select(alive, keys, jax.vmap(finished)(keys)),
+        links._replace(token=jnp.where(alive, links.token, PAD)),
+    )
     predictors = jax.tree.map(lambda field: field[links.parent], beam.predictor)
-    predictors = jax.vmap(model.observe)(predictors, jnp.maximum(links.token, 0), links.token != PAD)
-    return _Beam(keys, predictors, scores, beam.finite & finite.all()), links
+    finite = beam.finite & (offers.finite | ~active).all()
+    return _Beam(keys, predictors, jnp.where(alive, scores, DEAD), finite), links
 
 
 def merge_equal(scores: jax.Array, identity: jax.Array) -> jax.Array:
@@ -142,12 +165,12 @@ def trace_back(trail: Link, steps: jax.Array, finite: jax.Array) -> Tokens:
     _, path = jax.lax.fori_loop(jnp.zeros_like(steps), steps, back, (path[0], path))
     best = jax.tree.map(lambda field: jnp.take_along_axis(field, path[..., None], axis=2)[..., 0].T, trail)  # [B, U]
     emitted = (best.token != PAD) & (jnp.arange(places) < steps)
-    place = jnp.where(emitted, jnp.cumsum(emitted, axis=1) - 1, places)
+    latest = jnp.cumsum(emitted, axis=1) - 1
+    place = jnp.where(emitted, latest, places)
 
     def compact(field: jax.Array, fill: int = 0) -> jax.Array:
         return jnp.full_like(field, fill).at[rows[:, None], place].set(field, mode="drop")
 
     lengths = emitted.sum(axis=1, dtype=jnp.int32)
-    return Tokens(
-        compact(best.token, PAD), compact(best.frame), compact(best.end), compact(best.score), lengths, finite
-    )
+    ends = jnp.zeros_like(best.end).at[rows[:, None], latest].max(best.end)
+    return Tokens(compact(best.token, PAD), compact(best.frame), ends, compact(best.score), lengths, finite)

@@ -39,6 +39,7 @@ class Tokens(NamedTuple):
     scores: jax.Array  # float32[B, U], the model's own log-probability of it, without the bonus
     lengths: jax.Array  # int32[B]
     finite: jax.Array  # bool[B], false where the model gave NaN or infinity, which voids the row
+    swayed: jax.Array | None = None  # bool[B], from greedy search: whether a bonus ever changed a choice
 
 
 class Cursor(NamedTuple):
@@ -47,6 +48,15 @@ class Cursor(NamedTuple):
     frame: jax.Array  # int32[]
     symbols: jax.Array  # int32[], tokens emitted on this frame so far
     held: jax.Array  # int32[], CTC's token of the previous frame; always the blank for a transducer
+
+
+class Outlook(NamedTuple):
+    """What a hypothesis may do next."""
+
+    logits: jax.Array  # float32[V]
+    total: jax.Array  # float32[], their log-sum-exp
+    duration: jax.Array  # int32[], the likeliest, which no bonus ever touches
+    finite: jax.Array  # bool[]
 
 
 class Wording(NamedTuple):
@@ -70,8 +80,12 @@ def static(default: Any = dataclasses.MISSING) -> Any:
 
 
 def select(condition: jax.Array, chosen: Tree, otherwise: Tree) -> Tree:
-    """`jnp.where` on whole pytrees, for a scalar condition."""
-    return jax.tree.map(lambda new, old: jnp.where(condition, new, old), chosen, otherwise)
+    """`jnp.where` on whole pytrees, whose leading axes are those of `condition`."""
+
+    def where(new: jax.Array, old: jax.Array) -> jax.Array:
+        return jnp.where(jnp.expand_dims(condition, range(jnp.ndim(condition), jnp.ndim(new))), new, old)
+
+    return jax.tree.map(where, chosen, otherwise)
 
 
 def varying_like(anchor: jax.Array, tree: Tree) -> Tree:

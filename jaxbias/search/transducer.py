@@ -12,7 +12,8 @@ import jax.numpy as jnp
 from jaxbias.search.automaton import Bias
 from jaxbias.search.beam import beam_search
 from jaxbias.search.greedy import greedy_search
-from jaxbias.search.records import Cursor, Tokens, Wording, select, static
+from jaxbias.search.records import Cursor, Outlook, Tokens, Wording, select, static
+from jaxbias.search.sparse import map_where
 
 
 @jax.tree_util.register_dataclass
@@ -78,23 +79,27 @@ class Transducer:
         blank = jnp.int32(self.blank_id)
         return Cursor(jnp.int32(0), jnp.int32(0), blank), self.predict(self.params, self.init(self.params), blank)
 
-    def observe(self, predictor: tuple[Any, Any], token: jax.Array, emitted: jax.Array) -> tuple[Any, Any]:
-        """The predictor after `token`, or as it was if nothing is `emitted`."""
-        return select(emitted, self.predict(self.params, predictor[1], token), predictor)
+    def observe(self, predictors: tuple[Any, Any], tokens: jax.Array, emitted: jax.Array) -> tuple[Any, Any]:
+        """The predictors after `tokens` int32[...], or as they were where nothing is `emitted` bool[...]."""
+        after = map_where(functools.partial(self.predict, self.params), emitted, predictors[1], tokens)
+        return select(emitted, after, predictors)
 
-    def logits(self, frame: jax.Array, predictor: tuple[Any, Any]) -> tuple[jax.Array, jax.Array]:
-        """float32[V] for the tokens, and float32[len(durations)]."""
-        logits = self.joint(self.params, frame, predictor[0]).astype(jnp.float32)
+    def look(self, frame: jax.Array, output: Any) -> Outlook:
+        """What the joint makes of one frame and the predictor's `output`."""
+        logits = self.joint(self.params, frame, output).astype(jnp.float32)
         chex.assert_rank(logits, 1)
-        split = len(logits) - len(self.durations)
-        return logits[:split], logits[split:]
+        tokens, lasting = jnp.split(logits, [len(logits) - len(self.durations)])
+        duration = jnp.array(self.durations, jnp.int32)[jnp.argmax(lasting)] if self.durations else jnp.int32(0)
+        total = jax.nn.logsumexp(tokens)
+        return Outlook(tokens, total, duration, jnp.isfinite(total + lasting.sum()))
 
-    def duration(self, logits: jax.Array) -> jax.Array:
-        """The likeliest duration. No bonus ever touches it."""
-        return jnp.array(self.durations, jnp.int32)[jnp.argmax(logits)] if self.durations else jnp.int32(0)
+    def biased(self, logits: jax.Array, cursor: Cursor, bias: Bias, match: jax.Array) -> jax.Array:
+        """`logits` float32[V] with the bonuses. A repeated CTC frame gets none."""
+        return jnp.where(self.repeats(cursor, jnp.arange(len(logits))), logits, bias.add(match, logits))
 
     def repeats(self, cursor: Cursor, token: jax.Array) -> jax.Array:
-        return (token == cursor.held) & self.collapse_repeats
+        """Whether `token` only prolongs the one before."""
+        return (token == cursor.held) & (token != self.blank_id) & self.collapse_repeats
 
     def move(self, cursor: Cursor, token: jax.Array, duration: jax.Array) -> tuple[Cursor, jax.Array]:
         """The cursor after choosing `token`, and whether that emits it."""
@@ -131,7 +136,7 @@ def ctc_decoder(
 @functools.lru_cache(64)  # tracing a large predictor takes longer than searching a short clip
 def _width(tree: Any, shapes: tuple[jax.ShapeDtypeStruct, ...]) -> int:
     def first_logits(model: Transducer, states: jax.Array) -> jax.Array:
-        return model.logits(model.frames(states, jnp.int32(1))[0][0], model.start()[1])[0]
+        return model.look(model.frames(states, jnp.int32(1))[0][0], model.start()[1][0]).logits
 
     return jax.eval_shape(first_logits, *jax.tree.unflatten(tree, shapes)).shape[0]
 

@@ -19,7 +19,9 @@ class SlowSpelling:
     def credit(self, text, *, ended=False):
         """All that `text` has been given: kept for whole terms, and advanced for a match that may go on."""
         text = re.sub(" +", " ", text.lower().replace("-", " "))
-        kept = sum(self._completion(text[:place]) for place, char in enumerate(text) if not char.isalpha() and char != "'")
+        kept = sum(
+            self._completion(text[:place]) for place, char in enumerate(text) if not char.isalpha() and char != "'"
+        )
         return kept + (self._completion(text) if ended else self._potential(text))
 
     def _open(self, text):
