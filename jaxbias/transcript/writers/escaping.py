@@ -10,11 +10,13 @@ from jaxbias.terminal import printable
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]")  # JSON would leave some of these raw
 _SRT_MARKUP = regex.compile(r"(?<=[<{\\])|(?<=--)(?=>)|(?<=&)(?=#?\w+;)")
 _WORD_JOINER = "\u2060"
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def dumps(value: Any) -> str:
     """One line of JSON, with letters of all scripts left readable."""
-    return _UNPRINTABLE.sub(lambda found: json.dumps(found[0])[1:-1], json.dumps(value, ensure_ascii=False))
+    text = _encode(value)
+    return text if text.isprintable() else _UNPRINTABLE.sub(lambda found: json.dumps(found[0])[1:-1], text)
 
 
 def srt_text(text: str) -> str:

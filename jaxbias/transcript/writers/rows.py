@@ -3,17 +3,20 @@
 import bisect
 import dataclasses
 import itertools
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import regex
 
-from jaxbias.transcript.records import Edit, Transcript, Word
+from jaxbias.transcript.records import Edit, Transcript
 
 Row = Mapping[str, Any]
 
 PAUSE_SECONDS = 1.0  # ends a turn, and a subtitle
 
+_EDIT_FIELDS = [field.name for field in dataclasses.fields(Edit)]
+_edit_values = operator.attrgetter(*_EDIT_FIELDS)
 _SENTENCE_END = regex.compile(r"(?<!\b(?:Mrs?|Ms|Dr|St|\p{Lu}))\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']*\s*$")
 
 
@@ -63,8 +66,11 @@ def row_fields(
         fields = {
             "pred_text": transcripts.text,
             "plain_text": transcripts.plain_text,
-            "words": [_rounded(word) for word in transcripts.words],
-            "edits": [_rounded(edit) for edit in transcripts.edits],
+            "words": [
+                {"text": word.text, "start": word.start, "end": word.end, "confidence": round(word.confidence, 3)}
+                for word in transcripts.words
+            ],
+            "edits": [dict(zip(_EDIT_FIELDS, _edit_values(edit), strict=True)) for edit in transcripts.edits],
         }
     if spans := [{"start": round(start, 3), "end": round(end, 3)} for start, end in sorted(gaps)]:
         fields["gaps"] = spans
@@ -115,11 +121,6 @@ def merge(run: Sequence[Passage]) -> Passage:
 def turns(row: Row) -> list[Passage]:
     """What each channel says until another speaks: all the text, if the channels were not split."""
     return [merge(run) for run in runs(pieces(row), lambda *_: False)]
-
-
-def _rounded(record: Word | Edit) -> dict[str, Any]:
-    values = ((field.name, getattr(record, field.name)) for field in dataclasses.fields(record))
-    return {name: round(value, 3) if isinstance(value, float) else value for name, value in values}
 
 
 def _interleave(channels: Mapping[int, Row]) -> dict[str, Any]:
