@@ -115,8 +115,9 @@ class Bias(NamedTuple):
         return sum((self.strengths[i] * automaton.bonus(state[i]) for i, automaton in self._present()), scores)
 
     def advance(self, state: jax.Array, token: jax.Array) -> jax.Array:
+        """A list at strength 0 stays where it is, so that it keeps no two hypotheses from merging."""
         after = {i: automaton.advance(state[i], token) for i, automaton in self._present()}
-        return jnp.stack([after.get(i, state[i]) for i in range(2)])
+        return jnp.where(self.strengths > 0, jnp.stack([after.get(i, state[i]) for i in range(2)]), state)
 
     def settle(self, state: jax.Array) -> jax.Array:
         owed = (self.strengths[i] * automaton.settle(state[i]) for i, automaton in self._present())

@@ -68,6 +68,5 @@ def _pad(tables: VocabTables, size: _Size, dense: bool) -> Automaton:
             shared, fill(packed.choice, size.states), fill(packed.offsets, size.states + 1), *entries, size.width
         )
     credit = fill(packed.potential, size.states), fill(packed.completion, size.states)
-    return Automaton(
-        rows, *credit, packed.closes, packed.inert, *np.array(tables.strengths, np.float32), tables.tokenizer
-    )
+    strengths = np.array(tables.strengths, np.float32) * bool(tables.terms or tables.sequences)
+    return Automaton(rows, *credit, packed.closes, packed.inert, *strengths, tables.tokenizer)
