@@ -84,8 +84,7 @@ def search_batch(
     seconds = frame_seconds or batch.decoder.frame_seconds or 1.0
     drafts = []
     for row, tables in enumerate(rows):
-        swayed = biased.swayed is None or biased.swayed[row]
-        (first, tokens), (second, chosen) = _row(plain if swayed else biased, row), _row(biased, row)
+        (first, tokens), (second, chosen) = _row(plain, row), _row(biased, row)
         text = _timed(tokens, first, tokenizer, seconds)
         same = chosen == tokens
         drafts.append(Draft(text, text if same else _timed(chosen, second, tokenizer, seconds), chosen, tables, guard))

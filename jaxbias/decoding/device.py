@@ -50,24 +50,17 @@ def decode_tokens(
 
 
 def search(batch: EncoderOutput, searches: list[tuple[Bias, int]]) -> list[Tokens]:
-    """Runs one bias and beam size on a checked batch, or two, of which the first is plain greedy search.
+    """Runs one bias and beam size on a checked batch, or plain greedy search and then one.
 
-    That one skips the rows that the second says were never swayed. If the states are sharded, each device takes its own.
+    If the states are sharded, each device takes its own rows.
     """
-    decoder = batch.decoder
+    decoder, lengths = batch.decoder, batch.lengths
     states = _bucketed(batch.states) if isinstance(batch.states, np.ndarray) else batch.states
-
-    def run(searches: list[tuple[Bias, int]], lengths: Any) -> list[Tokens]:
-        biases, sizes = [bias for bias, _ in searches], tuple(int(size) for _, size in searches)
-        wording = _wording(decoder.tokenizer) if max(sizes) > 1 and decoder.tokenizer is not None else None
-        return _search(decoder, states, lengths, biases, wording, sizes, *_sharing(states))
-
-    if isinstance(decoder, AttentionDecoder):  # it would invent words in silence, and its searches share their steps
-        return run(searches, batch.lengths * batch.has_speech)
-    [last] = run(searches[-1:], batch.lengths)
-    if len(searches) == 1:
-        return [last]
-    return [*run(searches[:1], batch.lengths if last.swayed is None else batch.lengths * last.swayed), last]
+    if isinstance(decoder, AttentionDecoder):  # it would invent words in silence
+        lengths = lengths * batch.has_speech
+    biases, sizes = [bias for bias, _ in searches], tuple(int(size) for _, size in searches)
+    wording = _wording(decoder.tokenizer) if max(sizes) > 1 and decoder.tokenizer is not None else None
+    return _search(decoder, states, lengths, biases, wording, sizes, *_sharing(states))
 
 
 @functools.partial(jax.jit, static_argnames=("sizes", "mesh", "rows"))

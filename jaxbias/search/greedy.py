@@ -1,4 +1,8 @@
-"""Greedy search: one step function, and two loops that give the same tokens."""
+"""Greedy search: one step function, and two loops that give the same tokens.
+
+The guard needs the plain tokens as well as the biased ones, so each row can hold N = 2 hypotheses. The plain one
+borrows its twin's network outputs until a bonus first changes a choice, and only then costs anything.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxbias.search.automaton import Bias
-from jaxbias.search.records import PAD, Cursor, Tokens, select, varying_like
+from jaxbias.search.records import PAD, Cursor, Tokens, Tree, select, varying_like
 from jaxbias.search.sparse import map_where
 
 if TYPE_CHECKING:
@@ -17,23 +21,31 @@ if TYPE_CHECKING:
 
 
 class _Hypothesis(NamedTuple):
+    """In the loop, every array has the leading axes B and N."""
+
     cursor: Cursor
     predictor: Any
     match: jax.Array  # int32[2], the state of the bias
     out: Tokens  # without the axis B
+    borrows: jax.Array  # bool[], whether it has so far chosen just as the row's first hypothesis
 
 
 class _Choice(NamedTuple):
     token: jax.Array  # int32[]
-    duration: jax.Array  # int32[]
     score: jax.Array  # float32[], the model's own log-probability of the token
+    duration: jax.Array  # int32[]
     finite: jax.Array  # bool[]
-    swayed: jax.Array  # bool[]
 
 
 def greedy_search(
-    model: Transducer, states: jax.Array, lengths: jax.Array, bias: Bias, *, lockstep: bool | None = None
-) -> Tokens:
+    model: Transducer,
+    states: jax.Array,
+    lengths: jax.Array,
+    bias: Bias,
+    *,
+    with_plain: bool = False,
+    lockstep: bool | None = None,
+) -> list[Tokens]:
     """Takes the best token after the bonus, step by step.
 
     Args:
@@ -41,12 +53,13 @@ def greedy_search(
         states: float[B, T, D].
         lengths: int32[B].
         bias: the lists and their strengths.
+        with_plain: follow the biased tokens with those of a search without bias.
         lockstep: scan over frames, so that all rows are on the same one. Otherwise each row moves at its own pace,
             which takes fewer steps where frames can be skipped or hold several tokens. None chooses by the model.
     """
     frames, finite = jax.vmap(model.frames)(states, lengths)
-    places = states.shape[1] * model.max_symbols
-    first = jax.vmap(functools.partial(_start, model, places), (Bias.axes(), 0, 0))(bias, lengths, finite)
+    start = functools.partial(_start, model, states.shape[1] * model.max_symbols, 1 + with_plain)
+    first = jax.vmap(start, (Bias.axes(), 0, 0))(bias, lengths, finite)
     step = functools.partial(_step, model, bias, frames, lengths)
 
     def run(rows: _Hypothesis, stops: jax.Array) -> _Hypothesis:
@@ -54,41 +67,53 @@ def greedy_search(
         return jax.lax.while_loop(lambda rows: (rows.cursor.frame < stops).any(), functools.partial(step, stops), rows)
 
     def one_frame(rows: _Hypothesis, frame: jax.Array) -> tuple[_Hypothesis, None]:
-        stops = jnp.minimum(lengths, frame + 1)
+        stops = jnp.minimum(lengths, frame + 1)[:, None]
         return step(stops, rows) if model.max_symbols == 1 else run(rows, stops), None
 
     if model.max_symbols == 1 if lockstep is None else lockstep:
-        return jax.lax.scan(one_frame, first, jnp.arange(states.shape[1]))[0].out
-    return run(first, lengths).out
+        last, _ = jax.lax.scan(one_frame, first, jnp.arange(states.shape[1]))
+    else:
+        last = run(first, lengths[:, None])
+    return [Tokens(*(field[:, twin] for field in last.out)) for twin in range(1 + with_plain)]
 
 
-def _start(model: Transducer, places: int, bias: Bias, length: jax.Array, finite: jax.Array) -> _Hypothesis:
+def _start(model: Transducer, places: int, twins: int, bias: Bias, length: jax.Array, finite: jax.Array) -> _Hypothesis:
     zeros = jnp.zeros(places, jnp.int32)
-    out = Tokens(zeros + PAD, zeros, zeros, zeros.astype(jnp.float32), jnp.int32(0), finite, jnp.bool(False))
-    return varying_like(length, _Hypothesis(*model.start(), bias.start(), out))
+    out = Tokens(zeros + PAD, zeros, zeros, zeros.astype(jnp.float32), jnp.int32(0), finite)
+    copies = jax.vmap(lambda twin: _Hypothesis(*model.start(), bias.start(), out, twin > 0))(jnp.arange(twins))
+    return varying_like(length, copies)
 
 
 def _step(
     model: Transducer, bias: Bias, frames: jax.Array, lengths: jax.Array, stops: jax.Array, rows: _Hypothesis
 ) -> _Hypothesis:
-    """One choice for each row that has not reached its frame of `stops`."""
+    """One choice for each hypothesis that has not reached its row's frame of `stops` int32[B, 1]."""
 
-    def choose(row: jax.Array, cursor: Cursor, output: Any, match: jax.Array) -> _Choice:
+    def choose(row: jax.Array, cursor: Cursor, output: Any, match: jax.Array) -> list[_Choice]:
         logits, total, duration, finite = model.look(frames[row, cursor.frame], output)
-        token = jnp.argmax(model.biased(logits, cursor, bias.row(row), match)).astype(jnp.int32)
-        return _Choice(token, duration, logits[token] - total, finite, token != jnp.argmax(logits))
+        tokens = (jnp.argmax(scores) for scores in (model.biased(logits, cursor, bias.row(row), match), logits))
+        return [_Choice(token.astype(jnp.int32), logits[token] - total, duration, finite) for token in tokens]
 
     active = rows.cursor.frame < stops
-    choices = map_where(choose, active, jnp.arange(len(active)), rows.cursor, rows.predictor[0], rows.match)
-    take = jax.vmap(functools.partial(_take, model), (Bias.axes(), 0, 0, 0, 0))
+    row, twin = jnp.indices(active.shape)
+    found = map_where(choose, active & ~rows.borrows, row, rows.cursor, rows.predictor[0], rows.match)
+    choices = select(twin == 0, *_borrowed(rows.borrows, found))
+    borrows = rows.borrows & (~active | (choices.token == choices.token[:, :1]))
+
+    take = jax.vmap(jax.vmap(functools.partial(_take, model), (None, None, 0, 0, 0)), (Bias.axes(), 0, 0, 0, 0))
     rows, emitted = take(bias, lengths, active, rows, choices)
-    return rows._replace(predictor=model.observe(rows.predictor, choices.token, emitted))
+    predictors = model.observe(rows.predictor, choices.token, emitted & ~borrows)
+    return rows._replace(predictor=_borrowed(borrows, predictors), borrows=borrows)
+
+
+def _borrowed(borrows: jax.Array, tree: Tree) -> Tree:
+    return jax.tree.map(lambda field: select(~borrows, field, field[:, :1]), tree)
 
 
 def _take(
     model: Transducer, bias: Bias, length: jax.Array, active: jax.Array, hyp: _Hypothesis, choice: _Choice
 ) -> tuple[_Hypothesis, jax.Array]:
-    """One row after its choice, but for its predictor, and whether it emitted a token."""
+    """One hypothesis after its choice, but for its predictor, and whether it emitted a token."""
     cursor, out = hyp.cursor, hyp.out
     moved, emitted = model.move(cursor, choice.token, choice.duration)
     emitted &= active
@@ -101,7 +126,6 @@ def _take(
         out.scores.at[place].set(choice.score, mode="drop"),
         out.lengths + emitted,
         out.finite & (choice.finite | ~active),
-        out.swayed | (choice.swayed & active),
     )
     match = jnp.where(emitted, bias.advance(hyp.match, choice.token), hyp.match)
-    return _Hypothesis(select(active, moved, cursor), hyp.predictor, match, out), emitted
+    return hyp._replace(cursor=select(active, moved, cursor), match=match, out=out), emitted

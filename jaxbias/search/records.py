@@ -39,7 +39,6 @@ class Tokens(NamedTuple):
     scores: jax.Array  # float32[B, U], the model's own log-probability of it, without the bonus
     lengths: jax.Array  # int32[B]
     finite: jax.Array  # bool[B], false where the model gave NaN or infinity, which voids the row
-    swayed: jax.Array | None = None  # bool[B], from greedy search: whether a bonus ever changed a choice
 
 
 class Cursor(NamedTuple):

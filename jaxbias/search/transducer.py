@@ -61,8 +61,17 @@ class Transducer:
     def search(self, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int) -> Tokens:
         """The best tokens for `states` float[B, T, D] with `lengths` int32[B]. Every kind of decoder has this."""
         if beam_size == 1:
-            return greedy_search(self, states, lengths, bias)
+            return greedy_search(self, states, lengths, bias)[0]
         return beam_search(self, states, lengths, bias, wording, beam_size)
+
+    def search_together(
+        self, states: jax.Array, lengths: jax.Array, searches: list[tuple[Bias, int]], wording: Wording
+    ) -> list[Tokens]:
+        """What `search` gives for each bias and beam size. There are two, and the first is plain and greedy."""
+        _, (bias, beam_size) = searches
+        if beam_size == 1:
+            return greedy_search(self, states, lengths, bias, with_plain=True)[::-1]
+        return [self.search(states, lengths, bias, wording, beam_size) for bias, beam_size in searches]
 
     def width(self, states: jax.Array) -> int:
         """V, the number of tokens scored for `states` float[B, T, D]."""

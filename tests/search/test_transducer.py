@@ -132,10 +132,12 @@ def test_undoing_the_edits_gives_the_plain_text(kind, beam_size, guard, seed, te
 @pytest.mark.parametrize("kind", toy.DURATIONS)
 def test_both_greedy_loops_give_the_same_tokens(kind):
     bias = Bias(compiled(["ab", "c a"]).arrays, None, np.ones((toy.BATCH, 2), np.float32))
-    search = jax.jit(greedy_search, static_argnames="lockstep")
+    search = jax.jit(greedy_search, static_argnames=("with_plain", "lockstep"))
     for batch in (toy.batch(kind, seed) for seed in range(20)):
-        loops = (search(batch.decoder, batch.states, batch.lengths, bias, lockstep=way) for way in (True, False))
+        inputs = batch.decoder, batch.states, batch.lengths, bias
+        loops = [search(*inputs, with_plain=True, lockstep=way) for way in (True, False)]
         chex.assert_trees_all_close(*loops, atol=1e-5)
+        assert rows_of(loops[0][0]) != rows_of(loops[0][1])
 
 
 @pytest.mark.parametrize("beam_size", [1, 3])
@@ -151,7 +153,7 @@ def test_another_list_or_strength_is_not_traced_again(beam_size):
 
 @every_search
 @pytest.mark.parametrize("platform", ["tpu", "cuda"])
-def test_the_search_lowers_for_accelerators_with_no_callback(kind, beam_size, platform):
+def test_the_search_lowers_for_accelerators_and_never_calls_the_host(kind, beam_size, platform):
     batch, arrays = toy.batch(kind), to_device(compiled(["ab"]), dense=False)
 
     def search(states):
