@@ -32,7 +32,7 @@ from jaxbias.tables.device import to_device
 
 TOKENS_A_SECOND = 5.0
 SHARPNESS = 12.0  # scales the logits, so that most choices are clear
-DURATION_PRIOR = (-100.0, 0.0, 6.0, 0.0, 0.0)
+DURATION_PRIOR = (-100.0, 8.0, 14.0, 0.0, 0.0)  # about two frames a step
 
 
 def noise(rows: int, seconds: float) -> tuple[np.ndarray, np.ndarray]:
