@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import posixpath
+import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ from jaxbias.vocabulary.term import Term
 _MAX_SECONDS = 1e8  # three years: anything longer is in some other unit
 # JSON has no such constants. pandas and NumPy write NaN for what is missing; an infinity is kept as text.
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name)
+_PLAIN_PATH = re.compile(r"/?\w[\w.-]*(?:/\w[\w.-]*)*", re.ASCII)  # most are, and need no tidying
 _EXAMPLE = '{"audio_filepath": "call.wav"}'
 
 
@@ -59,20 +61,27 @@ class Row(NamedTuple):
 
 def read_manifest(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> list[Row]:
     """The rows of a manifest, at a path or a URL. Its audio is not opened, and need not exist."""
-    folder = posixpath.dirname(storage.absolute(os.fspath(path)))
+    folder = posixpath.dirname(storage.absolute(os.fspath(path))).rstrip("/") + "/"
     rows = []
-    for place, line, fields in _entries(os.fspath(path), encoding):
+    unit, lines = _lines(os.fspath(path), encoding)
+    for number, line in lines:
         try:
-            rows.append(_row(line, _by_name(fields), folder))
+            rows.append(_row(line, _object(line), folder))
         except ManifestError as error:
-            raise ManifestError(f"{path}, {place}: {error}") from None
+            raise ManifestError(f"{path}, {unit} {number}: {error}") from None
     return rows
 
 
 def read_objects(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> Iterator[tuple[str, dict[str, Any]]]:
     """The objects of a manifest or an output file, with their keys in lower case, each after its file and line."""
-    for place, _, fields in _entries(os.fspath(path), encoding):
-        yield f"{path}, {place}", _by_name(fields)
+    unit, lines = _lines(os.fspath(path), encoding)
+    for number, line in lines:
+        place = f"{path}, {unit} {number}"
+        try:
+            fields = _object(line)
+        except ManifestError as error:
+            raise ManifestError(f"{place}: {error}") from None
+        yield place, fields
 
 
 def terms_of(fields: dict[str, Any]) -> list[Term]:
@@ -88,34 +97,34 @@ def terms_of(fields: dict[str, Any]) -> list[Term]:
     return list(merged.values())
 
 
-def _entries(path: str, encoding: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    """The place, the text and the value of each object."""
+def _lines(path: str, encoding: str) -> tuple[str, Iterator[tuple[int, str]]]:
+    """What the file's entries are called, and the number and the text of each."""
     try:
         text = decode_text(storage.read(storage.absolute(path)), encoding)
+        if text.lstrip().startswith("["):
+            return "item", enumerate(map(json.dumps, _parse(text)), 1)
     except OSError as error:
         raise ManifestError(f"cannot read {path} ({storage.reason(error)}); check the path") from error
     except InputError as error:
         raise ManifestError(f"{path}: {error}") from None
-    unit, lines = "line", text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    if text.lstrip().startswith("["):
-        unit, lines = "item", [json.dumps(item) for item in _parse(text, path)]
-    del text
-    for number, line in enumerate(lines, 1):
-        if line := line.lstrip("\ufeff").strip():  # joined files keep their byte order marks
-            fields = _parse(line, f"{path}, {unit} {number}")
-            if not isinstance(fields, dict):
-                raise ManifestError(f"{path}, {unit} {number}: {line:.40} is no object; give one such as {_EXAMPLE}")
-            yield f"{unit} {number}", line, fields
+    lines = enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
+    # Joined files keep their byte order marks.
+    return "line", ((number, bare) for number, line in lines if (bare := line.lstrip("\ufeff").strip()))
 
 
-def _parse(text: str, place: str) -> Any:
+def _object(line: str) -> dict[str, Any]:
+    if not isinstance(fields := _parse(line), dict):
+        raise ManifestError(f"{line:.40} is no object; give one such as {_EXAMPLE}")
+    return _by_name(fields)
+
+
+def _parse(text: str) -> Any:
     try:
         return _DECODER.decode(text)
     except (ValueError, RecursionError) as error:
-        cause = str(error).replace("line 1 column", "column")
-        raise ManifestError(
-            f"{place}: {text[:30] + '…' * (len(text) > 30)!r} is not valid JSON ({cause}); give one object a line, such as {_EXAMPLE}"
-        ) from None
+        shown, cause = text[:30] + "…" * (len(text) > 30), str(error).replace("line 1 column", "column")
+        remedy = f"give one object a line, such as {_EXAMPLE}"
+        raise ManifestError(f"{shown!r} is not valid JSON ({cause}); {remedy}") from None
 
 
 def _by_name(fields: dict[str, Any]) -> dict[str, Any]:
@@ -140,6 +149,8 @@ def _listed(fields: dict[str, Any]) -> list[Any]:
 
 def _locate(path: str, folder: str) -> str:
     """Where `path` leads. One typed on another system may have backslashes, stray spaces or other accents."""
+    if _PLAIN_PATH.fullmatch(path):
+        return path if path[0] == "/" else folder + path
     exact = storage.absolute(path, folder)
     if (path.isascii() and "\\" not in path and path == path.strip()) or storage.is_url(exact):
         return exact

@@ -15,12 +15,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import jax
-import jax.numpy as jnp
-import numpy as np
 
 from jaxbias.audio.windows import WINDOW_SECONDS, Window
 from jaxbias.bulk.batching import Batch, Batcher
 from jaxbias.bulk.devices import Resources
+from jaxbias.bulk.encoding import encode_windows
 from jaxbias.bulk.inputs import by_file
 from jaxbias.bulk.manifest import Row
 from jaxbias.bulk.options import LIST_BEAM, Options
@@ -32,14 +31,11 @@ from jaxbias.bulk.worker import Worker, WorkerLost
 from jaxbias.decoding import search_batch
 from jaxbias.errors import InputError, ScoresError
 from jaxbias.models import Model
-from jaxbias.search import EncoderOutput
 from jaxbias.tables import VocabTables
 from jaxbias.transcript import Draft
 
 _QUEUED_ROWS = 1024
 _TICK_SECONDS = 0.1
-_SEARCH_FRAMES = 392  # a whole window, in frames of 80 ms
-_NO_SAMPLES = np.zeros(0, np.float32)
 
 
 @dataclasses.dataclass(eq=False)
@@ -73,8 +69,6 @@ class Pipeline:
         self.tally = Tally(rows)
         self._rows, self._model, self._options, self._resources, self._save = rows, model, options, resources, save
         self._lists = Lists(model.tokenizer, options)
-        has_terms = options.has_terms or any(row.has_terms for row in rows)
-        self._beam_size = options.beam_size or (LIST_BEAM if has_terms else 1)
         self._files = collections.deque(by_file(rows).values())
         self._batcher: Batcher[_Clip] = Batcher(resources.capacity, model.mesh.size if model.mesh else 1)
         self._decoded: queue.Queue[_Task] = queue.Queue(_QUEUED_ROWS)
@@ -167,16 +161,16 @@ class Pipeline:
         """The drafts of the clips whose rows have not failed, now or before."""
         options = self._options
         while (clips := [clip for clip in batch.clips if not clip.task.settled]) and not self._stopping.is_set():
-            padding = batch.rows - len(clips)
+            has_terms = options.has_terms or any(clip.task.own for clip in clips)
             try:
                 drafts = search_batch(
-                    _lengthened(self._model.encode([clip.window.samples for clip in clips] + [_NO_SAMPLES] * padding)),
-                    [clip.task.tables for clip in clips] + [options.tables] * padding,
-                    beam_size=self._beam_size,
+                    encode_windows(self._model, [clip.window for clip in clips], batch.rows),
+                    [clip.task.tables for clip in clips] + [options.tables] * (batch.rows - len(clips)),
+                    beam_size=options.beam_size or (LIST_BEAM if has_terms else 1),
                     strength=options.strength,
                     guard=options.guard,
                 )
-                if options.beam_size is None:  # or the text of a row without terms would depend on the other rows
+                if options.beam_size is None:  # or the text of a row without terms would depend on its batch
                     drafts = [each if each.tables else dataclasses.replace(each, biased=each.plain) for each in drafts]
                 return list(zip(clips, drafts, strict=False))
             except ScoresError as error:
@@ -243,14 +237,6 @@ class Pipeline:
 
         self._threads.append(threading.Thread(target=run, name=f"jaxbias{stage.__name__}", daemon=True))
         self._threads[-1].start()
-
-
-def _lengthened(batch: EncoderOutput) -> EncoderOutput:
-    """Searches compile slowly, and stop at each row's length anyway, so batches of all lengths share one."""
-    missing = _SEARCH_FRAMES - batch.states.shape[1]
-    if missing <= 0:
-        return batch
-    return dataclasses.replace(batch, states=jnp.pad(batch.states, ((0, 0), (0, missing), (0, 0))))
 
 
 def _joined(recording: Recording) -> Joined:

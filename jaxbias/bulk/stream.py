@@ -10,6 +10,7 @@ from jaxbias.audio import SAMPLE_RATE
 from jaxbias.audio.reading import Samples
 from jaxbias.audio.windows import WINDOW_SECONDS, Window, quietest
 from jaxbias.bulk import joining
+from jaxbias.bulk.encoding import encode_windows
 from jaxbias.decoding import search_batch
 from jaxbias.decoding.inputs import check_options
 from jaxbias.errors import AudioError, InputError
@@ -101,8 +102,8 @@ class Stream:
 
     def _decode(self) -> None:
         """The hinge, the first word not yet committed, stays as it was, so its case fits the marks before it."""
-        encoded = self._model.encode([self._window.samples])
-        [draft] = search_batch(
+        encoded = encode_windows(self._model, [self._window], self._model.mesh.size if self._model.mesh else 1)
+        draft, *_ = search_batch(
             encoded, self._tables, beam_size=self._beam_size, strength=self._strength, guard=self._guard
         )
         _, fresh = joining.split(joining.shifted(draft, self._window.start), self._since)

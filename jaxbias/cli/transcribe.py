@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
     if args.language and (vocab or any(row.has_terms for row in inputs.rows)):
         word_frequencies(args.language)  # refuses a language that it lacks
     host = meet(args.coordinator, args.shard) if args.distributed else args.shard or Host()
-    if host.total > 1:
+    if args.distributed or args.shard:  # even 0/1, which is one worker of a pod finishing a job
         stand_alone()
 
     from jaxbias.bulk import devices, running

@@ -5,11 +5,10 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from jaxbias.audio.windows import WINDOW_SECONDS, Window
 from jaxbias.bulk.batching import Batch, Batcher
 from jaxbias.bulk.devices import choose_resources
+from jaxbias.bulk.encoding import encode_windows
 from jaxbias.bulk.manifest import Row
 from jaxbias.bulk.options import Options
 from jaxbias.bulk.recording import Recording
@@ -84,9 +83,8 @@ def _decode(
     batch: Batch[tuple[_Task, Window]], model: Model, options: Options, settings: Sequence[Setting]
 ) -> Iterator[tuple[_Task, list[Window]]]:
     """Adds each window to its task. Retries follow from the plain text, so all settings ask for the same ones."""
-    padding = batch.rows - len(batch.clips)
-    encoded = model.encode([window.samples for _, window in batch.clips] + [np.zeros(0, np.float32)] * padding)
-    tables = [task.tables for task, _ in batch.clips] + [options.tables] * padding
+    encoded = encode_windows(model, [window for _, window in batch.clips], batch.rows)
+    tables = [task.tables for task, _ in batch.clips] + [options.tables] * (batch.rows - len(batch.clips))
     drafts = [search_batch(encoded, tables, guard=options.guard, **setting._asdict()) for setting in settings]
     for place, (task, window) in enumerate(batch.clips):
         asked = [recording.add(window, each[place]) for recording, each in zip(task.recordings, drafts, strict=True)]

@@ -15,9 +15,11 @@ from jaxbias.bulk.inputs import gather
 from jaxbias.bulk.options import Options
 from jaxbias.bulk.pipeline import Pipeline
 from jaxbias.bulk.worker import Worker
+from jaxbias.transcript import Draft
 from tests.audio.files import write_audio
 from tests.bulk.jobs import PHRASES, record, texts, write_rows
 from tests.paths import SHARED
+from tests.scripted import timed
 from tests.tones import heard, speak
 
 
@@ -47,14 +49,14 @@ def test_rows_come_in_order_with_their_fields_spans_and_own_terms(tiny, tmp_path
     assert {search["beam_size"] for search in searches} == {4}
 
 
-def test_a_row_without_terms_is_greedy_whatever_the_other_rows_have(tiny, calls, monkeypatch):
-    def differing(*args, search_batch=pipeline.search_batch, **options):
-        return [dataclasses.replace(draft, biased=draft.biased[:4]) for draft in search_batch(*args, **options)]
+def test_a_row_without_terms_is_greedy_whatever_its_batch_has(tiny, calls, monkeypatch):
+    def search(_, tables, *, beam_size, **__):
+        return [Draft(timed("greedy"), timed(f"beam {beam_size}"), [], each, guard=False) for each in tables]
 
-    monkeypatch.setattr(pipeline, "search_batch", differing)
+    monkeypatch.setattr(pipeline, "search_batch", search)
     given = write_rows(calls / "in.jsonl", [{"audio_filepath": "2.wav", "terms": own} for own in ([], ["Zack"])])
-    assert texts(transcribe(given, model=tiny, guard=False)) == ["open the window", "open"]
-    assert texts(transcribe(given, model=tiny, guard=False, beam_size=4)) == ["open", "open"]
+    assert texts(jaxbias.transcribe(given, model=tiny, batch_size=2)) == ["greedy", "beam 4"]
+    assert texts(jaxbias.transcribe(given, model=tiny, batch_size=2, beam_size=3)) == ["beam 3", "beam 3"]
 
 
 def test_windows_of_several_files_share_batches(tiny, tmp_path):

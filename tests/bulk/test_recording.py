@@ -1,3 +1,4 @@
+import dataclasses
 import random
 import weakref
 
@@ -7,6 +8,7 @@ import pytest
 from jaxbias import compile_vocabulary
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.audio.windows import Window, cut_windows
+from jaxbias.bulk.encoding import encode_windows
 from jaxbias.bulk.recording import Recording
 from jaxbias.decoding import search_batch
 from jaxbias.transcript import Draft, TimedText
@@ -94,8 +96,10 @@ def test_the_tiny_model_finds_terms_across_joins(tiny):
     text = " ".join(f"{filler} the kazoo king is very very good" for filler in ("and", "because", "so", "although") * 3)
     vocab = compile_vocabulary(["Kazoo King"], tiny.tokenizer)
 
+    model = dataclasses.replace(tiny, padded_length=lambda _: 20 * SAMPLE_RATE)  # one shape compiles once
+
     def decode(window):
-        return search_batch(tiny.encode([window.samples, np.zeros(20 * SAMPLE_RATE)]), vocab, beam_size=4)[0]
+        return search_batch(encode_windows(model, [window], 1), vocab, beam_size=4)[0]
 
     for max_seconds in 17, 18, 19, 20:
         transcript, gaps, _ = transcribe(speak(text), decode, max_seconds=max_seconds)

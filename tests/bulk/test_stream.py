@@ -17,13 +17,14 @@ def scripted(monkeypatch):
     """Makes a stream whose model hears `text`, and its samples, which are their own times."""
 
     def make(text, vocab=None, **options):
-        def search_batch(clips, *_, **__):
-            assert len(clips[0]) <= 30 * SAMPLE_RATE
-            words = hear(text, float(clips[0][0]), float(clips[0][-1]))
+        def search_batch(samples, *_, **__):
+            assert len(samples) <= 30 * SAMPLE_RATE
+            words = hear(text, float(samples[0]), float(samples[-1]))
             return [Draft(words, words, [], vocab)]
 
         monkeypatch.setattr("jaxbias.bulk.stream.search_batch", search_batch)
-        model = types.SimpleNamespace(max_seconds=40, encode=list, tokenizer=vocab and vocab.tokenizer)
+        monkeypatch.setattr("jaxbias.bulk.stream.encode_windows", lambda _, windows, __: windows[0].samples)
+        model = types.SimpleNamespace(max_seconds=40, mesh=None, tokenizer=vocab and vocab.tokenizer)
         return Stream(model, vocab, **options), np.arange(len(speak(text))) / SAMPLE_RATE
 
     return make
@@ -72,7 +73,7 @@ def test_a_match_that_never_closes_does_not_fill_the_window(scripted):
 
 def test_the_tiny_model_gives_what_it_gives_in_one_go(tiny):
     text = "we heard the kazoo king play very very well and then zack came home to rest"
-    model = dataclasses.replace(tiny, padded_length=lambda _: 16 * SAMPLE_RATE)  # one shape compiles once
+    model = dataclasses.replace(tiny, padded_length=lambda _: 20 * SAMPLE_RATE)  # one shape compiles once
     stream = Stream(model, compile_vocabulary(["Kazoo King", "Zack"], tiny.tokenizer), beam_size=4)
     updates, transcript = run(stream, speak(text), 0.5)
     assert transcript.text == text.replace("kazoo king", "Kazoo King").replace("zack", "Zack")

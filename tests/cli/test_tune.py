@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from jaxbias.bulk.devices import Resources
 from jaxbias.cli import main
-from jaxbias.evaluation import Score
+from jaxbias.evaluation import Score, sweep
 from jaxbias.evaluation.tuning import Trial, Tuning
 from jaxbias.models import Model
 from tests.audio.files import write_audio
@@ -16,6 +17,7 @@ TEXTS = ["play the kazoo for me", "tell zack to come home"]
 @pytest.fixture
 def run(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sweep, "choose_resources", lambda: Resources(batch_size=1))  # which other tests have compiled
     (tmp_path / "terms.txt").write_text("kazoo\nZack\n")
     for number, text in enumerate(TEXTS):
         write_audio(tmp_path / f"{number}.wav", speak(text))
