@@ -79,8 +79,11 @@ class Transducer:
         return _width(tree, tuple(jax.ShapeDtypeStruct(jnp.shape(leaf), jnp.result_type(leaf)) for leaf in leaves))
 
     def frames(self, states: jax.Array, length: jax.Array) -> tuple[jax.Array, jax.Array]:
-        """float[T, D] to the joint's frames float[T, J], and whether the first `length` states are finite."""
-        finite = (jnp.isfinite(states).all(axis=-1) | (jnp.arange(len(states)) >= length)).all()
+        """float[T, D] to the joint's frames float[T, J], and whether the first `length` states are sound.
+
+        Minus infinity is: in CTC logits it rules a token out.
+        """
+        finite = ((states < jnp.inf).all(axis=-1) | (jnp.arange(len(states)) >= length)).all()
         return self.project(self.params, states) if self.project else states, finite
 
     def start(self) -> tuple[Cursor, tuple[Any, Any]]:

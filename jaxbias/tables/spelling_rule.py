@@ -9,7 +9,9 @@ from jaxbias.tables.trie import ROOT, Trie
 from jaxbias.vocabulary.folding import POSSESSIVE, fold, fold_char, to_hiragana, to_katakana
 from jaxbias.vocabulary.spellings import Spelling
 
-HEAVY_LEAD = 2.0  # the most extra credit that a prefix takes from a heavy term while a lighter one shares it
+# The most extra credit that a prefix takes from a heavy term while a lighter one shares it. The lighter term's next
+# character earns this back, so following it never costs anything, and greedy search does not stall on blanks.
+HEAVY_LEAD = 1.0
 
 
 def credit(characters: int) -> float:

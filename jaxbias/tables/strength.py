@@ -46,7 +46,8 @@ def weigh(spelling: Spelling, rule: str, language: str, default: float) -> float
     """The term's own weight if it has one. Otherwise `default`, or less if the spelling is an ordinary word."""
     if spelling.term.weight is not None:
         return clip_weight(spelling.term.weight, rule)
-    rarity = (NO_WEIGHT_ZIPF - zipf(spelling.form, language)) / (NO_WEIGHT_ZIPF - FULL_WEIGHT_ZIPF)
+    frequency = max(zipf(form, language) for form in {spelling.form.lower(), spelling.key})  # "Thé" pulls on "the"
+    rarity = (NO_WEIGHT_ZIPF - frequency) / (NO_WEIGHT_ZIPF - FULL_WEIGHT_ZIPF)
     return default * min(max(rarity, 0), 1)
 
 

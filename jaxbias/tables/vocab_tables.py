@@ -52,6 +52,10 @@ class VocabTables:
     def __repr__(self) -> str:
         return f"VocabTables({len(self.terms)} terms, {len(self.potential)} states, rule={self.rule!r})"
 
+    def __getstate__(self) -> dict[str, object]:
+        """Without what is cached, which is large or lives on a device."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
     @classmethod
     def from_token_sequences(
         cls,
@@ -140,6 +144,8 @@ class VocabTables:
     def fingerprint(self) -> str:
         """A digest of what was compiled: terms, rule, language and tokenizer."""
         described = storage.describe(self._contents()) + (self.base.fingerprint if self.base else "")
+        if self.rule == "progressive":  # its options show only in its boosts
+            described += self.potential.tobytes().hex()
         return hashlib.sha256(described.encode()).hexdigest()
 
     def check_tokenizer(self, tokenizer: Tokenizer) -> None:

@@ -25,6 +25,8 @@ def guarded_changes(plain: TimedText, biased: TimedText, tables: VocabTables) ->
 
 def unguarded_changes(plain: TimedText, biased: TimedText, tables: VocabTables | None) -> list[Change]:
     """The changes that turn `plain` into `biased`, whatever they are."""
+    if plain.text == biased.text:
+        return []
     old, new = align(plain, biased)
     shared = [(old.words[i], new.words[j]) for i, j in sorted(old.twins.items())[:-1]]
     spans = [(a[:2], b[:2]) for a, b in shared if plain.text[a.start : a.end] == biased.text[b.start : b.end]]
