@@ -1,12 +1,16 @@
 """How ordinary a word is in a language."""
 
 import functools
+import logging
 import math
 from collections.abc import Mapping
 
 from jaxbias.errors import VocabularyError
 
 ORDINARY = 4.7  # from this Zipf frequency on, a term's capitals are not forced on the word: apple, mark, us
+_SAME_LANGUAGE = 9  # in the distances of langcodes: "no" is "nb", and "pt-BR" is "pt"
+
+logger = logging.getLogger(__name__)
 
 
 def zipf(text: str, language: str) -> float:
@@ -26,9 +30,14 @@ def is_ordinary(text: str, language: str) -> bool:
 
 @functools.cache
 def word_frequencies(language: str) -> Mapping[str, float]:
-    import wordfreq  # slow to import, and a run without a list does not need it
+    """Empty for a language that has none on record."""
+    import langcodes  # these are slow to import, and a run without a list does not need them
+    import wordfreq
 
-    known = wordfreq.available_languages()
-    if language not in known:
-        raise VocabularyError(f"there are no word frequencies for {language!r}; choose from {', '.join(sorted(known))}")
-    return wordfreq.get_frequency_dict(language)
+    known = sorted(wordfreq.available_languages())
+    if not (isinstance(language, str) and langcodes.tag_is_valid(language)):
+        raise VocabularyError(f"there are no word frequencies for {language!r}; give a code such as {', '.join(known)}")
+    if nearest := language if language in known else langcodes.closest_supported_match(language, known, _SAME_LANGUAGE):
+        return wordfreq.get_frequency_dict(nearest)
+    logger.warning("there are no word frequencies for %r, so every term counts as a rare word", language)
+    return {}

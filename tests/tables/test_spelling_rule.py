@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jaxbias import Term, Tokenizer, compile_vocabulary
+from jaxbias import InputError, Term, Tokenizer, compile_vocabulary
 from tests.spelled import BYTES
 from tests.tables.slow_spelling import SlowSpelling
 
@@ -78,3 +78,11 @@ def test_an_ordinary_word_pulls_less_unless_it_is_weighted():
 def test_the_language_says_which_words_are_ordinary():
     english, german = (compile_vocabulary(["nicht"], BYTES, language=language) for language in ("en", "de"))
     assert credits(german, b"nicht")[1] == 0 < credits(english, b"nicht")[1]
+
+
+def test_a_language_without_frequencies_has_only_rare_words(caplog):
+    assert credits(compile_vocabulary(["the"], BYTES, language="cy"), b"the")[1] == 3
+    assert "no word frequencies for 'cy'" in caplog.text
+    assert credits(compile_vocabulary(["ikke"], BYTES, language="no"), b"ikke")[1] == 0
+    with pytest.raises(InputError, match="'english'; give a code"):
+        compile_vocabulary([], BYTES, language="english")
