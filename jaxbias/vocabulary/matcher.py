@@ -35,7 +35,7 @@ class Match(NamedTuple):
 
 
 def split_atoms(text: str) -> list[Atom]:
-    return [Atom(*found.span(), _fold_atom(found[0])) for found in _ATOM.finditer(text)]
+    return [Atom(found.start(), found.end(), _fold_atom(found[0])) for found in _ATOM.finditer(text)]
 
 
 class Matcher:
