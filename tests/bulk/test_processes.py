@@ -1,6 +1,7 @@
 """The command as real processes: killed, signalled, out of room, and on several devices and hosts.
 
-JAXBIAS_TEST_KILLS sets how often a job is killed, such as 20.
+Each start takes seconds, so a job is killed once, and only one on disk is stopped in the other ways too.
+JAXBIAS_TEST_KILLS=20 kills both that often, and stops both in every way.
 """
 
 import json
@@ -20,7 +21,7 @@ from tests.bulk.jobs import PHRASES, finish, read_rows, start, transcribe, write
 
 pytestmark = pytest.mark.slow
 
-KILLS = int(os.environ.get("JAXBIAS_TEST_KILLS", "2"))
+KILLS = int(os.environ.get("JAXBIAS_TEST_KILLS", "1"))
 
 
 def many(calls, count, seconds=None):
@@ -53,9 +54,10 @@ def test_however_a_job_is_stopped_a_rerun_ends_with_every_row_once(calls, cache,
     if remote:
         request.getfixturevalue("s3")
     out = "s3://bucket/stopped.jsonl" if remote else str(calls.parent / "out.jsonl")
-    manifest, expected = many(calls, 200 * (KILLS + 3))
+    signals = [signal.SIGTERM, signal.SIGINT] if KILLS > 1 or not remote else []
+    manifest, expected = many(calls, 100 * (KILLS + len(signals) + 2))
     parts, chance, lifetime = Output(out).store.parts, random.Random(remote), 0.0
-    for turn, number in enumerate([signal.SIGTERM, signal.SIGINT] + [signal.SIGKILL] * KILLS):
+    for turn, number in enumerate(signals + [signal.SIGKILL] * KILLS):
         before, started = len(parts()), time.monotonic()
         process = start(manifest, "-o", out, cache=cache, process_group=0)
         if turn % 2 and number == signal.SIGKILL:  # at any moment of its start
@@ -69,10 +71,11 @@ def test_however_a_job_is_stopped_a_rerun_ends_with_every_row_once(calls, cache,
         assert finish(process)[0] == (-number if number == signal.SIGKILL else 128 + number)
         assert number == signal.SIGKILL or len(parts()) > stored  # what was finished is kept
 
-    process = start(manifest, "-o", out, cache=cache)
-    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (200, 200))  # the kernel refuses to write more
-    status, messages = finish(process)
-    assert status == 1 and "cannot write" in messages
+    if signals:
+        process = start(manifest, "-o", out, cache=cache)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (200, 200))  # the kernel refuses to write more
+        status, messages = finish(process)
+        assert status == 1 and "cannot write" in messages
 
     assert 0 < len(committed(out)) < len(expected)
     assert transcribe(manifest, "-o", out) == 0
