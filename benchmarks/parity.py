@@ -11,6 +11,7 @@ import json
 import math
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -158,6 +159,7 @@ def main() -> int:
     )
     parser.add_argument("--cache", type=Path, help="keeps both sides' states, for this model, so that a run can resume")
     args = parser.parse_args()
+    warnings.filterwarnings("ignore", "Using the model-agnostic default")  # a limit of ten tokens a frame, as ours is
     with tempfile.TemporaryDirectory() as scratch:
         return 0 if compare(args, args.cache or Path(scratch)) else 1
 

@@ -1,6 +1,6 @@
 """Times Parakeet in jaxbias beside transformers, on the same audio and cores, taking turns.
 
-    python benchmarks/speed.py files|encoder|start ../shared/librispeech [--dtype D] [--every N] [--rounds N]
+    python benchmarks/speed.py files|encoder|start ../shared/librispeech [--dtype D] [--clips N] [--rounds N]
 
 files    files to text: jaxbias with terms-2000.txt and the guard, greedy and beam 4; transformers with no list
 encoder  the encoder's useful FLOP/s, against the fastest of several large matrix products
@@ -155,6 +155,7 @@ def peak_gigabytes(command: list[str]) -> float:
 
 def start(args: argparse.Namespace, rows: Rows) -> bool:
     clip = min(rows, key=lambda row: abs(row["duration"] - 11))["path"]
+    print(Path(clip).name)
     options = ["--dtype", args.dtype, "--vocab", str(args.folder / "terms-2000.txt")]
     commands = {
         "transformers": peer_command(args, [clip]),
@@ -174,13 +175,17 @@ def main() -> int:
     parser.add_argument("comparison", choices=comparisons)
     parser.add_argument("folder", type=Path, help="holds manifest.jsonl and terms-2000.txt")
     parser.add_argument("--dtype", default=choose_dtype(), help="for both sides")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="use only every Nth clip")
+    parser.add_argument(
+        "--clips", type=int, metavar="N", help="use the N nearest the mean length, which batch as a long job's clips do"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peer-python", default=sys.executable, help="that of an environment with transformers")
-    parser.add_argument("--peer-batch-seconds", type=float, default=32.0)
+    parser.add_argument("--peer-batch-seconds", type=float, default=64.0)
     args = parser.parse_args()
-    lines = (args.folder / "manifest.jsonl").read_text(encoding="utf-8").splitlines()[:: args.every]
+    lines = (args.folder / "manifest.jsonl").read_text(encoding="utf-8").splitlines()
     rows = [row | {"path": str(args.folder / row["audio_filepath"])} for row in map(json.loads, lines)]
+    mean = statistics.mean(row["duration"] for row in rows)
+    rows = sorted(rows, key=lambda row: abs(row["duration"] - mean))[: args.clips] if args.clips else rows
     print(f"{len(rows)} clips, {sum(row['duration'] for row in rows):.0f} s, {args.dtype}")
     return 0 if comparisons[args.comparison](args, rows) else 1
 
