@@ -35,10 +35,10 @@ Row = dict[str, Any]
 class Bench:
     """The clips, shortest first, and both systems. Encoder states and the texts of transformers are kept in `cache`."""
 
-    def __init__(self, name: str, data: Path, clips: slice, cache: Path) -> None:
+    def __init__(self, name: str, data: Path, clips: slice, cache: Path, *, lend_states: bool = False) -> None:
         lines = (data / "manifest-own-terms.jsonl").read_text(encoding="utf-8").splitlines()[clips]
         self.rows = sorted(map(json.loads, lines), key=lambda row: row["duration"])
-        self.name, self.data, self.cache = name, data, cache
+        self.name, self.data, self.cache, self.lend_states = name, data, cache, lend_states
         self.terms = jaxbias.load_vocabulary(data / "terms-2000.txt")
         cache.mkdir(parents=True, exist_ok=True)
 
@@ -73,12 +73,14 @@ class Bench:
         found = (jaxbias.decode_batch(self.encoded(rows), tables(rows), **options) for rows in self.batches())
         return [transcript for batch in found for transcript in batch]
 
-    def theirs(self, kind: str) -> list[str]:
-        """The texts of transformers, "plain" or "prompted"."""
+    def theirs(self, *, prompted: bool = False) -> list[str]:
+        """The texts of transformers."""
+        suffix = f"{'.prompted' * prompted}{'.lent' * self.lend_states}.json"
         for rows in self.batches():
-            if not all(self._file(row, ".json").exists() for row in rows):
-                self._run_peer(rows)
-        return [json.loads(self._file(row, ".json").read_bytes())[kind] for row in self.rows]
+            if not all(self._file(row, suffix).exists() for row in rows):
+                for row, text in zip(rows, self._run_peer(rows, prompted), strict=True):
+                    self._file(row, suffix).write_text(json.dumps(text))
+        return [json.loads(self._file(row, suffix).read_bytes()) for row in self.rows]
 
     def generate(self, **inputs: Any) -> list[str]:
         processor, model = self.peer
@@ -93,16 +95,21 @@ class Bench:
         print(f"{system:24} WER {found.wer:5.2f}  U-WER {found.u_wer:5.2f}  B-WER {found.b_wer:5.2f}", flush=True)
         return found
 
-    def _run_peer(self, rows: list[Row]) -> None:
+    def _run_peer(self, rows: list[Row], prompted: bool) -> list[str]:
         import torch
         from transformers.modeling_outputs import BaseModelOutput
 
-        with torch.inference_mode():
-            states = self.peer[1].model.encoder(self.features(self.audio(rows))).last_hidden_state
-        plain = self.generate(encoder_outputs=BaseModelOutput(states))
-        for row, text, own in zip(rows, plain, states, strict=True):
-            inputs = {"encoder_outputs": BaseModelOutput(own[None]), "prompt_ids": self._prompt(row), "language": "en"}
-            self._file(row, ".json").write_text(json.dumps({"plain": text, "prompted": self.generate(**inputs)[0]}))
+        if self.lend_states:
+            states = torch.from_numpy(self.encoded(rows).states)
+        else:
+            with torch.inference_mode():
+                states = self.peer[1].model.encoder(self.features(self.audio(rows))).last_hidden_state
+        if not prompted:
+            return self.generate(encoder_outputs=BaseModelOutput(states))
+        return [
+            self.generate(encoder_outputs=BaseModelOutput(own[None]), prompt_ids=self._prompt(row), language="en")[0]
+            for row, own in zip(rows, states, strict=True)
+        ]
 
     def _prompt(self, row: Row) -> Any:
         """The clip's terms. Not all fit, and in the prompt's favour only unspoken ones are left out."""
@@ -116,7 +123,7 @@ class Bench:
 
 
 def parity(bench: Bench, args: argparse.Namespace) -> bool:
-    theirs, ours = bench.theirs("plain"), [found.text for found in bench.ours(lambda _: None)]
+    theirs, ours = bench.theirs(), [found.text for found in bench.ours(lambda _: None)]
     differing = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
     for a, b in differing:
         print(f"jaxbias:      {a}\ntransformers: {b}")
@@ -141,8 +148,8 @@ def prompt(bench: Bench, args: argparse.Namespace) -> bool:
         return [jaxbias.compile_vocabulary(row["terms"], bench.model.tokenizer) for row in rows]
 
     report = functools.partial(bench.report, own_terms=True)
-    report("no list", bench.theirs("plain"))
-    theirs = report("transformers, prompt", bench.theirs("prompted"))
+    report("no list", bench.theirs())
+    theirs = report("transformers, prompt", bench.theirs(prompted=True))
     found = bench.ours(tables, beam_size=args.beam, strength=args.strength)
     ours = report(f"jaxbias, beam {args.beam}", [transcript.text for transcript in found])
     return ours.wer < theirs.wer and ours.b_wer < theirs.b_wer
@@ -153,16 +160,20 @@ def speed(bench: Bench, args: argparse.Namespace) -> bool:
     model = jaxbias.load_model(bench.name, language="en")
     tables = jaxbias.compile_vocabulary(bench.terms, model.tokenizer)
     systems = {
-        "jaxbias, 2,000 terms": lambda clips: jaxbias.decode_batch(model.encode(clips), tables),
+        "jaxbias, 2,000 terms": lambda clips: [r.plain_text for r in jaxbias.decode_batch(model.encode(clips), tables)],
         "transformers, no list": lambda clips: bench.generate(input_features=bench.features(clips), language="en"),
     }
     batches = [bench.audio(rows) for rows in bench.batches()]
     seconds = np.zeros((1 + len(batches), len(systems)))  # the first round warms up
+    identical = []
     for taken, clips in zip(seconds, [batches[0], *batches], strict=True):
+        texts = []
         for column, run in enumerate(systems.values()):
             start = time.perf_counter()
-            run(clips)
+            texts.append(run(clips))
             taken[column] = time.perf_counter() - start
+        identical.append(sum(ours == theirs for ours, theirs in zip(*texts, strict=True)))
+    print(f"identical plain text: {sum(identical[1:])} of {len(bench.rows)} clips")
     rates = sum(row["duration"] for row in bench.rows) / seconds[1:].sum(axis=0)
     for system, rate, first in zip(systems, rates, seconds[0], strict=True):
         print(f"{system:24} {rate:5.1f} s of audio a second; the warm-up took {first:.0f} s")
@@ -180,12 +191,13 @@ def main() -> int:
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="openai/whisper-base")
     parser.add_argument("--clips", type=span, default="0:200", help="START:STOP[:STEP] among the manifest's lines")
-    parser.add_argument("--beam", type=int, default=1)
+    parser.add_argument("--beam", type=int, default=4)
     parser.add_argument("--strength", type=float)
     parser.add_argument("--cache", type=Path, help="keeps encoder states and transformers' texts, for this model")
+    parser.add_argument("--lend-states", action="store_true", help="transformers skips its encoder, and reads ours")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(args.model, args.data, args.clips, args.cache or Path(scratch))
+        bench = Bench(args.model, args.data, args.clips, args.cache or Path(scratch), lend_states=args.lend_states)
         return 0 if measures[args.measure](bench, args) else 1
 
 
