@@ -58,7 +58,7 @@ def join(drafts: Sequence[Draft], seams: Sequence[float]) -> Draft:
     if not tables and all(draft.biased == draft.plain for draft in drafts):
         return Draft(plain, plain, [], None, drafts[0].guard)
     biased = _join([draft.biased for draft in drafts], seams, tables.matcher if tables else None)
-    return Draft(plain, biased, [], tables, drafts[0].guard)
+    return Draft(plain, biased, [], tables, drafts[0].guard, max(draft.zeal for draft in drafts))
 
 
 def shifted(draft: Draft, seconds: float) -> Draft:

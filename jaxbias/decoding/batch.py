@@ -86,8 +86,9 @@ def search_batch(
     for row, tables in enumerate(rows):
         (first, tokens), (second, chosen) = _row(plain, row), _row(biased, row)
         text = _timed(tokens, first, tokenizer, seconds)
-        same = chosen == tokens
-        drafts.append(Draft(text, text if same else _timed(chosen, second, tokenizer, seconds), chosen, tables, guard))
+        other = text if chosen == tokens else _timed(chosen, second, tokenizer, seconds)
+        zeal = strength / (tables.base or tables).default_strength(beam_size) if strength and tables else 1.0
+        drafts.append(Draft(text, other, chosen, tables, guard, float(zeal)))
     return drafts
 
 

@@ -140,6 +140,10 @@ class VocabTables:
         """The strength for this rule and size of list, when the caller gives none."""
         return min(self.strengths.beam if beam_size > 1 else self.strengths.greedy, self.strengths.most)
 
+    def size_of_list_with(self, term: Term) -> int:
+        """How many terms the list has that `term` comes from: this one, or its base."""
+        return len(self.terms if self.base is None or term in self.terms else self.base.terms)
+
     @functools.cached_property
     def fingerprint(self) -> str:
         """A digest of what was compiled: terms, rule, language and tokenizer."""

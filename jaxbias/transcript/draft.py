@@ -23,6 +23,7 @@ class Draft:
         tokens: the ids of `biased`.
         tables: the row's list; None if it has none, or if the list is turned off.
         guard: whether only terms may differ from `plain`.
+        zeal: the strength of the search as a multiple of the default. Above 1, the guard asks less of an edit.
     """
 
     plain: TimedText
@@ -30,6 +31,7 @@ class Draft:
     tokens: list[int]
     tables: VocabTables | None = None
     guard: bool = True
+    zeal: float = 1.0
 
     def finish(self, *, punctuate: Callable[[str], str] | None = None) -> Transcript:
         """Runs the guard, then `punctuate`, which may only change case and add marks, and then the written forms.
@@ -39,7 +41,7 @@ class Draft:
         if not self.guard:
             changes = unguarded_changes(self.plain, self.biased, self.tables)
         else:
-            changes = guarded_changes(self.plain, self.biased, self.tables) if self.tables else []
+            changes = guarded_changes(self.plain, self.biased, self.tables, self.zeal) if self.tables else []
         plain = _Punctuated(self.plain, punctuate(self.plain.text) if punctuate else self.plain.text)
         if plain.changed:
             changes = [plain.recase(change) for change in changes]

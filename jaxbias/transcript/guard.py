@@ -4,18 +4,19 @@ from collections.abc import Iterator
 
 from jaxbias.tables import VocabTables
 from jaxbias.transcript.alignment import Side, align, stretch_around
+from jaxbias.transcript.evidence import is_borne_out
 from jaxbias.transcript.timed import PUNCTUATION, Change, TimedText
 from jaxbias.transcript.written import is_ordinary_word
 from jaxbias.vocabulary.matcher import Match
 from jaxbias.vocabulary.spellings import Source
 
 
-def guarded_changes(plain: TimedText, biased: TimedText, tables: VocabTables) -> list[Change]:
+def guarded_changes(plain: TimedText, biased: TimedText, tables: VocabTables, zeal: float) -> list[Change]:
     """The changes to `plain` that put in the terms of `biased`, and take out the suppressed terms that it avoids."""
     if plain.text == biased.text:
         return []
     old, new = align(plain, biased)
-    offered = [*_put_in(old, new, tables), *(_take_out(old, new, tables) if tables.suppresses else ())]
+    offered = [*_put_in(old, new, tables, zeal), *(_take_out(old, new, tables) if tables.suppresses else ())]
     changes: list[Change] = []
     for change in sorted(offered, key=lambda change: change.start):
         if not changes or change.start >= changes[-1].end:
@@ -43,7 +44,7 @@ def unguarded_changes(plain: TimedText, biased: TimedText, tables: VocabTables |
     return changes
 
 
-def _put_in(old: Side, new: Side, tables: VocabTables) -> Iterator[Change]:
+def _put_in(old: Side, new: Side, tables: VocabTables, zeal: float) -> Iterator[Change]:
     for match, places in _new_matches(new, tables):
         by_chance = match.spelling.source is Source.AUTOMATIC and is_ordinary_word(match.spelling.key, tables)
         if match.term.suppressed or by_chance or not (replaced := _stands_for(places, new, old)):
@@ -51,8 +52,10 @@ def _put_in(old: Side, new: Side, tables: VocabTables) -> Iterator[Change]:
         only_adds = all(place in old.twins for place in replaced)
         if only_adds and not (places[0] in new.twins and places[-1] in new.twins):
             continue  # a word of a phrase, drawn out of a pause beside the rest
-        span, heard = old.span(replaced), new.timed[new.span(places)]
-        yield Change(span.start, span.stop, old.timed[span].respelled(heard.text, heard.score), match.term.written)
+        span = old.span(replaced)
+        plain, heard = old.timed[span], new.timed[new.span(places)]
+        if is_borne_out(plain, heard, match.spelling, tables, zeal):
+            yield Change(span.start, span.stop, plain.respelled(heard.text, heard.score), match.term.written)
 
 
 def _take_out(old: Side, new: Side, tables: VocabTables) -> Iterator[Change]:

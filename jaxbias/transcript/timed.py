@@ -67,6 +67,11 @@ class TimedText:
         """The log-probability of the least likely token."""
         return min(map(_SCORE, self.marks))
 
+    @property
+    def total(self) -> float:
+        """The log-probability of all its tokens."""
+        return sum(mark.score for mark, _ in itertools.groupby(self.marks))
+
     def strip(self) -> "TimedText":
         return self[len(self) - len(self.text.lstrip()) : len(self.text.rstrip())]
 
