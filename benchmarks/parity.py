@@ -43,12 +43,13 @@ class Peer:
         self.processor = transformers.AutoProcessor.from_pretrained(name)
         self.model = architecture.from_pretrained(name, dtype="float32").eval()
 
-    def transcribe(self, clip: np.ndarray) -> tuple[np.ndarray, str]:
-        """The encoder's states [T, D], and the text."""
+    def transcribe(self, clips: list[np.ndarray]) -> list[tuple[np.ndarray, str]]:
+        """Each clip's encoder states [T, D], and its text."""
         outputs = []
         with self.model.encoder.register_forward_hook(lambda _module, _inputs, output: outputs.append(output)):
-            [text] = self._generate(**self.processor(clip, sampling_rate=16000, return_tensors="pt"))
-        return outputs[0].last_hidden_state[0, : int(outputs[0].attention_mask.sum())].numpy(), text
+            texts = self._generate(**self.processor(clips, sampling_rate=16000, return_tensors="pt"))
+        rows = zip(outputs[0].last_hidden_state, outputs[0].attention_mask, texts, strict=True)
+        return [(states[: int(mask.sum())].numpy(), text) for states, mask, text in rows]
 
     def decode(self, states: States) -> list[str]:
         """What a transducer's decoder writes when `states` stand in for its encoder's."""
@@ -89,11 +90,12 @@ def our_states(model: Model, files: list[Path], cache: Path) -> States:
 
 def their_results(peer: Callable[[], Peer], files: list[Path], cache: Path) -> Iterator[tuple[np.ndarray, str]]:
     cache.mkdir(parents=True, exist_ok=True)
-    for file in tqdm(files, "transformers", disable=None):
-        if not (kept := cache / f"{file.stem}.npz").exists():
-            states, text = peer().transcribe(jaxbias.load_audio(file))
-            np.savez(kept, states=states, text=text)
-        with np.load(kept) as result:
+    missing = [file for file in files if not (cache / f"{file.stem}.npz").exists()]
+    for batch in tqdm(list(groups(missing, ENCODED_AT_ONCE)), "transformers", disable=None):
+        for file, (states, text) in zip(batch, peer().transcribe(list(map(jaxbias.load_audio, batch))), strict=True):
+            np.savez(cache / f"{file.stem}.npz", states=states, text=text)
+    for file in files:
+        with np.load(cache / f"{file.stem}.npz") as result:
             yield result["states"], str(result["text"])
 
 

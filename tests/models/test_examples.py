@@ -1,6 +1,5 @@
-"""Runs what is in examples/ as a user would."""
+"""Runs what is in examples/ as a user would. The README's own command is a step of .ci/run."""
 
-import json
 import os
 import subprocess
 import sys
@@ -24,9 +23,11 @@ def test_an_own_transducer_is_biased_inside_shard_map():
     ]
 
 
+@pytest.mark.torch
 @pytest.mark.download
-def test_the_list_mends_the_clip():
-    command = "-m jaxbias transcribe examples/standup.flac --vocab examples/terms.txt --dtype float32 --format json"
-    row = json.loads("".join(run(*command.split())))
-    assert row["plain_text"] == "Kitlin moved the Grafarna alerts to Zulip, and Mikkel is testing Pydantic on Hetzner."
-    assert row["pred_text"] == "Kaitlyn moved the Grafana alerts to Zulip, and Mikkel is testing Pydantic on Hetzner."
+def test_a_list_mends_the_logits_of_wav2vec2():
+    assert run("examples/wav2vec2_logits.py")[:3] == [
+        "no list:       KEITLAND MOVE THE GRAFFARNA ALERTS TO ZILIP AND MICHELL IS TESTING PIDANTIC ON HETSER",
+        "with the list: Kaitlyn MOVE THE Grafana ALERTS TO Zulip AND Mikkel IS TESTING Pydantic ON Hetzner",
+        " 0.02 s  KEITLAND -> Kaitlyn",
+    ]

@@ -1,3 +1,4 @@
+import functools
 import os
 import re
 import subprocess
@@ -51,9 +52,9 @@ def test_the_gate_marks_rows_without_speech(tiny):
 @pytest.mark.parametrize(("backend", "kept_in"), [("cpu", "float32"), ("gpu", "bfloat16")])
 def test_bfloat16_writes_the_same_text(tiny, monkeypatch, backend, kept_in):
     monkeypatch.setattr(jax, "default_backend", lambda: backend)
-    states, lengths = jax.jit(lambda *inputs: run_stages(*inputs))(
-        load_model(TINY_MODEL, dtype="bfloat16").stages, *padded(CLIPS)
-    )
+    run = jax.jit(lambda stage, *inputs: stage(*inputs))  # a new function, so that it is traced for this back end
+    stages = [functools.partial(run, stage) for stage in load_model(TINY_MODEL, dtype="bfloat16").stages]
+    states, lengths = run_stages(stages, *padded(CLIPS))
     monkeypatch.undo()
     assert states.dtype == kept_in
     results = decode_batch(EncoderOutput(states.astype("float32"), lengths, tiny.decoder))

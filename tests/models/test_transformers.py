@@ -99,7 +99,7 @@ def test_the_real_model_matches_on_real_speech():
     folder = SHARED / "librispeech"
     rows = [json.loads(line) for line in (folder / "manifest.jsonl").read_text().splitlines()]
     clips = [load_audio(folder / row["audio_filepath"]) for row in rows if 3 < row["duration"] < 5][:3]
-    expected = list(map(Peer(DEFAULT_MODEL).transcribe, clips))
+    expected = Peer(DEFAULT_MODEL).transcribe(clips)
     encoded = load_model().encode(clips)
     assert [result.text for result in decode_batch(encoded)] == [text for _, text in expected]
     for ours, length, (theirs, _) in zip(np.asarray(encoded.states), encoded.lengths.tolist(), expected, strict=True):
