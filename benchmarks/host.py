@@ -105,7 +105,8 @@ def instant_search(rows: list[Row], lists: Lists) -> Callable[[EncoderOutput, li
 def command(rows: list[Row], lists: Lists) -> None:
     decoder = ctc_decoder(blank_id=lists.tokenizer.blank_id, tokenizer=lists.tokenizer, frame_seconds=0.08)
     model = InstantModel((), decoder, 30.0)
-    resources = Resources(batch_seconds=2000, max_rows=256, readers=2, lanes=3, formatters=1, format_apart=True)
+    # With one size of batch, the first run compiles all that the timed one needs.
+    resources = Resources(batch_size=32, readers=2, lanes=3, formatters=1, format_apart=True)
     formatted = []
 
     def run(rows: list[Row], resources: Resources) -> None:
@@ -118,11 +119,11 @@ def command(rows: list[Row], lists: Lists) -> None:
         seconds, formatter = sum(row.duration for row in rows), Formatter(lists)
         print(f"guard and formatting: {seconds / cpu_seconds(lambda: [list(formatter(*a)) for a in formatted]):,.0f}")
         before = resource.getrusage(resource.RUSAGE_SELF)
-        run(rows * 4, resources)
+        run(rows, resources)
         after = resource.getrusage(resource.RUSAGE_SELF)
     user, system = after.ru_utime - before.ru_utime, after.ru_stime - before.ru_stime
-    print(f"the command's own process: {4 * seconds / (user + system):,.0f}")
-    print(f"the same without the kernel's copying, which threads do side by side: {4 * seconds / user:,.0f}")
+    print(f"the command's own process: {seconds / (user + system):,.0f}")
+    print(f"the same without the kernel's copying, which threads do side by side: {seconds / user:,.0f}")
 
 
 def main() -> None:

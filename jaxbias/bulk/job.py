@@ -106,12 +106,15 @@ class Job:
 
     def _plan(self, before: Mapping[str, Any] | None, root: str, rows: Sequence[Row], keys: Sequence[str]) -> None:
         """Stores all that a merge needs, so that it can run where the inputs are out of reach."""
-        mirror, quote = self.mirror, json.JSONEncoder().encode
+        mirror, quote = self.mirror, json.encoder.encode_basestring_ascii
         entries = [
-            f'["{key}", {quote(row.path)}, {quote(mirror.name(row)) if mirror else "null"}, {row.line}]'
+            f'["{key}", {quote(row.path)}, {quote(mirror.name(row)) if mirror else "null"}, {row.line}]\n'.encode()
             for row, key in zip(rows, keys, strict=True)
         ]
-        header: dict[str, Any] = {"settings": self._settings, "root": root, "entries": digest("".join(entries))}
+        summed = hashlib.blake2b(digest_size=12)
+        for entry in entries:
+            summed.update(entry)
+        header: dict[str, Any] = {"settings": self._settings, "root": root, "entries": summed.hexdigest()}
         if mirror and "html" in mirror.formats:
             header["index"] = [[term.written, list(term.readings), term.weight] for term in mirror.terms]
         if header != {name: value for name, value in (before or {}).items() if name not in ("version", "bytes")}:

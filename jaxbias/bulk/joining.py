@@ -62,6 +62,8 @@ def join(drafts: Sequence[Draft], seams: Sequence[float]) -> Draft:
 
 
 def shifted(draft: Draft, seconds: float) -> Draft:
+    if not seconds:
+        return draft
     plain = draft.plain.shifted(seconds)
     biased = plain if draft.biased == draft.plain else draft.biased.shifted(seconds)
     return dataclasses.replace(draft, plain=plain, biased=biased)

@@ -1,6 +1,7 @@
 """Manifests in NeMo's format: one JSON object a line, each naming a recording or a span of one."""
 
 import contextlib
+import functools
 import json
 import os
 import posixpath
@@ -102,7 +103,7 @@ def _lines(path: str, encoding: str) -> tuple[str, Iterator[tuple[int, str]]]:
     try:
         text = decode_text(storage.read(storage.absolute(path)), encoding)
         if text.lstrip().startswith("["):
-            return "item", enumerate(map(json.dumps, _parse(text)), 1)
+            return "item", enumerate(map(json.dumps, _parse(text.lstrip())), 1)
     except OSError as error:
         raise ManifestError(f"cannot read {path} ({storage.reason(error)}); check the path") from error
     except InputError as error:
@@ -120,7 +121,8 @@ def _object(line: str) -> dict[str, Any]:
 
 def _parse(text: str) -> Any:
     try:
-        return _DECODER.decode(text)
+        value, end = _DECODER.raw_decode(text)
+        return value if end == len(text) else _DECODER.decode(text)  # which is slower, and explains what follows
     except (ValueError, RecursionError) as error:
         shown, cause = text[:30] + "…" * (len(text) > 30), str(error).replace("line 1 column", "column")
         remedy = f"give one object a line, such as {_EXAMPLE}"
@@ -128,7 +130,12 @@ def _parse(text: str) -> Any:
 
 
 def _by_name(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key.strip().lower(): value for key, value in fields.items()}
+    return fields if _are_tidy(*fields) else {key.strip().lower(): value for key, value in fields.items()}
+
+
+@functools.lru_cache(64)  # a million rows have the same few keys
+def _are_tidy(*keys: str) -> bool:
+    return all(key == key.strip().lower() for key in keys)
 
 
 def _row(line: str, fields: dict[str, Any], folder: str) -> Row:
@@ -163,7 +170,7 @@ def _locate(path: str, folder: str) -> str:
 
 
 def _seconds(fields: dict[str, Any], name: str) -> float:
-    if (value := fields.get(name)) in (None, ""):
+    if (value := fields.get(name)) is None or value == "":
         return 0.0
     try:
         if not isinstance(value, bool) and 0 <= (seconds := float(value)) < _MAX_SECONDS:

@@ -89,7 +89,7 @@ class Recording:
         words = draft.plain.words() if suspects else []
         left = [span for gap, is_final in suspects for span in _wordless(words, gap) if is_final or span == gap]
         gaps = [(start + self._offset, end + self._offset) for start, end in _merged(left)]
-        return joining.shifted(draft, self._offset) if self._offset else draft, gaps
+        return joining.shifted(draft, self._offset), gaps
 
     def _find(self, ancestors: Sequence[float]) -> _Heard:
         heard = self._windows[ancestors[0]]

@@ -8,7 +8,7 @@ import hashlib
 import json
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from jaxbias.bulk import storage
@@ -55,8 +55,8 @@ class Store:
             except (ValueError, TypeError):
                 raise self._damaged(_PLAN) from None
 
-    def write_plan(self, header: Mapping[str, Any], entries: Iterable[str]) -> None:
-        """`entries` are JSON arrays."""
+    def write_plan(self, header: Mapping[str, Any], entries: Sequence[bytes]) -> None:
+        """`entries` are lines, each a JSON array."""
         self._write(_PLAN, header, entries)
 
     def parts(self, settings: Mapping[str, Any] | None = None) -> list[str]:
@@ -83,14 +83,14 @@ class Store:
         failed = [key for key, result in results.items() if result.error is not None]
         done = [key for key, result in results.items() if result.error is None]
         name = f"{_prefix(settings)}{time.time_ns()}-{uuid.uuid4().hex[:8]}.jsonl"
-        self._write(name, {"done": done, "failed": failed}, (results[key].fields for key in done + failed))
+        lines = [f"{results[key].fields}\n".encode() for key in done + failed]
+        self._write(name, {"done": done, "failed": failed}, lines)
 
     def remove(self, names: Iterable[str]) -> None:
         with concurrent.futures.ThreadPoolExecutor(_REQUESTS) as pool:
             list(pool.map(storage.remove, (f"{self.folder}/{name}" for name in names)))
 
-    def _write(self, name: str, header: Mapping[str, Any], lines: Iterable[str]) -> None:
-        body = [f"{line}\n".encode() for line in lines]
+    def _write(self, name: str, header: Mapping[str, Any], body: Sequence[bytes]) -> None:
         first = json.dumps({"version": VERSION, "bytes": sum(map(len, body)), **header})
         storage.write(f"{self.folder}/{name}", [f"{first}\n".encode(), *body])
 

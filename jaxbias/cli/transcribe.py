@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import re
 import signal
 import sys
@@ -72,7 +73,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--punctuate would take {args.punctuate} for its model; put the flag after the inputs")
     output = _output(args)
     vocab = vocab_options.read_vocab(args)
-    inputs = gather(args.inputs, encoding=args.encoding)
+    with _uncollected():
+        inputs = gather(args.inputs, encoding=args.encoding)
     if args.language and (vocab or any(row.has_terms for row in inputs.rows)):
         word_frequencies(args.language)  # refuses a language that it lacks
     host = meet(args.coordinator, args.shard) if args.distributed else args.shard or Host()
@@ -102,7 +104,8 @@ def run(args: argparse.Namespace) -> int:
     else:
         punctuator = identify_model(args.punctuate) if isinstance(args.punctuate, str) else args.punctuate
         named = {"--model": identify_model(args.model), "--dtype": dtype, "--punctuate": punctuator}
-        job = Job(output, inputs, decoding, named, host=host, overwrite=args.overwrite)
+        with _uncollected():
+            job = Job(output, inputs, decoding, named, host=host, overwrite=args.overwrite)
         if job.skipped:
             merge.say(f"resuming: {job.skipped:,} done before, {len(job.rows):,} left")
         with _terminable():
@@ -139,6 +142,17 @@ def _output(args: argparse.Namespace) -> "Output | None":
         output = Output(storage.absolute(args.output))
     output.check([*args.inputs, *(args.vocab or ())], overwrite=args.overwrite)
     return output
+
+
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """Rows live as long as the command, and the cycle collector would walk millions of them again and again."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 @contextlib.contextmanager

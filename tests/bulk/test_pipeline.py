@@ -51,7 +51,8 @@ def test_rows_come_in_order_with_their_fields_spans_and_own_terms(tiny, tmp_path
 
 def test_a_row_without_terms_is_greedy_whatever_its_batch_has(tiny, calls, monkeypatch):
     def search(_, tables, *, beam_size, **__):
-        return [Draft(timed("greedy"), timed(f"beam {beam_size}"), [], each, guard=False) for each in tables]
+        plain, biased = timed("greedy", step=0.5), timed(f"beam {beam_size}", step=0.5)  # they leave no gap to retry
+        return [Draft(plain, biased, [], each, guard=False) for each in tables]
 
     monkeypatch.setattr(pipeline, "search_batch", search)
     given = write_rows(calls / "in.jsonl", [{"audio_filepath": "2.wav", "terms": own} for own in ([], ["Zack"])])
