@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 
 _TINY = 1e-30
+_IDLE_FRAMES = 3  # attention that has nowhere to go rests on the first frames, whatever is said there
 
 
 def align(attention: jax.Array, count: jax.Array, length: jax.Array, steps: jax.Array, reach: int) -> jax.Array:
@@ -33,7 +34,7 @@ def align(attention: jax.Array, count: jax.Array, length: jax.Array, steps: jax.
         end, spans = carry
         place = steps - 1 - done
         start = jnp.where(place < count, jnp.argmax(jnp.where(times < end, worths[place], -jnp.inf)), end)
-        peak = jnp.argmax(jnp.where((start <= times) & (times < end), attention[place], -1))
+        peak = jnp.argmax(jnp.where((start <= times) & (times < end), attention[place] * (times >= _IDLE_FRAMES), -1))
         return start, spans.at[place].set([jnp.maximum(start, peak - reach), jnp.minimum(end, peak + reach + 1)])
 
     zeros, first = jnp.zeros_like(attention), jnp.zeros_like(steps)

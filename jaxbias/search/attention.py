@@ -22,7 +22,7 @@ from jaxbias.search.text_beam import TextBeam
 USUAL_PLACES = 128  # a step's cost grows with the cache, so it gets more room only in a batch that outgrows this
 TOKENS_PER_SECOND = 30  # the most that a clip can hold: fast speech, in a script that is written byte by byte
 REACH_SECONDS = 0.3  # how far a token can extend from the moment at which it is heard best
-SILENCE, DOUBT = 0.6, -1.0  # text is dropped if silence is likelier than the one, and its mean score below the other
+SILENCE, DOUBT = 0.4, -1.0  # text is dropped if silence is likelier than the one, and its mean score below the other
 
 
 class Opening(NamedTuple):
@@ -163,7 +163,8 @@ def _finish(
     best = jax.tree.map(lambda field: field[0], beam)
     places = jnp.arange(len(best.tokens))
     spans = align(attention[places, best.slots], best.length, length, steps, reach)
-    invented = (silence > SILENCE) & (best.scores.sum() / best.length < DOUBT)
+    novel = (places < best.length) & (jnp.argmax(best.tokens[:, None] == best.tokens, axis=1) == places)
+    invented = (silence > SILENCE) & (best.scores.mean(where=novel) < DOUBT)  # a model is sure of what it repeats
     count = jnp.where(invented, 0, best.length - 1)
     used = places[:-1] < count
     fields = (jnp.where(used, field[:-1], 0) for field in (*spans.T, best.scores))

@@ -195,11 +195,13 @@ def test_a_short_clip_holds_few_tokens():
         assert (found.ends > found.frames)[found.tokens >= 0].all()
 
 
-@pytest.mark.parametrize(("silence", "sure", "kept"), [(0.9, False, False), (0.9, True, True), (0.3, False, True)])
-def test_doubtful_text_is_dropped_where_the_model_hears_silence(silence, sure, kept):
-    step = {C: 0} if sure else {C: 0, B: -0.1, 2: -0.1, 4: -0.1, 6: -0.1}
-    plain, *_ = search(script(*[step] * 5, silence=silence), term_a_b())
-    assert text(plain) == [C] * 5 * kept
+@pytest.mark.parametrize(("silence", "sure", "kept"), [(0.5, False, False), (0.9, True, True), (0.3, False, True)])
+def test_doubtful_text_is_dropped_where_the_model_hears_silence_however_often_it_is_repeated(silence, sure, kept):
+    def guess(token):
+        return {token: 0} if sure else dict.fromkeys(range(1, V), -0.1) | {token: 0}
+
+    plain, *_ = search(script(guess(C), guess(B), *[{C: 0}, {B: 0}] * 4, silence=silence), term_a_b())
+    assert text(plain) == [C, B] * 5 * kept
 
 
 def test_scores_that_are_not_finite_void_their_row_alone():
@@ -227,3 +229,10 @@ def test_a_pause_belongs_to_no_token():
     listened = np.zeros((MAX_TOKENS + 1, T), np.float32)
     listened[:3] = 1 / (1 + (np.arange(T) - np.array([[15], [42], [47]])) ** 2)
     assert _align(listened, 3, T, 3, 10)[:2].tolist() == [[5, 26], [32, 45]]
+
+
+def test_attention_that_idles_on_the_first_frames_does_not_draw_a_word_there():
+    listened = np.zeros((MAX_TOKENS + 1, T), np.float32)
+    listened[:2] = 1 / (1 + (np.arange(T) - np.array([[30], [47]])) ** 2)
+    listened[0, :2] = 2
+    assert _align(listened, 2, T, 2, 10)[0, 0] == 20
