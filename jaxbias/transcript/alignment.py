@@ -12,15 +12,13 @@ class Side:
     """One of two aligned transcripts.
 
     Attributes:
-        atoms: what the text matcher takes.
-        words: those atoms that are spoken.
+        words: those of the text matcher's atoms that are spoken.
         twins: for each word that the other side has too, its place there.
     """
 
     def __init__(self, timed: TimedText) -> None:
         self.timed = timed
-        self.atoms = split_atoms(timed.text)
-        self.words = [atom for atom in self.atoms if atom.key not in PUNCTUATION]
+        self.words = [atom for atom in split_atoms(timed.text) if atom.key not in PUNCTUATION]
         self.twins: dict[int, int] = {}
 
     def places(self, start: int, end: int) -> range:

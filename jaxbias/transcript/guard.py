@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from jaxbias.tables import VocabTables
 from jaxbias.transcript.alignment import Side, align, stretch_around
 from jaxbias.transcript.evidence import is_borne_out
+from jaxbias.transcript.sound_alikes import sound_alikes
 from jaxbias.transcript.timed import PUNCTUATION, Change, TimedText
 from jaxbias.transcript.written import is_ordinary_word
 from jaxbias.vocabulary.matcher import Match
@@ -13,10 +14,11 @@ from jaxbias.vocabulary.spellings import Source
 
 def guarded_changes(plain: TimedText, biased: TimedText, tables: VocabTables, zeal: float) -> list[Change]:
     """The changes to `plain` that put in the terms of `biased`, and take out the suppressed terms that it avoids."""
-    if plain.text == biased.text:
-        return []
-    old, new = align(plain, biased)
-    offered = [*_put_in(old, new, tables, zeal), *(_take_out(old, new, tables) if tables.suppresses else ())]
+    offered: list[Change] = []
+    if plain.text != biased.text:
+        old, new = align(plain, biased)
+        offered += [*_put_in(old, new, tables, zeal), *(_take_out(old, new, tables) if tables.suppresses else ())]
+    offered += sound_alikes(plain, tables, zeal)
     changes: list[Change] = []
     for change in sorted(offered, key=lambda change: change.start):
         if not changes or change.start >= changes[-1].end:
@@ -31,7 +33,7 @@ def unguarded_changes(plain: TimedText, biased: TimedText, tables: VocabTables |
     old, new = align(plain, biased)
     shared = [(old.words[i], new.words[j]) for i, j in sorted(old.twins.items())[:-1]]
     spans = [(a[:2], b[:2]) for a, b in shared if plain.text[a.start : a.end] == biased.text[b.start : b.end]]
-    matches = tables.matcher.find(biased.text, new.atoms) if tables else []
+    matches = tables.matcher.find(biased.text) if tables else []
     changes, i, j = [], 0, 0
     for (i_end, i_next), (j_end, j_next) in [*spans, ((len(plain), 0), (len(biased), 0))]:
         before, after = plain.text[i:i_end], biased.text[j:j_end]
@@ -72,7 +74,7 @@ def _take_out(old: Side, new: Side, tables: VocabTables) -> Iterator[Change]:
 
 def _new_matches(side: Side, tables: VocabTables) -> Iterator[tuple[Match, range]]:
     """The terms of `side` that the other side does not have, with their words."""
-    for match in tables.matcher.find(side.timed.text, side.atoms):
+    for match in tables.matcher.find(side.timed.text):
         places = side.places(match.start, match.end)
         twins = [side.twins.get(place) for place in places]
         if twins and (twins[0] is None or twins != list(range(twins[0], twins[0] + len(twins)))):

@@ -2,17 +2,20 @@
 
 import collections
 import functools
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import regex
 
 from jaxbias.vocabulary.folding import LETTER, POSSESSIVE, fold
+from jaxbias.vocabulary.sounds import sound_of
 from jaxbias.vocabulary.spellings import Spelling
 from jaxbias.vocabulary.term import Term
 
 # The units of matching: a word with its inner apostrophes, or any other character but a space or a hyphen.
 _ATOM = regex.compile(rf"{LETTER}+(?:['’]{LETTER}+)*|[^\s\-‐‑]\p{{M}}*", regex.V1)
+_ASCII_ATOM = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*|[^\s\-]")  # the same, and several times faster
 _fold_atom = functools.lru_cache(1 << 16)(fold)
 
 
@@ -34,8 +37,10 @@ class Match(NamedTuple):
         return self.spelling.term
 
 
-def split_atoms(text: str) -> list[Atom]:
-    return [Atom(found.start(), found.end(), _fold_atom(found[0])) for found in _ATOM.finditer(text)]
+@functools.lru_cache(4)  # the guard and the written forms each ask for the same few texts
+def split_atoms(text: str) -> tuple[Atom, ...]:
+    found = (_ASCII_ATOM if text.isascii() else _ATOM).finditer(text)
+    return tuple([Atom(atom.start(), atom.end(), _fold_atom(atom[0])) for atom in found])
 
 
 class Matcher:
@@ -46,19 +51,35 @@ class Matcher:
                     for atom in split_atoms(key)[:-1]}  # fmt: skip
         self.spellings: Mapping[str, Spelling] = spellings
         self._prefixes: Mapping[str, None] = prefixes  # the whole atoms that a longer spelling starts with
+        self._own, self._base = spellings, base
         if base is not None:
             self.spellings = collections.ChainMap(spellings, base.spellings)  # type: ignore[arg-type]
             self._prefixes = collections.ChainMap(prefixes, base._prefixes)  # type: ignore[arg-type]
 
-    def find(self, text: str, atoms: list[Atom] | None = None) -> list[Match]:
+    def find(self, text: str) -> list[Match]:
         """The terms in `text` from left to right, the longest where several start together. None overlap."""
-        atoms = split_atoms(text) if atoms is None else atoms
+        atoms = split_atoms(text)
         matches: list[Match] = []
         for first, (start, _, key) in enumerate(atoms):
             begins = key in self.spellings or key in self._prefixes or key.endswith(POSSESSIVE)
             if begins and (not matches or start >= matches[-1].end) and (match := self._walk(atoms, first)[0]):
                 matches.append(match)
         return matches
+
+    def sounding_like(self, key: str) -> list[Spelling]:
+        """The spellings of wanted terms that sound like the word `key`."""
+        own = self._by_sound.get(sound_of(key), [])
+        if self._base is None:
+            return own
+        return own + [spelling for spelling in self._base.sounding_like(key) if spelling.key not in self._own]
+
+    @functools.cached_property
+    def _by_sound(self) -> dict[str | None, list[Spelling]]:
+        by_sound: dict[str | None, list[Spelling]] = {}
+        for key, spelling in self._own.items():
+            if (spelling.term.weight is None or spelling.term.weight >= 1) and (sound := sound_of(key)):
+                by_sound.setdefault(sound, []).append(spelling)
+        return by_sound
 
     def open_from(self, text: str) -> int:
         """Where a match starts that further words could still extend; `len(text)` if there is none."""
@@ -67,9 +88,9 @@ class Matcher:
         if first is None:
             return len(text)
         start = atoms[first].start
-        return min([start, *(match.start for match in self.find(text, atoms) if match.end > start)])
+        return min([start, *(match.start for match in self.find(text) if match.end > start)])
 
-    def _walk(self, atoms: list[Atom], first: int) -> tuple[Match | None, bool]:
+    def _walk(self, atoms: tuple[Atom, ...], first: int) -> tuple[Match | None, bool]:
         """The longest match that starts with `atoms[first]`, and whether the text ran out while one could grow."""
         start = previous = atoms[first].start
         key, longest = "", None
