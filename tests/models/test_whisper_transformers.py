@@ -39,5 +39,6 @@ def test_states_logits_and_text_match(tmp_path, saved):
         allowed = np.asarray(logits) > -1e9
         np.testing.assert_allclose(logits[allowed], expected[len(prompt) - 1 + place].numpy()[allowed], atol=1e-3)
 
-    for result, tokens in zip(decode_batch(encoded), theirs.generate(features).tolist(), strict=True):
+    generated = theirs.generate(features, task="transcribe" if language else None)
+    for result, tokens in zip(decode_batch(encoded), generated.tolist(), strict=True):
         assert list(result.tokens) == [token for token in tokens if token != ID["endoftext"]]
