@@ -105,7 +105,7 @@ class AudioFile:
                 self._container.seek(round((origin + offset - _SEEK_MARGIN) * av.time_base))
                 frames = self._decode()
                 frame = next(frames, None)
-                if frame is not None and frame.pts is not None and frame.time - origin <= offset:
+                if frame is not None and frame.time is not None and frame.time - origin <= offset:
                     return frame.time - origin, itertools.chain([frame], frames)
         if self._origin is not None:  # seeking to 0 would not skip an encoder's lead-in as opening does
             self.close()

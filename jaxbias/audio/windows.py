@@ -47,7 +47,8 @@ class Window:
         power = _power(self.between(start, end).samples)
         if len(power) < _SPEECH_FRAMES:
             return False
-        threshold = max(np.percentile(power, 10) * _RISE, np.percentile(_power(self.samples), 95) / _FALL, _FLOOR)
+        quiet, loud = float(np.percentile(power, 10)), float(np.percentile(_power(self.samples), 95))
+        threshold = max(quiet * _RISE, loud / _FALL, _FLOOR)
         return bool(np.count_nonzero(power > threshold) >= _SPEECH_FRAMES)
 
 

@@ -99,7 +99,8 @@ def keep_compiled_programs() -> None:
 
     Its entries are code for this machine, written without a lock, so the folder is private to the user and the host.
     """
-    if jax.config.jax_compilation_cache_dir is not None or not jax.config.jax_enable_compilation_cache:
+    settings = jax.config.values
+    if settings["jax_compilation_cache_dir"] is not None or not settings["jax_enable_compilation_cache"]:
         return
     try:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jaxbias", platform.node() or "host")

@@ -36,7 +36,7 @@ def gather(paths: Iterable[str | os.PathLike[str]], *, encoding: str = "utf-8") 
     rows: list[Row] = []
     folders: set[str] = set()
     seen: set[str] = set()
-    for given in map(os.fspath, paths):
+    for given in [os.fspath(path) for path in paths]:
         path = storage.absolute(given)
         try:
             if not given:

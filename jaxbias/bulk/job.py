@@ -47,7 +47,9 @@ class Job:
         """`models` are the settings that `options` lacks, by flag."""
         settings, terms = {**models, **options.settings()}, options.tables.terms if options.tables else ()
         self._store, self._settings = output.store, settings
-        before = self._start_again(host) if overwrite else self._check(output)
+        if overwrite:
+            self._start_again(host)
+        before = None if overwrite else self._check(output)
         rows, keys = inputs.rows, [key_of(row, options.channels) for row in inputs.rows]
         root = before["root"] if before else inputs.root
         self.mirror = Mirror(output.path, root, output.formats, terms).for_rows(rows, keys) if output.formats else None

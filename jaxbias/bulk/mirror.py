@@ -61,7 +61,7 @@ class Mirror:
         return [f"{self.name(row)}.{format}" for format in self.formats]
 
     def save(self, row: Row, fields: Mapping[str, Any]) -> None:
-        output = kept(row.fields) | fields
+        output = {**kept(row.fields), **fields}
         for format, name in zip(self.formats, self.files(row), strict=True):
             path = f"{self.folder}/{name}"
             links = {"audio": writers.link(row.path, path), "index": writers.link(f"{self.folder}/{INDEX}", path)}

@@ -47,7 +47,7 @@ def print_rows(rows: Sequence[Row], model: Model, options: Options, resources: R
 
 def run_job(job: Job, model: Model, options: Options, resources: Resources) -> Report:
     """Does what is left of a host's share. However it ends, what was finished is committed first."""
-    with Pipeline(job.rows, model, options, resources, job.mirror and job.mirror.save) as pipeline:
+    with Pipeline(job.rows, model, options, resources, job.mirror.save if job.mirror else None) as pipeline:
         try:
             return _drain(pipeline, job.add)
         finally:
@@ -55,7 +55,7 @@ def run_job(job: Job, model: Model, options: Options, resources: Resources) -> R
 
 
 def _drain(pipeline: Pipeline, take: Callable[[list[tuple[int, Result]]], None]) -> Report:
-    failures = {}
+    failures: dict[int, str] = {}
     with contextlib.closing(ProgressBar(pipeline.tally)) as bar:
         for ended in pipeline.results():
             with pipeline.tally.timing("writing"):
