@@ -103,7 +103,8 @@ def loss(networks: dict[str, nnx.Module], batch: Frames, lengths: jax.Array, his
     for stage in encoder.stages[1:]:
         states, frames = stage(states, frames)
     _, outputs = jax.lax.scan(lambda state, token: head.predict(state, token)[::-1], head.init(), history)
-    token_logits, duration_logits = jnp.split(head.logits(head.project(states), outputs), [BLANK + 1], axis=-1)
+    logits = jnp.vectorize(head.logits, signature="(j),(j)->(v)")(head.project(states), outputs)
+    token_logits, duration_logits = jnp.split(logits, [BLANK + 1], axis=-1)
     losses = optax.softmax_cross_entropy(token_logits, jnp.asarray(token_targets())[batch.tokens])
     losses += optax.softmax_cross_entropy_with_integer_labels(duration_logits, batch.durations) / 2
     return losses.mean(where=jnp.arange(CROP) < frames[:, None])

@@ -35,6 +35,16 @@ def einsum(subscripts: str, left: jax.Array, right: jax.Array, dtype: jnp.dtype 
     return product.astype(dtype)
 
 
+def matvec(matrix: jax.Array, x: jax.Array) -> jax.Array:
+    """[O, I] times float32[I], for a search, which maps it over a few dozen hypotheses.
+
+    A CPU repacks the right operand of every product, so there the matrix is held on the left.
+    """
+    if on_cpu() and matrix.dtype == jnp.float32:
+        return jax.lax.optimization_barrier(jax.lax.dot(matrix, x, precision=jax.lax.Precision.HIGHEST))
+    return einsum("i,oi->o", x, matrix)
+
+
 def zero_padding(x: jax.Array, lengths: jax.Array) -> jax.Array:
     """x[B, T, ...] with zeros from lengths[B] on."""
     valid = jnp.arange(x.shape[1]) < lengths[:, None]

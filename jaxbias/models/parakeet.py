@@ -15,7 +15,7 @@ from flax import nnx
 from jaxbias.errors import ModelError
 from jaxbias.models.checkpoint import Checkpoint
 from jaxbias.models.conformer import Conformer, ConformerConfig
-from jaxbias.models.layers import Embedding, Linear, einsum, weight
+from jaxbias.models.layers import Embedding, Linear, matvec, weight
 from jaxbias.models.model import Model
 from jaxbias.search import Transducer, ctc_decoder
 from jaxbias.tokenizers import Tokenizer
@@ -68,7 +68,7 @@ class Lstm(nnx.Module):
         return x, (jnp.stack(outputs), jnp.stack(cells))
 
     def _affine(self, name: str, x: jax.Array) -> jax.Array:
-        return einsum("i,oi->o", x, getattr(self, f"weight_{name}")[...]) + getattr(self, f"bias_{name}")[...]
+        return matvec(getattr(self, f"weight_{name}")[...], x) + getattr(self, f"bias_{name}")[...]
 
 
 class TransducerHead(nnx.Module):
@@ -100,7 +100,8 @@ class TransducerHead(nnx.Module):
 
     def logits(self, frame: jax.Array, output: jax.Array) -> jax.Array:
         """The scores of the V tokens and then of the durations."""
-        return self.joint["head"](jax.nn.relu(frame + output))
+        head = self.joint["head"]
+        return matvec(head.weight[...], jax.nn.relu(frame + output)) + head.bias[...]
 
 
 class CtcHead(nnx.Module):

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-CHUNK = 16  # entries in one product on a CPU: fewer would spend their time reading the weights
+CHUNK = 32  # entries in one product on a CPU: fewer would spend their time reading the weights
 
 
 def map_where(function: Callable[..., Any], wanted: jax.Array, *args: Any) -> Any:

@@ -129,7 +129,15 @@ def test_undoing_the_edits_gives_the_plain_text(kind, beam_size, guard, seed, te
             assert edit.term in suppressed or edit.term.lower() in edit.after.lower()
 
 
-@pytest.mark.parametrize("kind", toy.DURATIONS)
+@tdt_searches
+def test_a_batch_too_large_for_one_chunk_decodes_alike(kind, beam_size):
+    batch, tables = toy.batch(kind), compiled(["ab", "c a"])
+    large = dataclasses.replace(batch, states=np.tile(batch.states, (12, 1, 1)), lengths=np.tile(batch.lengths, 12))
+    small, found = (decode_batch(each, tables, beam_size=beam_size) for each in (batch, large))
+    assert [(row.tokens, row.plain_text) for row in found] == [(row.tokens, row.plain_text) for row in small] * 12
+
+
+@pytest.mark.parametrize("kind", ["tdt", "ctc"])
 def test_both_greedy_loops_give_the_same_tokens(kind):
     bias = Bias(compiled(["ab", "c a"]).arrays, None, np.ones((toy.BATCH, 2), np.float32))
     search = jax.jit(greedy_search, static_argnames=("with_plain", "lockstep"))

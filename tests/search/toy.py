@@ -7,7 +7,7 @@ from jaxbias.search import ctc_decoder
 
 PIECES = ["<blank>", "▁", "a", "b", "c", "A", "▁a", "▁B", "ab", "bc", "▁ab", "▁c", "."]
 TOKENIZER = Tokenizer.from_pieces(PIECES, blank_id=0)
-BATCH, FRAMES, WIDTH = 6, 12, 8  # a beam of 3 then needs more than one chunk
+BATCH, FRAMES, WIDTH = 4, 12, 8
 DURATIONS = {"tdt": (0, 1, 2, 4), "rnnt": (), "ctc": ()}
 
 
