@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxbias.decoding.device import search
 from jaxbias.decoding.inputs import check_options, checked_input
-from jaxbias.decoding.lists import Lists
+from jaxbias.decoding.lists import Lists, zeal
 from jaxbias.errors import InputError, ScoresError
 from jaxbias.search import Bias, Tokens
 from jaxbias.tables import VocabTables
@@ -87,8 +87,7 @@ def search_batch(
         (first, tokens), (second, chosen) = _row(plain, row), _row(biased, row)
         text = _timed(tokens, first, tokenizer, seconds)
         other = text if chosen == tokens else _timed(chosen, second, tokenizer, seconds)
-        zeal = strength / (tables.base or tables).default_strength(beam_size) if strength and tables else 1.0
-        drafts.append(Draft(text, other, chosen, tables, guard, float(zeal)))
+        drafts.append(Draft(text, other, chosen, tables, guard, zeal(tables, beam_size, strength)))
     return drafts
 
 

@@ -3,6 +3,7 @@
 import math
 
 from jaxbias.tables import VocabTables
+from jaxbias.tables.strength import MAX_WEIGHT
 from jaxbias.transcript.timed import PUNCTUATION, TimedText
 from jaxbias.vocabulary.frequency import ORDINARY, zipf
 from jaxbias.vocabulary.spellings import Spelling
@@ -31,7 +32,7 @@ def is_borne_out(plain: TimedText, heard: TimedText, spelling: Spelling, tables:
     )
     if familiar >= ORDINARY:
         allowance = min(allowance, _ORDINARY_ALLOWANCE)
-    return plain.total - heard.total <= max(allowance, 1) * max(zeal, 1) * max(spelling.term.weight or 1, 1)
+    return plain.total - heard.total <= max(allowance, 1) * max(zeal, 1) * min(max(spelling.term.weight or 1, 1), MAX_WEIGHT)
 
 
 def _letters(text: str) -> int:
