@@ -6,9 +6,10 @@ import zipfile
 import numpy as np
 import pytest
 
-from jaxbias import Term, Tokenizer, VocabTables, compile_vocabulary, load_tokenizer
+from jaxbias import Term, Tokenizer, VocabTables, compile_vocabulary, decode_batch, load_tokenizer
 from jaxbias.errors import TablesError
 from jaxbias.tables import RULES
+from tests.paths import DATA
 from tests.tokenizers import containers
 from tests.vocabulary.test_limits import retype
 
@@ -159,3 +160,14 @@ def test_forged_files_are_refused_or_usable(path):
         else:
             assert_usable(loaded)
     assert 50 < refused < 250
+
+
+@pytest.mark.parametrize("rule", ["spelling", "token"])
+def test_files_of_version_1_still_decode(rule):
+    tables = VocabTables.load(DATA / "tables-v1" / f"{rule}.npz")
+    logits = np.full((1, 4, len(TOKENIZER)), -9, np.float32)
+    logits[0, range(4), [2, 4, 7, 6]] = 0  # "abc", where the last might be a "b"
+    logits[0, 3, 4] = -0.5
+    [result] = decode_batch(logits, tables)
+    assert (tables.rule, result.plain_text, result.text) == (rule, "abc", "abb")
+    assert rule == "token" or tables.terms == (Term("abb", ["a cab"], 1.5), Term("cabb"))
