@@ -13,7 +13,7 @@ CLEAR = 30.0  # how far a byte that was not heard lies below one that was
 
 
 def logits(script, doubt=1.0):
-    """float32[FRAMES, 257]. "[ck]" is a "c", with "k" `doubt` behind it; "_" is a blank; each byte has a blank after it."""
+    """float32[FRAMES, 257]. "[ck]" is a "c" with "k" `doubt` behind it, and "_" a blank. A blank follows each."""
     frames = np.full((FRAMES, len(BYTES)), -CLEAR, np.float32)
     frames[:, BYTES.blank_id] = 0
     for frame, choices in zip(frames[::2], re.findall(rb"\[(.+?)\]|(.)", script.encode()), strict=False):

@@ -32,7 +32,8 @@ def is_borne_out(plain: TimedText, heard: TimedText, spelling: Spelling, tables:
     )
     if familiar >= ORDINARY:
         allowance = min(allowance, _ORDINARY_ALLOWANCE)
-    return plain.total - heard.total <= max(allowance, 1) * max(zeal, 1) * min(max(spelling.term.weight or 1, 1), MAX_WEIGHT)
+    weight = min(max(spelling.term.weight or 1, 1), MAX_WEIGHT)
+    return plain.total - heard.total <= max(allowance, 1) * max(zeal, 1) * weight
 
 
 def _letters(text: str) -> int:
