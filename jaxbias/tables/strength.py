@@ -12,7 +12,7 @@ MAX_WEIGHT = 2.0  # a heavier term counts as this
 MIN_WEIGHT = -10.0
 FULL_WEIGHT_ZIPF, NO_WEIGHT_ZIPF = 4.0, 6.0
 
-_SIZES, _SIZE_FACTORS = (100, 2_000, 20_000), (1.6, 1.0, 0.85)
+_SIZES, _SIZE_FACTORS = (100, 2_000, 20_000), (1.8, 1.0, 0.85)
 
 
 class Strengths(NamedTuple):
@@ -22,7 +22,7 @@ class Strengths(NamedTuple):
 
 
 RULES = {
-    "spelling": Strengths(greedy=1.0, beam=1.2, most=4.0),
+    "spelling": Strengths(greedy=1.0, beam=1.0, most=4.0),
     "token": Strengths(greedy=2.0, beam=2.0, most=12.0),
     "progressive": Strengths(greedy=1.0, beam=1.0, most=12.0),
 }
