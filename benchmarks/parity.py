@@ -52,12 +52,13 @@ class Peer:
         return [(states[: int(mask.sum())].numpy(), text) for states, mask, text in rows]
 
     def decode(self, states: States) -> list[str]:
-        """What a transducer's decoder writes when `states` stand in for its encoder's."""
+        """What the decoder writes when `states` stand in for its encoder's."""
         padded, lengths = map(torch.from_numpy, stacked(states))
         mask = torch.arange(padded.shape[1]) < lengths[:, None]
         output = ParakeetEncoderModelOutput(last_hidden_state=padded, attention_mask=mask)
+        heard = mask.repeat_interleave(self.model.config.encoder_config.subsampling_factor, dim=1)
         with mock.patch.object(self.model.encoder, "forward", return_value=output):
-            return self._generate(input_features=torch.zeros(len(padded), 8 * padded.shape[1], 1))
+            return self._generate(input_features=torch.zeros(*heard.shape, 1), attention_mask=heard)
 
     def _generate(self, **inputs: Any) -> list[str]:
         generated = self.model.generate(**inputs)
@@ -157,7 +158,7 @@ def main() -> int:
         type=int,
         default=1,
         metavar="N",
-        help="for a transducer: run the encoder of transformers on every Nth clip by length, and its decoder on all",
+        help="run the encoder of transformers on every Nth clip by length, and its decoder on all",
     )
     parser.add_argument("--cache", type=Path, help="keeps both sides' states, for this model, so that a run can resume")
     args = parser.parse_args()
