@@ -78,7 +78,9 @@ def logit_gap(name, longest):
     with torch.no_grad():
         expected = theirs(torch.tensor(tokens), attention_mask=torch.tensor(valid)).logits.numpy()
     assert expected[valid].std() > 0.5
-    return np.abs(np.asarray(ours(tokens, lengths)) - expected)[valid].max()
+    gap = np.abs(np.asarray(ours(tokens, lengths)) - expected)[valid].max()
+    print(f"largest difference: {gap:.1e}")
+    return gap
 
 
 @pytest.mark.torch
