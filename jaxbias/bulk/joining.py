@@ -53,12 +53,13 @@ def join(drafts: Sequence[Draft], seams: Sequence[float]) -> Draft:
     """
     if not seams:
         return drafts[0]
-    tables = next((draft.tables for draft in drafts if draft.tables), None)
+    listed = next((draft for draft in drafts if draft.tables), drafts[0])  # a silent window has no list
+    tables = listed.tables
     plain = _join([draft.plain for draft in drafts], seams, None)
     if not tables and all(draft.biased == draft.plain for draft in drafts):
         return Draft(plain, plain, [], None, drafts[0].guard)
     biased = _join([draft.biased for draft in drafts], seams, tables.matcher if tables else None)
-    return Draft(plain, biased, [], tables, drafts[0].guard, max(draft.zeal for draft in drafts))
+    return dataclasses.replace(listed, plain=plain, biased=biased, tokens=[])
 
 
 def shifted(draft: Draft, seconds: float) -> Draft:

@@ -56,6 +56,8 @@ class Stream:
         for name, seconds in ("delay", delay), ("interval", interval):
             if not 0 <= seconds <= self._max_seconds / 6:
                 raise InputError(f"{name} is {seconds!r}; give from 0 to {self._max_seconds / 6:g} seconds")
+        if not isinstance(vocab_tables, VocabTables | None):
+            raise InputError(f"the tables are a {type(vocab_tables).__name__}; make them with compile_vocabulary")
         if vocab_tables is not None:
             vocab_tables.check_tokenizer(model.tokenizer)
         self._model, self._tables, self._delay, self._interval = model, vocab_tables, delay, interval
@@ -63,7 +65,7 @@ class Stream:
         self._window = Window(np.zeros(0, np.float32))
         self._decoded_to = 0.0
         self._since = 0.0  # all speech before this time is committed
-        self._pending = self._hinge = Draft(TimedText(), TimedText(), [], vocab_tables, guard)
+        self._pending = self._hinge = Draft(TimedText(), TimedText(), [], None, guard)
         self._text = self._plain_text = self._tentative = ""
         self._words: list[Word] = []
         self._edits: list[Edit] = []

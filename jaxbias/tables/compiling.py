@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 
-from jaxbias.errors import VocabularyError
+from jaxbias.errors import TokenizerError, VocabularyError
 from jaxbias.tables import strength
 from jaxbias.tables.alphabet import alphabet_of
 from jaxbias.tables.spelling_rule import compile_spellings
@@ -11,7 +11,7 @@ from jaxbias.tables.token_rules import Progressive, TokenSequence, compile_seque
 from jaxbias.tables.vocab_tables import VocabTables
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.vocabulary.frequency import word_frequencies
-from jaxbias.vocabulary.spellings import Problem, Spelling, spell
+from jaxbias.vocabulary.spellings import Problem, Spelling, beside, spell
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
 RULES = tuple(strength.RULES)
@@ -40,6 +40,8 @@ def compile_vocabulary(
     """
     name, listed = rule_name(rule), _as_terms(terms)
     word_frequencies(language)
+    if not isinstance(tokenizer, Tokenizer):
+        raise TokenizerError(f"the tokenizer is {tokenizer!r:.80}; give a model's `tokenizer`, or use load_tokenizer")
     if base is not None:
         _check_base(base, tokenizer, name)
     spellings, problems = spell(listed, alphabet_of(tokenizer).can_write)
@@ -70,8 +72,10 @@ def find_problems(terms: Sequence[Term], tokenizer: Tokenizer) -> list[Problem]:
 
 
 def _as_terms(terms: Iterable[str | Term]) -> list[Term]:
-    if isinstance(terms, str | bytes | Term) or not isinstance(terms, Iterable):
-        raise VocabularyError(f"the terms are {terms!r}; give a list of them, or read a file with load_vocabulary")
+    if isinstance(terms, str | bytes | Term | Mapping) or not isinstance(terms, Iterable):
+        raise VocabularyError(
+            f"the terms are {terms!r:.80}; give a list of strings or Terms, or read a file with load_vocabulary"
+        )
     listed = [term if isinstance(term, Term) else Term(term) for term in terms]
     if len(listed) > MAX_TERMS:
         raise VocabularyError(f"the list has {len(listed):,} terms, above the limit of {MAX_TERMS:,}; shorten it")
@@ -87,7 +91,7 @@ def _check_base(base: VocabTables, tokenizer: Tokenizer, rule: str) -> None:
 
 
 def _weigh(
-    spellings: Mapping[str, Spelling], rule: str | Progressive, language: str, base: VocabTables | None, terms: int
+    spellings: dict[str, Spelling], rule: str | Progressive, language: str, base: VocabTables | None, terms: int
 ) -> list[tuple[Spelling, float]]:
     """Each spelling that matters with its weight, less what `base` already gives it, so that it counts once."""
     name = rule_name(rule)
@@ -95,7 +99,7 @@ def _weigh(
     common = base.matcher.spellings if base is not None else {}
     ratio = strength.size_factor(name, len(base.terms)) / strength.size_factor(name, terms) if base is not None else 0
     weighted = []
-    for key, spelling in spellings.items():
+    for key, spelling in beside(spellings, common).items():
         weight = strength.weigh(spelling, name, language, default)
         if key in common:
             weight -= ratio * strength.weigh(common[key], name, language, default)

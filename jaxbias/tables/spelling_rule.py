@@ -14,11 +14,6 @@ from jaxbias.vocabulary.spellings import Spelling
 HEAVY_LEAD = 1.0
 
 
-def credit(characters: int) -> float:
-    """What a match of this length has earned at weight 1."""
-    return float(characters)
-
-
 class _Spellings(Trie[str]):
     """The character automaton. Credit that a shorter term has banked on the way to a node is not given again.
 
@@ -48,10 +43,10 @@ class _Spellings(Trie[str]):
         """A prefix takes the largest weight among its terms, but never makes a lighter one dear to finish."""
         limit: dict[int, float] = {}
         for _, weight, path in sorted(paths, key=lambda entry: entry[1]):
-            self.worth[path[-1]] = weight * credit(len(path))
+            self.worth[path[-1]] = weight * len(path)
             for depth, node in enumerate(path if weight > 0 else (), 1):
-                most = limit.setdefault(node, max(weight, 1) * credit(depth) + HEAVY_LEAD)
-                self._advanced[node] = min(weight * credit(depth), most)
+                most = limit.setdefault(node, max(weight, 1) * depth + HEAVY_LEAD)
+                self._advanced[node] = min(weight * depth, most)
 
     def _add_variants(self, key: str, path: list[int]) -> None:
         """A run of spaces is one space, and a possessive earns what its term does."""

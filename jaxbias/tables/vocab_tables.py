@@ -18,7 +18,7 @@ from jaxbias.tables.token_rules import Progressive, TokenSequence, compile_seque
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.matcher import Matcher
-from jaxbias.vocabulary.spellings import spell
+from jaxbias.vocabulary.spellings import beside, spell
 from jaxbias.vocabulary.term import Term
 
 if TYPE_CHECKING:
@@ -115,11 +115,14 @@ class VocabTables:
         """The pytree that enters `jit`, padded so that lists of similar size share a compiled program."""
         from jaxbias.tables import device  # starts JAX
 
+        if self.base is not None:
+            raise TablesError("tables with a base have no arrays of their own; compile both lists as one")
         return device.to_device(self)
 
     @functools.cached_property
     def matcher(self) -> Matcher:
-        return Matcher(spell(self.terms)[0], self.base and self.base.matcher)
+        spellings, base = spell(self.terms)[0], self.base and self.base.matcher
+        return Matcher(beside(spellings, base.spellings) if base else spellings, base)
 
     @functools.cached_property
     def suppresses(self) -> bool:

@@ -1,5 +1,6 @@
 """The guard: of all that the biased search changed, only whole terms reach the transcript."""
 
+import itertools
 from collections.abc import Iterator
 
 from jaxbias.tables import VocabTables
@@ -8,8 +9,9 @@ from jaxbias.transcript.evidence import is_borne_out
 from jaxbias.transcript.sound_alikes import sound_alikes
 from jaxbias.transcript.timed import PUNCTUATION, Change, TimedText
 from jaxbias.transcript.written import is_ordinary_word
+from jaxbias.vocabulary.folding import POSSESSIVE, fold
 from jaxbias.vocabulary.matcher import Match
-from jaxbias.vocabulary.spellings import Source
+from jaxbias.vocabulary.spellings import SENTENCE_MARKS, Source
 
 
 def guarded_changes(plain: TimedText, biased: TimedText, tables: VocabTables, zeal: float) -> list[Change]:
@@ -54,13 +56,14 @@ def _put_in(old: Side, new: Side, tables: VocabTables, zeal: float) -> Iterator[
         only_adds = all(place in old.twins for place in replaced)
         if only_adds and not (places[0] in new.twins and places[-1] in new.twins):
             continue  # a word of a phrase, drawn out of a pause beside the rest
-        span = old.span(replaced)
-        plain, heard = old.timed[span], new.timed[new.span(places)]
+        span, words = _term_spans(old.timed.text, old.span(replaced), new.timed.text, new.span(places), match)
+        plain, heard = old.timed[span], new.timed[words]
         if is_borne_out(plain, heard, match.spelling, tables, zeal):
             yield Change(span.start, span.stop, plain.respelled(heard.text, heard.score), match.term.written)
 
 
 def _take_out(old: Side, new: Side, tables: VocabTables) -> Iterator[Change]:
+    gone = []
     for match, places in _new_matches(old, tables):
         if not match.term.suppressed:
             continue
@@ -69,7 +72,8 @@ def _take_out(old: Side, new: Side, tables: VocabTables) -> Iterator[Change]:
             heard = new.timed[new.span(instead)]
             yield Change(span.start, span.stop, old.timed[span].respelled(heard.text, heard.score), match.term.written)
         else:
-            yield Change(*_with_its_space(old.timed.text, span), TimedText(), match.term.written)
+            gone.append((span, match.term.written))
+    yield from _deletions(old.timed.text, gone)
 
 
 def _new_matches(side: Side, tables: VocabTables) -> Iterator[tuple[Match, range]]:
@@ -100,14 +104,31 @@ def _stands_for(places: range, side: Side, other: Side) -> range:
     return range(covered[0], covered[-1] + 1) if covered else range(0)
 
 
-def _with_its_space(text: str, span: slice) -> tuple[int, int]:
-    """What goes with a word that is deleted: one space, and its comma where that would be left stranded."""
-    start, end = span.start, span.stop
-    if not text[max(start - 2, 0) : start].strip(PUNCTUATION + " "):
-        end += text.startswith(",", end)
-    if text.startswith(" ", end):
-        return start, end + 1
-    return start - text.endswith(" ", 0, start), end
+def _term_spans(plain: str, span: slice, biased: str, words: slice, match: Match) -> tuple[slice, slice]:
+    """`span` and `words` widened to a term's own marks, as in ".NET". A possessive that the term lacks stays."""
+    lead, trail = biased[match.start : words.start], biased[words.stop : match.end]
+    start = span.start - len(lead) * plain.endswith(lead, 0, span.start)
+    end = span.stop + len(trail) * plain.startswith(trail, span.stop)
+    if fold(plain[span]).endswith(POSSESSIVE) and not fold(biased[words]).endswith("s"):
+        end -= len(POSSESSIVE)
+    return slice(start, end), slice(match.start, words.stop + len(trail))
+
+
+def _deletions(text: str, gone: list[tuple[slice, str]]) -> Iterator[Change]:
+    """Takes out each run of these words, with the space and the marks that it would leave stranded."""
+    start = None
+    for (span, term), following in itertools.zip_longest(gone, gone[1:]):
+        start = span.start if start is None else start
+        if following and not text[span.stop : following[0].start].strip(PUNCTUATION + " "):
+            continue
+        before, after = text[:start].rstrip(), text[span.stop :]
+        if not before or before.endswith(tuple(".!?")):  # it opens a sentence
+            end = len(text) - len(after := after.lstrip(SENTENCE_MARKS + " "))
+            yield Change(start if after else len(before), end, TimedText(), term)
+        else:
+            stranded = before.endswith(",") and after[:1] in SENTENCE_MARKS
+            yield Change(len(before) - stranded, span.stop, TimedText(), term)
+        start = None
 
 
 def _shared_margin(first: str, second: str) -> int:

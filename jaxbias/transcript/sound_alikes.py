@@ -7,6 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 from jaxbias.tables import VocabTables
 from jaxbias.transcript.timed import Change, TimedText
+from jaxbias.vocabulary.folding import POSSESSIVE
 from jaxbias.vocabulary.frequency import is_ordinary, zipf
 from jaxbias.vocabulary.matcher import split_atoms
 
@@ -21,6 +22,8 @@ def sound_alikes(plain: TimedText, tables: VocabTables, zeal: float) -> Iterator
         return
     listed = None
     for start, end, key in split_atoms(plain.text):
+        if key.endswith(POSSESSIVE):
+            end, key = end - len(POSSESSIVE), key.removesuffix(POSSESSIVE)
         if not (alike := tables.matcher.sounding_like(key)) or zipf(key, tables.language) >= _RARE:
             continue
         distance, spelling = min(((Levenshtein.normalized_distance(key, s.key), s) for s in alike), key=lambda p: p[0])

@@ -16,6 +16,7 @@ _SEAM = regex.compile(  # inside "PyTorch", "XMLParser", "MI6" and "3M", but not
 )
 _ACRONYM = regex.compile(r"\b(\p{Lu}{2,5})(?=s?\b)")
 _NUMBER = re.compile(r"\b([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)((?:\.[0-9]+)*)(st|nd|rd|th)?\b", re.IGNORECASE)
+_ARTICLE_AND_NUMBER = re.compile(r"[Aa][ -][0-9][0-9.,]*")
 _NUMBER_STYLES = 4
 _MAX_DIGITS = 7  # longer numbers are only read digit by digit
 
@@ -32,6 +33,8 @@ def automatic_readings(written: str) -> list[str]:
         joined = written
     unmarked = _PARTING_MARK.sub(" ", written.replace("&", " and ")).strip()
     words = _SEAM.sub(" ", unmarked)
+    if _ARTICLE_AND_NUMBER.fullmatch(words):  # "a ten percent rise" is no A10
+        return [joined] if joined != written else []
     letters = _ACRONYM.sub(lambda acronym: " ".join(acronym[1]), words)
     parted = [form for form in dict.fromkeys([unmarked, words, letters]) if "&" in written or not _is_everyday(form)]
     forms = [joined, *(form.replace("&", " and ") for form in (written, joined)), *parted]

@@ -1,7 +1,7 @@
 """Turns terms into the spellings that stand for them, and settles who owns each."""
 
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from jaxbias.vocabulary.folding import fold
@@ -63,6 +63,24 @@ def spell(terms: Sequence[Term], can_write: Callable[[str], bool] = bool) -> tup
                 if key not in derived or spelling.source.value < derived[key].source.value:
                     derived[key] = spelling
     return derived | typed, problems
+
+
+def beside(own: dict[str, Spelling], common: Mapping[str, Spelling]) -> dict[str, Spelling]:
+    """The spellings of a row's `own` terms, where there is a `common` list too.
+
+    A term that is in both takes over its common readings, and an automatic reading yields to what is typed there.
+    """
+    inherited = {
+        key: spelling._replace(term=mine.term)
+        for mine in own.values()
+        if mine.source is Source.WRITTEN and (theirs := common.get(mine.key)) and theirs.source is Source.WRITTEN
+        for key, spelling in spell([theirs.term])[0].items()
+        if key in common and common[key].term is theirs.term
+    }
+    typed = {key for key in own if key in common and common[key].source is not Source.AUTOMATIC}
+    return inherited | {
+        key: mine for key, mine in own.items() if mine.source is not Source.AUTOMATIC or key not in typed
+    }
 
 
 def _describe_clash(first: Spelling, second: Spelling) -> str:

@@ -3,12 +3,14 @@ import os
 import re
 import subprocess
 import sys
+from unittest import mock
 
 import jax
 import numpy as np
 import pytest
 
 from jaxbias import EncoderOutput, compile_vocabulary, decode_batch, load_model
+from jaxbias.decoding import device
 from jaxbias.errors import AudioError
 from jaxbias.models.model import bucket
 from tests.paths import ROOT, TINY_MODEL
@@ -110,6 +112,12 @@ def check_two_devices():
     inputs = jax.device_put(padded(CLIPS), encoded.lengths.sharding)
     collective = re.compile(r"all-(reduce|gather|to-all)|collective-|reduce-scatter")
     assert not collective.search(jax.jit(model.forward).lower(*inputs).compile().as_text())
+    tables = compile_vocabulary(["kazoo"], model.tokenizer)
+    rows = [compile_vocabulary(["zoo"], model.tokenizer, base=tables)] * len(CLIPS)
+    for beam_size in 1, 4:
+        with mock.patch.object(device, "_search", wraps=device._search) as search:
+            decode_batch(encoded, rows, beam_size=beam_size)
+        assert not collective.search(device._search.lower(*search.call_args.args).compile().as_text())
     assert collective.search(jax.jit(lambda x, _: x.sum()).lower(*inputs).compile().as_text())
 
 

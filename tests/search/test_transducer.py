@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxbias import Term, VocabTables, compile_vocabulary, decode_batch, decode_tokens
+from jaxbias.decoding import device
 from jaxbias.search import Bias, greedy_search
-from jaxbias.tables.device import to_device
+from jaxbias.tables.device import stack, to_device
 from tests.search import toy
 from tests.search.slow_transducer import SlowSearch
 from tests.spelled import undo
@@ -160,13 +161,15 @@ def test_another_list_or_strength_is_not_traced_again(beam_size):
 
 
 @every_search
-@pytest.mark.parametrize("platform", ["tpu", "cuda"])
-def test_the_search_lowers_for_accelerators_and_never_calls_the_host(kind, beam_size, platform):
-    batch, arrays = toy.batch(kind), to_device(compiled(["ab"]), dense=False)
+def test_the_search_lowers_for_accelerators_and_never_calls_the_host(kind, beam_size):
+    """As `transcribe` runs it: with the plain search, a common list, and one for each row."""
+    batch, strengths = toy.batch(kind), np.ones((toy.BATCH, 2), np.float32)
+    bias = Bias(compiled(["ab"]).arrays, stack([compiled(["c"])] * toy.BATCH), strengths)
 
     def search(states):
-        return tuple(decode_tokens(dataclasses.replace(batch, states=states), arrays, beam_size=beam_size))
+        searches = [(Bias(None, None, 0 * strengths), 1), (bias, beam_size)]
+        return jax.tree.leaves(device.search(dataclasses.replace(batch, states=states), searches))
 
-    module = jax.export.export(jax.jit(search), platforms=[platform])(batch.states).mlir_module()
+    module = jax.export.export(jax.jit(search), platforms=["tpu", "cuda"])(batch.states).mlir_module()
     assert "stablehlo.while" in module
     assert not any(name in module for name in ("callback", "infeed", "outfeed", "stablehlo.send", "stablehlo.recv"))
