@@ -23,6 +23,7 @@ from typing import Any
 import numpy as np
 
 import jaxbias
+from jaxbias.audio.windows import WINDOW_SECONDS
 from jaxbias.evaluation import Score, score
 
 BATCH = 8
@@ -36,8 +37,9 @@ class Bench:
     """The clips, shortest first, and both systems. Encoder states and the texts of transformers are kept in `cache`."""
 
     def __init__(self, name: str, data: Path, clips: slice, cache: Path, *, lend_states: bool = False) -> None:
-        lines = (data / "manifest-own-terms.jsonl").read_text(encoding="utf-8").splitlines()[clips]
-        self.rows = sorted(map(json.loads, lines), key=lambda row: row["duration"])
+        lines = (data / "manifest-own-terms.jsonl").read_text(encoding="utf-8").splitlines()
+        fitting = [row for row in map(json.loads, lines) if row["duration"] <= WINDOW_SECONDS]
+        self.rows = sorted(fitting[clips], key=lambda row: row["duration"])
         self.name, self.data, self.cache, self.lend_states = name, data, cache, lend_states
         self.terms = jaxbias.load_vocabulary(data / "terms-2000.txt")
         cache.mkdir(parents=True, exist_ok=True)
@@ -190,7 +192,7 @@ def main() -> int:
     parser.add_argument("measure", choices=measures)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="openai/whisper-base")
-    parser.add_argument("--clips", type=span, default="0:200", help="START:STOP[:STEP] among the manifest's lines")
+    parser.add_argument("--clips", type=span, default="0:200", help="START:STOP[:STEP] among the clips of up to 30 s")
     parser.add_argument("--beam", type=int, default=4)
     parser.add_argument("--strength", type=float)
     parser.add_argument("--cache", type=Path, help="keeps encoder states and transformers' texts, for this model")
