@@ -103,3 +103,13 @@ def test_a_bad_piece_is_refused_and_loses_nothing(scripted, piece):
 def test_a_bad_option_is_named(scripted, option):
     with pytest.raises(InputError, match=next(iter(option)).replace("_", " ")):
         scripted("", **option)
+
+
+def test_a_list_that_the_search_turned_off_stays_off(scripted):
+    unbiased, samples = scripted("Ask Anna now.")
+    listed = tables(Term("Hanna", readings=["anna"]))
+    stream = Stream(
+        types.SimpleNamespace(**vars(unbiased._model) | {"tokenizer": listed.tokenizer}), listed, strength=0
+    )
+    stream.feed(samples)
+    assert stream.finish().text == "Ask Anna now."
