@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,6 +24,8 @@ from jaxbias.errors import JobError
 _FIRST_PAUSE, _LAST_PAUSE = 0.5, 45.0
 _MODEL_SUFFIXES = (".json", ".model", ".nemo", ".safetensors")
 _SAMPLED_BYTES = 1 << 20
+
+logger = logging.getLogger(__name__)
 
 
 class Job:
@@ -120,6 +123,12 @@ class Job:
         if mirror and "html" in mirror.formats:
             header["index"] = [[term.written, list(term.readings), term.weight] for term in mirror.terms]
         if header != {name: value for name, value in (before or {}).items() if name not in ("version", "bytes")}:
+            if before and (dropped := {entry.path for entry in self._store.entries()} - {row.path for row in rows}):
+                logger.warning(
+                    "the output loses %d of an earlier run's files, such as %s; to keep them, name those inputs too",
+                    len(dropped),
+                    min(dropped),
+                )
             self._store.write_plan(header, entries)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import logging
 import os
 import posixpath
 import re
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 from jaxbias.bulk import storage
 from jaxbias.errors import InputError, ManifestError
 from jaxbias.text_files import decode_text
-from jaxbias.vocabulary.lists import term_from_json
+from jaxbias.vocabulary.lists import Finding, Listing, term_from_json
 from jaxbias.vocabulary.term import Term
 
 _MAX_SECONDS = 1e8  # three years: anything longer is in some other unit
@@ -22,6 +23,8 @@ _MAX_SECONDS = 1e8  # three years: anything longer is in some other unit
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name)
 _PLAIN_PATH = re.compile(r"/?\w[\w.-]*(?:/\w[\w.-]*)*", re.ASCII)  # most are, and need no tidying
 _EXAMPLE = '{"audio_filepath": "call.wav"}'
+
+logger = logging.getLogger(__name__)
 
 
 class Row(NamedTuple):
@@ -85,17 +88,24 @@ def read_objects(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> It
         yield place, fields
 
 
-def terms_of(fields: dict[str, Any]) -> list[Term]:
-    """A row's own terms. As in a list file, a repeated one is merged."""
-    items = _listed(_by_name(fields))
-    merged: dict[str, Term] = {}
-    for term in (term_from_json(item) for item in items if item is not None and str(item).strip()):
-        if earlier := merged.get(key := term.written.casefold()):
-            written = earlier.written if term.written.islower() else term.written
-            weight = earlier.weight if term.weight is None else term.weight
-            term = Term(written, [*earlier.readings, *term.readings], weight)
-        merged[key] = term
-    return list(merged.values())
+def terms_of(fields: dict[str, Any], place: str | None = None, *, strict: bool = False) -> list[Term]:
+    """A row's own terms. As in a list file, a repeated one is merged, and a bad one is left out unless `strict`.
+
+    Only the caller that gives the row's `place` warns of those, so that it is done once.
+    """
+    placed, findings = [], []
+    for number, item in enumerate(_listed(_by_name(fields)), 1):
+        if item is not None and str(item).strip():
+            try:
+                placed.append((f"term {number}", term_from_json(item)))
+            except InputError as error:
+                findings.append(Finding(f"term {number}", str(error), is_error=True))
+    listing = Listing.merge(placed, findings)
+    for finding in listing.findings if place else ():
+        if strict and finding.is_error:
+            raise ManifestError(str(finding))
+        logger.warning("%s%s, %s", "skipping " * finding.is_error, place, finding)
+    return listing.terms
 
 
 def _lines(path: str, encoding: str) -> tuple[str, Iterator[tuple[int, str]]]:

@@ -1,6 +1,7 @@
 """How a job decodes its rows."""
 
 import dataclasses
+import logging
 from typing import Any
 
 from jaxbias.bulk.punctuating import Punctuation
@@ -9,6 +10,8 @@ from jaxbias.tables import Progressive, VocabTables
 from jaxbias.tables.token_rules import rule_name
 
 LIST_BEAM = 4  # the default where there are terms
+
+logger = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -39,6 +42,12 @@ class Options:
             raise InputError(f"channels is {self.channels!r}; give 'mix', 'split' or a channel's number, from 0")
         if self.tables and self.tables.rule != self.rule_name:
             object.__setattr__(self, "rule", self.tables.rule)
+        if self.tables and self.language not in (None, self.tables.language):
+            logger.warning(
+                "the tables keep the word frequencies of %r; compile them again for those of %r",
+                self.tables.language,
+                self.language,
+            )
 
     def __getstate__(self) -> dict[str, Any]:
         """What another process needs: not the punctuator, nor the arrays that the tables keep on a device."""

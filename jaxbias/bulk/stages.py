@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from jaxbias.audio import AudioFile
 from jaxbias.audio.windows import Window, cut_windows
 from jaxbias.bulk import storage
-from jaxbias.bulk.manifest import Row
+from jaxbias.bulk.manifest import Row, terms_of
 from jaxbias.bulk.options import Options
-from jaxbias.errors import AudioError
+from jaxbias.errors import AudioError, InputError, ManifestError
 from jaxbias.tables import VocabTables, compile_vocabulary
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.transcript import Draft, writers
@@ -37,15 +37,18 @@ class Lists:
     def compile(self, row: Row) -> OwnTables | None:
         if not row.has_terms:
             return None
-        options = self.options
-        tables = compile_vocabulary(
-            row.terms,
-            self.tokenizer,
-            rule=options.rule,
-            language=options.word_language,
-            base=options.tables,
-            skip_unusable=not options.strict,
-        )
+        options, place = self.options, row.path + (f" from {row.offset:g} s" if row.offset else "")
+        try:
+            tables = compile_vocabulary(
+                terms_of(row.fields, place, strict=options.strict),
+                self.tokenizer,
+                rule=options.rule,
+                language=options.word_language,
+                base=options.tables,
+                skip_unusable=not options.strict,
+            )
+        except InputError as error:
+            raise ManifestError(f"{place}: {error}") from None
         return OwnTables(tables.terms, tables.packed, tables.sequences)
 
     def tables(self, own: OwnTables | None) -> VocabTables | None:

@@ -29,7 +29,8 @@ def run(args: argparse.Namespace) -> None:
     if args.csv and Path(args.csv).resolve() in [Path(name).resolve() for name in (args.output, *(args.vocab or ()))]:
         raise InputError(f"--csv {args.csv} would overwrite an input; name another file")
     vocab = vocab_options.read_vocab(args)
-    report = evaluate(args.output, vocab.terms if vocab else (), numbers=args.numbers, encoding=args.encoding)
+    terms = vocab.terms if vocab else ()
+    report = evaluate(args.output, terms, numbers=args.numbers, encoding=args.encoding, strict=args.strict)
     if args.csv:
         storage.write(args.csv, [report.to_csv().encode("utf-8-sig", "replace")])  # Excel needs the mark
     print(dumps(report.to_json()) if args.json else report.to_text(args.top))

@@ -15,7 +15,7 @@ Number = TypeVar("Number", int, float)
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
-    group.add_argument("--model", default=DEFAULT_MODEL, help="a hub name or a folder (default: %(default)s)")
+    group.add_argument("--model", default=DEFAULT_MODEL, help="a hub name, folder or .nemo file (default: %(default)s)")
     group.add_argument(
         "--dtype", choices=("float32", "bfloat16"), help="default: bfloat16 where the device computes it natively"
     )

@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
     with _uncollected():
         inputs = gather(args.inputs, encoding=args.encoding)
     if args.language and (vocab or any(row.has_terms for row in inputs.rows)):
-        word_frequencies(args.language)  # refuses a language that it lacks
+        word_frequencies(args.language)  # refuses a mistyped code before the model loads
     host = meet(args.coordinator, args.shard) if args.distributed else args.shard or Host()
     if args.distributed or args.shard:  # even 0/1, which is one worker of a pod finishing a job
         stand_alone()

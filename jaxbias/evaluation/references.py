@@ -15,7 +15,12 @@ logger = logging.getLogger(__name__)
 
 
 def evaluate(
-    path: str | os.PathLike[str], terms: Sequence[Term] = (), *, numbers: bool = False, encoding: str = "utf-8"
+    path: str | os.PathLike[str],
+    terms: Sequence[Term] = (),
+    *,
+    numbers: bool = False,
+    encoding: str = "utf-8",
+    strict: bool = False,
 ) -> Report:
     """Scores the rows of an output file against their `text`. Rows' own terms are added to `terms`."""
     references, biased, plain, own_terms = [], [], [], []
@@ -31,7 +36,7 @@ def evaluate(
                 references.append(reference)
                 biased.append(written)
                 plain.append(_text_of(fields, "plain_text"))
-                own_terms.append(terms_of(fields))
+                own_terms.append(terms_of(fields, place, strict=strict))
         except InputError as error:
             raise ManifestError(f"{place}: {error}") from None
     if not references:
@@ -53,7 +58,7 @@ def read_labelled(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> t
         read_manifest(path, encoding=encoding), read_objects(path, encoding=encoding), strict=True
     ):
         try:
-            reference, _ = _text_of(fields, "text"), row.terms
+            reference = _text_of(fields, "text")
         except InputError as error:
             raise ManifestError(f"{place}: {error}") from None
         if reference is None:

@@ -63,7 +63,7 @@ def test_a_late_host_that_overwrites_spares_the_work_of_an_early_one(calls, tmp_
     assert main(["merge", str(tmp_path / "out.jsonl")]) == 0
 
 
-def test_a_folder_mirrors_the_input_and_gains_formats_without_decoding(tmp_path, searches):
+def test_a_folder_mirrors_the_input_and_gains_formats_without_decoding(tmp_path, searches, capsys):
     names, out = ["a/x.wav", "b/x.wav", "a/x.flac.wav"], tmp_path / "out"
     for name, phrase in zip(names, PHRASES, strict=False):
         record(tmp_path / "in" / name, phrase)
@@ -71,6 +71,7 @@ def test_a_folder_mirrors_the_input_and_gains_formats_without_decoding(tmp_path,
     assert [(out / f"{name}.txt").read_text() for name in names] == [f"{text}\n" for text in PLAIN[:3]]
     (out / "a/x.wav.txt").unlink()
     assert transcribe(tmp_path / "in/a", "--output-dir", out, "--format", "txt,json,srt,vtt,html") == 0
+    assert f"loses 1 of an earlier run's files, such as {tmp_path}/in/b/x.wav" in capsys.readouterr().err
     assert {file.suffix for file in out.glob("a/x.wav.*")} == {".txt", ".json", ".srt", ".vtt", ".html"}
     assert json.loads((out / "a/x.wav.json").read_text()) in read_rows(out / "transcripts.jsonl")
     assert 'href="a/x.wav.html"' in (out / "index.html").read_text()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from jaxbias import InputError, Term
 from jaxbias.bulk.job import key_of
-from jaxbias.bulk.manifest import read_manifest, read_objects
+from jaxbias.bulk.manifest import read_manifest, read_objects, terms_of
 
 ROWS = [
     {"audio_filepath": "a/one.wav", "offset": 1.5, "duration": 2, "terms": ["NA", "007"]},
@@ -68,6 +68,15 @@ def test_terms_may_be_objects_and_repeats_are_merged(tmp_path):
     terms = [{"written": "Zack", "readings": ["sac"]}, {"Written": "zack", "readings": "sak", "weight": 2}]
     [row] = read_manifest(manifest(tmp_path, json.dumps({"audio_filepath": "a.wav", "terms": terms})))
     assert row.terms == [Term("Zack", ["sac", "sak"], 2)]
+
+
+def test_a_bad_term_costs_only_itself_and_is_named_unless_strict(caplog):
+    fields = {"terms": ["Coca Cola", {"written": ""}, {"written": "Ann", "weight": "high"}, ["x"], "Coca-Cola"]}
+    assert terms_of(fields) == [Term("Coca-Cola")] and not caplog.text
+    assert terms_of(fields, "a.wav") == [Term("Coca-Cola")]
+    assert all(f"skipping a.wav, term {number}: " in caplog.text for number in (2, 3, 4))
+    with pytest.raises(InputError, match="term 2: "):
+        terms_of(fields, "a.wav", strict=True)
 
 
 def test_another_encoding_is_named_not_guessed(tmp_path):

@@ -129,13 +129,21 @@ def test_a_reader_that_crashes_or_stalls_costs_only_its_file(tiny, calls, monkey
 
 
 def test_formatters_in_processes_give_the_same_rows(tiny, calls, caplog):
-    given = [{"audio_filepath": "0.wav"}, {"audio_filepath": "1.wav", "terms": ["Zack", "北京"]}]
+    given = [{"audio_filepath": "0.wav"}, {"audio_filepath": "1.wav", "terms": ["Zack", "北京", {"written": ""}]}]
     paths = [write_rows(calls / "in.jsonl", given)]
     options = Options(tables=jaxbias.compile_vocabulary(["kazoo"], tiny.tokenizer))
     apart = run(paths, tiny, options, lanes=2, formatters=1, format_apart=True)
-    assert "北京" in caplog.text
+    assert "北京" in caplog.text and "1.wav, term 3: " in caplog.text
     assert texts(apart) == ["play the kazoo", "Zack went home"]
     assert apart == run(paths, tiny, options)
+
+
+def test_tables_of_another_language_are_pointed_out(tiny, caplog):
+    tables = jaxbias.compile_vocabulary(["kazoo"], tiny.tokenizer)
+    Options(tables=tables, language="en")
+    assert not caplog.text
+    Options(tables=tables, language="de")
+    assert "compile them again for those of 'de'" in caplog.text
 
 
 @pytest.mark.parametrize("stage", ["search_batch", "_joined"])

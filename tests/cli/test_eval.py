@@ -82,7 +82,7 @@ def test_terms_stay_text_in_the_sheet_and_the_terminal(run, tmp_path):
         ([{"pred_text": "Hello."}], [], "no transcript with a reference"),
         ([{"audio_filepath": "a.wav", "text": "hello"}], [], "line 1: it has no 'pred_text'"),
         ([ROWS[0], {"text": ["a"], "pred_text": "a"}], [], "line 2: the text is ['a']"),
-        ([ROWS[0] | {"terms": [{"weight": 1}]}], [], "line 1: "),
+        ([ROWS[0] | {"terms": [{"weight": 1}]}], ["--strict"], "line 1: term 1: "),
         (ROWS, ["--csv", "./terms.txt"], "would overwrite an input"),
     ],
 )
