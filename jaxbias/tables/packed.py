@@ -103,6 +103,9 @@ def pack(
         inert,
         shared_targets,
         shared_gains,
-        *(np.array(values, np.int32) for values in (choice, offsets, tokens, targets)),
+        np.array(choice, np.int32),
+        np.array(offsets, np.int32),
+        np.array(tokens, np.int32),
+        np.array(targets, np.int32),
         np.array(gains, np.float32),
     )
