@@ -6,7 +6,7 @@ import os
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import numpy.typing as npt
@@ -85,7 +85,9 @@ class AudioFile:
         with self._explained():
             # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
             options = {"protocol_whitelist": "none"}
-            self._container = av.open(self._file, "r", container_options=options, metadata_errors="replace")
+            # Tags are often not UTF-8. PyAV 19 lets that pass, and has dropped the option that earlier ones need.
+            tags: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+            self._container = av.open(self._file, "r", container_options=options, **tags)
         streams = [stream for stream in self._container.streams.audio if stream.codec_context]
         if not streams:
             self.close()

@@ -39,7 +39,7 @@ def decode_tokens(
     check_options(beam_size, strength)
     if not isinstance(arrays, Automaton | None):
         raise InputError(f"the arrays are a {type(arrays).__name__}; give the `.arrays` of compiled tables")
-    batch = checked_input(encoder_out, lengths, arrays and arrays.tokenizer)
+    batch = checked_input(encoder_out, lengths, arrays.tokenizer if arrays else None)
     if arrays is None:
         strength = 0.0
     else:

@@ -44,7 +44,7 @@ class Lists:
             device.stack(own) if any(own) else None,
             strengths,  # type: ignore[arg-type]
         )
-        return [tables if on else None for tables, on in zip(rows, strengths.any(axis=1), strict=True)], bias
+        return [tables if pair.any() else None for tables, pair in zip(rows, strengths, strict=True)], bias
 
     def _parts(self, tables: VocabTables | None) -> tuple[VocabTables | None, VocabTables | None]:
         """The row's common list and its own. One without terms is none."""

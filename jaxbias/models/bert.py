@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
-from jaxbias.models.layers import MASKED, Embedding, Linear, einsum, weight
+from jaxbias.models.layers import MASKED, Embedding, Linear, einsum, standardize, weight
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,7 @@ class _LayerNorm(nnx.Module):
         self.epsilon = config.layer_norm_eps
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        return jax.nn.standardize(x, epsilon=self.epsilon, algorithm="stable") * self.weight[...] + self.bias[...]
+        return standardize(x, self.epsilon) * self.weight[...] + self.bias[...]
 
 
 class _Output(nnx.Module):

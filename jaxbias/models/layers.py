@@ -45,6 +45,11 @@ def matvec(matrix: jax.Array, x: jax.Array) -> jax.Array:
     return einsum("i,oi->o", x, matrix)
 
 
+def standardize(x: jax.Array, epsilon: float) -> jax.Array:
+    """Along the last axis, with the variance taken about the mean, as PyTorch takes it."""
+    return jax.nn.standardize(x, variance=x.var(axis=-1, keepdims=True), epsilon=epsilon)
+
+
 def zero_padding(x: jax.Array, lengths: jax.Array) -> jax.Array:
     """x[B, T, ...] with zeros from lengths[B] on."""
     valid = jnp.arange(x.shape[1]) < lengths[:, None]
@@ -61,6 +66,11 @@ class Linear(nnx.Module):
     def __call__(self, x: jax.Array) -> jax.Array:
         y = einsum("...i,oi->...o", x, self.weight[...].reshape(self.weight.shape[:2]), working_dtype(x.dtype))
         return (y if self.bias is None else y + self.bias[...]).astype(x.dtype)
+
+    def of_vector(self, x: jax.Array) -> jax.Array:
+        """The same for float32[inputs], as a search needs it."""
+        y = matvec(self.weight[...], x)
+        return y if self.bias is None else y + self.bias[...]
 
 
 class Embedding(nnx.Module):
@@ -81,7 +91,7 @@ class LayerNorm(nnx.Module):
         self.bias = weight(width)
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        normal = jax.nn.standardize(x.astype(jnp.float32), epsilon=_NORM_EPSILON, algorithm="stable")
+        normal = standardize(x.astype(jnp.float32), _NORM_EPSILON)
         return (normal * self.weight[...] + self.bias[...]).astype(x.dtype)
 
 

@@ -143,7 +143,7 @@ def _tensors(path: Path) -> Tensors:
                 f"the weights in {path} are damaged or hold more than tensors; save them again with NeMo's `save_to`"
             ) from error
     return {
-        _renamed(name): lambda name=name: stored.pop(name).float().numpy()  # type: ignore[misc]
+        _renamed(name): lambda name=name: stored.pop(name).float().numpy()
         for name in stored
         if not name.startswith(_UNUSED)
     }

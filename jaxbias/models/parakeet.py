@@ -55,7 +55,6 @@ class Lstm(nnx.Module):
             for source in "ih", "hh":
                 setattr(self, f"weight_{source}_l{layer}", weight(4 * width, width))
                 setattr(self, f"bias_{source}_l{layer}", weight(4 * width))
-        self.state_shape = (layers, width)
 
     def __call__(self, x: jax.Array, state: LstmState) -> tuple[jax.Array, LstmState]:
         outputs, cells = [], []
@@ -83,10 +82,11 @@ class TransducerHead(nnx.Module):
             lstm=Lstm(width, config.num_decoder_layers),
             decoder_projector=Linear(width, joint_width),
         )
+        self.state_shape = (config.num_decoder_layers, width)
         self.joint = nnx.Dict(head=Linear(joint_width, config.vocab_size + len(config.durations)))
 
     def init(self) -> LstmState:
-        zeros = jnp.zeros(self.decoder["lstm"].state_shape, jnp.float32)
+        zeros = jnp.zeros(self.state_shape, jnp.float32)
         return zeros, zeros
 
     def predict(self, state: LstmState, token: jax.Array) -> tuple[jax.Array, LstmState]:
@@ -100,8 +100,7 @@ class TransducerHead(nnx.Module):
 
     def logits(self, frame: jax.Array, output: jax.Array) -> jax.Array:
         """The scores of the V tokens and then of the durations."""
-        head = self.joint["head"]
-        return matvec(head.weight[...], jax.nn.relu(frame + output)) + head.bias[...]
+        return self.joint["head"].of_vector(jax.nn.relu(frame + output))
 
 
 class CtcHead(nnx.Module):

@@ -167,5 +167,5 @@ def _finish(
     invented = (silence > SILENCE) & (best.scores.mean(where=novel) < DOUBT)  # a model is sure of what it repeats
     count = jnp.where(invented, 0, best.length - 1)
     used = places[:-1] < count
-    fields = (jnp.where(used, field[:-1], 0) for field in (*spans.T, best.scores))
-    return Tokens(jnp.where(used, best.tokens[:-1], PAD), *fields, count, beam.finite.all())
+    starts, ends, scores = (jnp.where(used, field[:-1], 0) for field in (*spans.T, best.scores))
+    return Tokens(jnp.where(used, best.tokens[:-1], PAD), starts, ends, scores, count, beam.finite.all())

@@ -53,13 +53,14 @@ def compile_vocabulary(
     unusable = {problem.place for problem in problems}
     usable = tuple(term for place, term in enumerate(listed) if place not in unusable)
 
+    weighted = _weigh(spellings, rule, language, base, len(usable))
+    sequences: tuple[TokenSequence, ...] = ()
     if name == "spelling":
-        weighted = _weigh(spellings, rule, language, base, len(usable))
-        sequences, packed = (), compile_spellings(weighted, alphabet_of(tokenizer))
+        packed = compile_spellings(weighted, alphabet_of(tokenizer))
     else:
         sequences = tuple(
             TokenSequence(tokens, weight)
-            for spelling, weight in _weigh(spellings, rule, language, base, len(usable))
+            for spelling, weight in weighted
             for tokens in dict.fromkeys(tokenise(spelling.form, tokenizer, rule))
         )
         packed = compile_sequences(sequences, tokenizer, rule)

@@ -1,7 +1,7 @@
 """Pads a list's arrays to one of a few size classes, so that a new list finds its search already compiled."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -50,23 +50,22 @@ def _size_class(lists: Sequence[Packed]) -> _Size:
 
 
 def _pad(tables: VocabTables, size: _Size, dense: bool) -> Automaton:
+    """The arrays are still NumPy's, which `jit` takes as well."""
     packed = tables.packed
 
-    def fill(values: npt.NDArray, length: int) -> npt.NDArray:
-        padded = np.zeros((length, *values.shape[1:]), values.dtype)
-        padded[: len(values)] = values
-        return padded
+    def fill(values: npt.NDArray, length: int = 0) -> Any:
+        return np.pad(values, [(0, max(length - len(values), 0)), *[(0, 0)] * (values.ndim - 1)])
 
     rows: DenseRows | PackedRows
     if dense:
         full = packed.dense(packed.shared_targets, packed.targets), packed.dense(packed.shared_gains, packed.gains)
         rows = DenseRows(*(fill(table, size.states) for table in full))
     else:
-        entries = (fill(values, size.entries + size.width) for values in (packed.tokens, packed.targets, packed.gains))
-        shared = DenseRows(packed.shared_targets, packed.shared_gains)
-        rows = PackedRows(
-            shared, fill(packed.choice, size.states), fill(packed.offsets, size.states + 1), *entries, size.width
-        )
+        shared = DenseRows(fill(packed.shared_targets), fill(packed.shared_gains))
+        choice, offsets = fill(packed.choice, size.states), fill(packed.offsets, size.states + 1)
+        entries = packed.tokens, packed.targets, packed.gains
+        tokens, targets, gains = (fill(values, size.entries + size.width) for values in entries)
+        rows = PackedRows(shared, choice, offsets, tokens, targets, gains, size.width)
     credit = fill(packed.potential, size.states), fill(packed.completion, size.states)
-    strengths = np.array(tables.strengths, np.float32) * bool(tables.terms or tables.sequences)
-    return Automaton(rows, *credit, packed.closes, packed.inert, *strengths, tables.tokenizer)
+    greedy, beam, most = np.array(tables.strengths, np.float32) * bool(tables.terms or tables.sequences)
+    return Automaton(rows, *credit, fill(packed.closes), fill(packed.inert), greedy, beam, most, tables.tokenizer)

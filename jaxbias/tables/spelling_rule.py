@@ -68,9 +68,9 @@ class _Spellings(Trie[str]):
             depth += len(folded)
             for char in dict.fromkeys([typed, typed.lower(), typed.upper(), to_hiragana(typed), to_katakana(typed)]):
                 if len(char) == 1 and not char.isascii() and fold(char) == folded:
-                    *leading, last = split_bytes(char)
-                    partial = self.add(leading, before)
-                    self.children[partial[-1]][last] = after
+                    split = split_bytes(char)
+                    partial = self.add(split[:-1], before)
+                    self.children[partial[-1]][split[-1]] = after
                     for node in partial:
                         self._advanced[node] = max(self._advanced.get(node, 0), self._advanced.get(after, 0))
 

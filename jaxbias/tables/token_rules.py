@@ -73,7 +73,7 @@ def _spell_out(text: bytes, tokenizer: Tokenizer) -> list[int] | None:
     """`text` as one piece, or else piece by character, or by byte. None if it cannot be written."""
     if (whole := tokenizer.piece_to_id(text.decode(errors="replace"))) is not None:
         return [whole]
-    tokens = []
+    tokens: list[int | None] = []
     for char in text.decode(errors="replace"):
         names = [char] if tokenizer.piece_to_id(char) is not None else [f"<0x{byte:02X}>" for byte in char.encode()]
         tokens += map(tokenizer.piece_to_id, names)

@@ -121,7 +121,7 @@ class VocabTables:
 
     @functools.cached_property
     def matcher(self) -> Matcher:
-        spellings, base = spell(self.terms)[0], self.base and self.base.matcher
+        spellings, base = spell(self.terms)[0], self.base.matcher if self.base else None
         return Matcher(beside(spellings, base.spellings) if base else spellings, base)
 
     @functools.cached_property

@@ -160,3 +160,11 @@ def test_an_offset_past_the_end_is_refused(tmp_path, suffix, offset):
     path = write_audio(tmp_path / f"a.{suffix}", sweep(3), codec=CODECS[suffix])
     with opened(path) as audio, pytest.raises(AudioError, match=r"ends at 3\.0"):
         read(audio, offset=offset)
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    write_audio(tmp_path / "a.wav", sweep(1))
+    data = (tmp_path / "a.wav").read_bytes()
+    assert b"Lavf" in data
+    (tmp_path / "b.wav").write_bytes(data.replace(b"Lavf", b"caf\xe9", 1))
+    np.testing.assert_array_equal(load_audio(tmp_path / "b.wav"), load_audio(tmp_path / "a.wav"))

@@ -8,6 +8,7 @@ import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import jax
 import numpy as np
@@ -61,7 +62,8 @@ class Punctuator:
         """Each of `texts` punctuated, as it would be alone, but with the windows of all sharing batches."""
         if isinstance(texts, str):
             raise TypeError("batch takes a list of texts; call the punctuator itself with a single one")
-        plans, rows = [], []
+        plans = []
+        rows: list[Any] = []
         for index, text in enumerate(texts):
             if not is_punctuated(text) and (encoded := self._encode(text)):
                 tokens, places = encoded
