@@ -50,7 +50,7 @@ class AudioFile:
     def __init__(self, file: BinaryIO, name: str) -> None:
         self._file, self._name = file, name
         self._open()
-        self.channels: int = self._stream.channels
+        self.channels: int = self._stream.codec_context.channels
         self.seconds = self._container.duration / 1e6 if self._container.duration else None
 
     def close(self) -> None:
@@ -156,10 +156,11 @@ class AudioFile:
     def _promised_seconds(self, end: float) -> float:
         if self._container.format.name.startswith(_EXACT_LENGTHS):
             return float((self._stream.duration or 0) * (self._stream.time_base or 0))
-        if self._header.startswith(b"RIFF") and self._stream.bit_rate:  # FFmpeg hides a WAV header that overstates
+        if self._header.startswith(b"RIFF") and (bit_rate := self._stream.codec_context.bit_rate):
+            # FFmpeg hides a WAV header that overstates
             (size,) = struct.unpack("<I", self._header[4:])
             if size < _UNKNOWN_WAV_SIZE:
-                return end + (size + 8 - self._container.size) * 8 / self._stream.bit_rate
+                return end + (size + 8 - self._container.size) * 8 / bit_rate
         return 0.0
 
     @contextlib.contextmanager
