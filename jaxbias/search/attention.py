@@ -8,7 +8,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import chex
 import jax
@@ -62,6 +62,9 @@ class AttentionDecoder:
     max_tokens: int = static()
     tokenizer: Any = static()
     frame_seconds: float = static()
+
+    # The share of a list's default strength that suits such a model, whose wrong tokens cost less than a transducer's.
+    default_share: ClassVar[float] = 0.6
 
     def width(self, states: jax.Array) -> int:
         """V, the number of tokens scored for `states` float[B, T, D]."""

@@ -11,6 +11,9 @@ from jaxbias.search.records import PAD, Wording, select
 
 # Text is in a loop once it has said something this many times in a row, and this many of its tokens are repeats.
 LOOP_ROUNDS, LOOP_TOKENS = 3, 12
+# No bonus lifts a token that the model puts this far below its best. Nothing ties such a model's tokens to frames, so
+# a long term that is one token would otherwise earn more than it costs anywhere in the text, and again after itself.
+PLAUSIBLE = 6.0
 
 
 class TextBeam(NamedTuple):
@@ -53,7 +56,8 @@ class TextBeam(NamedTuple):
             gains = bias.add(hyp.match, own).at[end_id].add(bias.settle(hyp.match))
             ending = jnp.where(hyp.done, 0, gains[end_id])
             looping = hyp.echoes >= jnp.maximum((LOOP_ROUNDS - 1) * periods, LOOP_TOKENS)
-            gains = gains.at[jnp.where(looping, earlier(hyp), width)].set(DEAD, mode="drop")
+            allowed = own.at[jnp.where(looping, earlier(hyp), width)].set(DEAD, mode="drop")
+            gains = jnp.where(allowed >= allowed.max() - PLAUSIBLE, gains, DEAD)
             gains, tokens = jax.lax.top_k(gains, 1 if size == 1 else min(size + SPARE_TOKENS, width))
             only_the_end = jnp.full_like(gains, DEAD).at[0].set(ending), jnp.full_like(tokens, end_id)
             return select(hyp.done | must_end, only_the_end, (gains, tokens))

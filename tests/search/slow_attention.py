@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 
 END = 0
+PLAUSIBLE = 6
 
 
 def continues_a_loop(text, token):
@@ -54,12 +55,11 @@ def search(log_probabilities, automaton, strength, says, size, allowance):
             return [hyp]
         own, before = log_probabilities(hyp.text), credit(automaton, hyp.text)[0]
         found = []
-        for token in [END] if len(hyp.text) >= allowance else range(len(own)):
-            if not continues_a_loop(hyp.text, token):
-                text = (*hyp.text, token)
-                found.append(
-                    Hypothesis(text, hyp.total + own[token] + strength * (credit(automaton, text)[0] - before))
-                )
+        allowed = [token for token in range(len(own)) if not continues_a_loop(hyp.text, token)]
+        plausible = [token for token in allowed if own[token] >= max(own[other] for other in allowed) - PLAUSIBLE]
+        for token in [END] if len(hyp.text) >= allowance else plausible:
+            text = (*hyp.text, token)
+            found.append(Hypothesis(text, hyp.total + own[token] + strength * (credit(automaton, text)[0] - before)))
         return best(found, 1 if size == 1 else size + 2)
 
     def best(hypotheses, count):

@@ -126,6 +126,12 @@ def test_each_search_equals_the_slow_one(seed):
     assert len({str(found.tokens.tolist()) for found in results}) == len(SIZES)
 
 
+def test_no_bonus_lifts_a_token_that_the_model_rules_out():
+    for doubt, expected in (5, [A, B]), (7, [B, B]):
+        _, greedy, beam = search(script({B: 0, A: -doubt}, {B: 0}), term_a_b(), strength=10)
+        assert text(greedy) == text(beam) == expected
+
+
 def test_times_follow_the_attention_of_the_winning_hypothesis():
     rng = np.random.default_rng(5)
     states = random_states(rng)
