@@ -98,7 +98,9 @@ def tune(
 ) -> Tuning:
     """Scores every beam size with every strength; None is FACTORS of the default for each beam size."""
     tables = _typical_tables(rows, Lists(model.tokenizer, options))
-    settings = [Setting(size, strength) for size in beam_sizes for strength in strengths or _around(tables, size)]
+    defaults = {size: model.decoder.default_share * tables.default_strength(size) for size in beam_sizes}
+    most = tables.strengths.most
+    settings = [Setting(size, each) for size in beam_sizes for each in strengths or _around(defaults[size], most)]
     swept = sweep(rows, model, options, settings)
     results = list(tqdm(swept, total=len(rows), unit="row", disable=None, leave=False))
     if not results:
@@ -112,7 +114,7 @@ def tune(
     trials = [
         Trial(
             size,
-            round(tables.default_strength(size), 2) if strength is None else strength,
+            round(defaults[size], 2) if strength is None else strength,
             size == LIST_BEAM and strength is None,
             scored([each.biased[column] for each in results]),
         )
@@ -131,9 +133,8 @@ def _typical_tables(rows: Sequence[Row], lists: Lists) -> VocabTables:
     return own
 
 
-def _around(tables: VocabTables, beam_size: int) -> list[float | None]:
+def _around(default: float, most: float) -> list[float | None]:
     """Strengths around the default, for which None stands."""
-    default, most = tables.default_strength(beam_size), tables.strengths.most
     return [None if factor == 1 else round(default * factor, 2) for factor in FACTORS if default * factor <= most]
 
 
