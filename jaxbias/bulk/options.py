@@ -50,8 +50,8 @@ class Options:
             )
 
     def __getstate__(self) -> dict[str, Any]:
-        """What another process needs: not the punctuator, nor the arrays that the tables keep on a device."""
-        return vars(self) | {"tables": self.tables and dataclasses.replace(self.tables), "punctuation": None}
+        """What another process needs: not the punctuator."""
+        return vars(self) | {"punctuation": None}
 
     @property
     def has_terms(self) -> bool:
