@@ -18,7 +18,8 @@ from jaxbias.models.checkpoint import Checkpoint, read_json
 from jaxbias.models.features import HOP
 from jaxbias.models.layers import MASKED
 from jaxbias.models.model import Model
-from jaxbias.models.whisper_network import STRIDE, KeysValues, TextDecoder, WhisperConfig, encoder_stages
+from jaxbias.models.whisper_decoder import Audio, TextDecoder
+from jaxbias.models.whisper_encoder import STRIDE, KeysValues, WhisperConfig, encoder_stages
 from jaxbias.search import AttentionDecoder, Opening
 
 Layers = list[KeysValues]
@@ -59,7 +60,7 @@ class WhisperHead(nnx.Module):
 
     def start(self, states: jax.Array, past: Layers) -> Opening:
         """Reads the prompt but for its last token. What follows the first tells the language, and silence."""
-        audio, prompt = self.network.listen(states), jnp.array(self.prompt)
+        audio, prompt = self.network.audio(states), jnp.array(self.prompt)
 
         def read(carry: tuple[jax.Array, Layers], place: jax.Array) -> tuple[tuple[jax.Array, Layers], jax.Array]:
             token, past = carry
@@ -74,7 +75,7 @@ class WhisperHead(nnx.Module):
         return Opening(audio, past, token, jax.nn.softmax(self.network.logits(outputs[0]))[self.no_speech_id])
 
     def step(
-        self, audio: Layers, past: Layers, token: jax.Array, place: jax.Array
+        self, audio: Audio, past: Layers, token: jax.Array, place: jax.Array
     ) -> tuple[jax.Array, jax.Array, Layers]:
         """The logits [V] of the text's token at `place`, where it is heard [T], and the new past."""
         output, attention, past = self.network(token, place + len(self.prompt) - 1, audio, past)

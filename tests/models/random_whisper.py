@@ -8,7 +8,8 @@ import safetensors.numpy
 import tokenizers
 
 from jaxbias.models.checkpoint import named_weights
-from jaxbias.models.whisper_network import TextDecoder, WhisperConfig, encoder_stages
+from jaxbias.models.whisper_decoder import TextDecoder
+from jaxbias.models.whisper_encoder import WhisperConfig, encoder_stages
 
 LANGUAGES = ("en", "de", "ja")
 TEXT = ["Ġ", "#", *string.ascii_lowercase, *(f"Ġ{letter}" for letter in string.ascii_lowercase)]
@@ -18,15 +19,15 @@ ID = {piece.strip("<|>"): token for token, piece in enumerate(PIECES)}
 SECONDS = 2
 
 
-def save(folder, *, multilingual=True, mels=80, decoder_layers=1, stored=np.float32, **generation):
+def save(folder, *, multilingual=True, mels=80, decoder_layers=1, width=16, stored=np.float32, **generation):
     sizes = {
         "vocab_size": len(PIECES),
-        "d_model": 16,
+        "d_model": width,
         "encoder_layers": 1,
         "encoder_attention_heads": 2,
         "encoder_ffn_dim": 24,
         "decoder_layers": decoder_layers,
-        "decoder_attention_heads": 4,
+        "decoder_attention_heads": width // 4,
         "decoder_ffn_dim": 20,
         "num_mel_bins": mels,
         "max_source_positions": SECONDS * 50,

@@ -112,11 +112,13 @@ def test_the_prompt_follows_the_model_and_the_language(folder, model, tmp_path):
     assert english.prompt == (ID["startoftranscript"], ID["notimestamps"])
 
 
-@pytest.mark.parametrize(("dtype", "beam_size"), [("float32", 1), ("float32", 4), ("bfloat16", 4)])
+@pytest.mark.parametrize(
+    ("dtype", "beam_size", "width"), [("float32", 4, 16), ("bfloat16", 1, 16), ("bfloat16", 1, 40)]
+)
 def test_encoder_and_searches_lower_for_accelerators_and_never_round_float32(
-    folder, tables, monkeypatch, dtype, beam_size
+    tmp_path, tables, monkeypatch, dtype, beam_size, width
 ):
-    model = load_model(folder, dtype=dtype)
+    model = load_model(random_whisper.save(tmp_path, width=width), dtype=dtype)
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
 
     def run(samples, lengths):

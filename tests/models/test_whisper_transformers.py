@@ -13,8 +13,8 @@ pytestmark = pytest.mark.torch
 
 @pytest.mark.parametrize(
     "saved",
-    [{"decoder_layers": 2}, {"multilingual": False, "mels": 128, "stored": np.float16}],
-    ids=["multilingual", "English, with the bands and storage of large-v3"],
+    [{"decoder_layers": 2}, {"multilingual": False, "mels": 128, "width": 40, "stored": np.float16}],
+    ids=["multilingual", "English, with the bands, many heads and storage of large-v3"],
 )
 def test_states_logits_and_text_match(tmp_path, saved):
     import torch

@@ -1,4 +1,4 @@
-"""Whisper's features, encoder and text decoder (Radford et al., 2022).
+"""Whisper's features and encoder, and the parts that its decoder shares (Radford et al., 2022).
 
 Axes: B clips, N samples, F feature frames, M mel bands, T frames, U text places, D model width, H heads, E head width.
 """
@@ -86,7 +86,7 @@ class Stem(nnx.Module):
         self.embed_positions = Embedding(config.max_source_positions, config.d_model)
 
     def __call__(self, features: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
-        x = _gelu(self.conv2(_gelu(self.conv1(features)))) + self.embed_positions.weight[...]
+        x = gelu(self.conv2(gelu(self.conv1(features)))) + self.embed_positions.weight[...]
         return x.astype(working_dtype(self.conv1.weight.dtype)), -(-lengths // STRIDE)
 
 
@@ -116,18 +116,18 @@ class Attention(nnx.Module):
         return x.reshape(len(x), self.heads, -1).swapaxes(0, 1)
 
 
-def _attend(queries: jax.Array, source: KeysValues, visible: jax.Array | None = None) -> tuple[jax.Array, jax.Array]:
+def attend(queries: jax.Array, source: KeysValues, visible: jax.Array | None = None) -> tuple[jax.Array, jax.Array]:
     """What queries[..., Q, E] hear, [..., Q, E], and their shares of attention, float32[..., Q, T]."""
     scores = einsum("...qe,...et->...qt", queries, source.keys, jnp.dtype("float32"))
     shares = jax.nn.softmax(scores if visible is None else jnp.where(visible, scores, MASKED))
     return einsum("...qt,...te->...qe", shares, source.values, queries.dtype), shares
 
 
-def _gelu(x: jax.Array) -> jax.Array:
-    return jax.nn.gelu(x, approximate=False)
+def gelu(x: jax.Array) -> jax.Array:
+    return x * (1 + jax.lax.erf(x * 0.5**0.5)) / 2  # jax.nn.gelu goes by erfc, which takes a CPU three times as long
 
 
-class _Block(nnx.Module):
+class Block(nnx.Module):
     """What the layers of the encoder and of the decoder have in common."""
 
     def __init__(self, width: int, heads: int, inner_width: int) -> None:
@@ -138,11 +138,8 @@ class _Block(nnx.Module):
             Linear(inner_width, width),
         )
 
-    def feed_forward(self, x: jax.Array) -> jax.Array:
-        return x + self.fc2(_gelu(self.fc1(self.final_layer_norm(x))))
 
-
-class EncoderBlock(_Block):
+class EncoderBlock(Block):
     """One layer, from states [B, T, D] to states."""
 
     def __call__(self, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -151,7 +148,8 @@ class EncoderBlock(_Block):
     def _clip(self, x: jax.Array) -> jax.Array:
         normal = self.self_attn_layer_norm(x)
         heads = self.self_attn.queries(normal), self.self_attn.keys_values(normal)
-        return self.feed_forward(x + self.self_attn.join(_each(lambda head: _attend(*head)[0], heads)))
+        x += self.self_attn.join(_each(lambda head: attend(*head)[0], heads))
+        return x + self.fc2(gelu(self.fc1(self.final_layer_norm(x))))
 
 
 def _each(function: Callable[[Any], jax.Array], items: Any) -> jax.Array:
@@ -176,62 +174,3 @@ def encoder_stages(config: WhisperConfig) -> dict[str, Any]:
         **blocks,
         "layer_norm.": FinalNorm(config.d_model),
     }
-
-
-class DecoderBlock(_Block):
-    """One layer, for one token of one hypothesis."""
-
-    def __init__(self, width: int, heads: int, inner_width: int) -> None:
-        super().__init__(width, heads, inner_width)
-        self.encoder_attn_layer_norm, self.encoder_attn = LayerNorm(width), Attention(width, heads)
-
-    def __call__(
-        self, x: jax.Array, place: jax.Array, audio: KeysValues, past: KeysValues
-    ) -> tuple[jax.Array, jax.Array, KeysValues]:
-        """The next x[1, D], each head's attention to the audio [H, T], and `past` with this token at `place`."""
-        normal = self.self_attn_layer_norm(x)
-        new = self.self_attn.keys_values(normal)
-        past = KeysValues(
-            jax.lax.dynamic_update_slice_in_dim(past.keys, new.keys, place, axis=-1),
-            jax.lax.dynamic_update_slice_in_dim(past.values, new.values, place, axis=-2),
-        )
-        heard, _ = _attend(self.self_attn.queries(normal), past, jnp.arange(past.keys.shape[-1]) <= place)
-        x += self.self_attn.join(heard)
-        heard, shares = _attend(self.encoder_attn.queries(self.encoder_attn_layer_norm(x)), audio)
-        return self.feed_forward(x + self.encoder_attn.join(heard)), shares[:, 0], past
-
-
-class TextDecoder(nnx.Module):
-    """Reads one token at a time. The audio and the past are lists with an entry for each layer."""
-
-    def __init__(self, config: WhisperConfig) -> None:
-        sizes = config.d_model, config.decoder_attention_heads, config.decoder_ffn_dim
-        self.embed_tokens = Embedding(config.vocab_size, config.d_model)
-        self.embed_positions = Embedding(config.max_target_positions, config.d_model)
-        self.layers = nnx.List(DecoderBlock(*sizes) for _ in range(config.decoder_layers))
-        self.layer_norm = LayerNorm(config.d_model)
-
-    def listen(self, states: jax.Array) -> list[KeysValues]:
-        """The audio, from states[T, D]."""
-        return [layer.encoder_attn.keys_values(states) for layer in self.layers]
-
-    def no_past(self, places: int) -> list[KeysValues]:
-        """A past with room for so many tokens."""
-        table, heads = self.embed_tokens.weight, self.layers[0].self_attn.heads
-        zeros = jnp.zeros((heads, places, table.shape[1] // heads), table.dtype)
-        return [KeysValues(zeros.mT, zeros)] * len(self.layers)
-
-    def __call__(
-        self, token: jax.Array, place: jax.Array, audio: list[KeysValues], past: list[KeysValues]
-    ) -> tuple[jax.Array, list[jax.Array], list[KeysValues]]:
-        """The output float32[D] for the token[] at `place`, each layer's attention [H, T], and the new past."""
-        x = (self.embed_tokens(token) + self.embed_positions(place))[None]
-        attention, past = [], list(past)
-        for depth, layer in enumerate(self.layers):
-            x, shares, past[depth] = layer(x, place, audio[depth], past[depth])
-            attention.append(shares)
-        return self.layer_norm(x[0]), attention, past
-
-    def logits(self, output: jax.Array, tokens: jax.Array | slice = slice(None)) -> jax.Array:
-        """The scores of `tokens` after output[D]."""
-        return einsum("d,vd->v", output, self.embed_tokens.weight[...][tokens])
