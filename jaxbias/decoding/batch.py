@@ -74,9 +74,6 @@ def search_batch(
     rows, bias = lists.bias(np.asarray(batch.has_speech), beam_size, strength)
     if not rows:
         return []
-    share = batch.decoder.default_share
-    if strength is None:
-        bias = bias._replace(strengths=share * bias.strengths)
 
     searches = [(Bias(None, None, np.zeros_like(bias.strengths)), 1), (bias, beam_size)]  # type: ignore[arg-type]
     found = jax.device_get(search(batch, searches if beam_size > 1 or any(rows) else searches[:1]))
@@ -90,7 +87,7 @@ def search_batch(
         (first, tokens), (second, chosen) = _row(plain, row), _row(biased, row)
         text = _timed(tokens, first, tokenizer, seconds)
         other = text if chosen == tokens else _timed(chosen, second, tokenizer, seconds)
-        drafts.append(Draft(text, other, chosen, tables, guard, zeal(tables, beam_size, strength, share)))
+        drafts.append(Draft(text, other, chosen, tables, guard, zeal(tables, beam_size, strength)))
     return drafts
 
 

@@ -43,7 +43,7 @@ def decode_tokens(
     if arrays is None:
         strength = 0.0
     else:
-        default = batch.decoder.default_share * (arrays.beam_strength if beam_size > 1 else arrays.greedy_strength)
+        default = arrays.beam_strength if beam_size > 1 else arrays.greedy_strength
         strength = jnp.clip(default if strength is None else strength, 0, arrays.max_strength)
     strengths = jnp.outer(batch.has_speech, jnp.array([strength, 0], jnp.float32))
     return search(batch, [(Bias(arrays, None, strengths), beam_size)])[0]

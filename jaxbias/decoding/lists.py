@@ -52,12 +52,12 @@ class Lists:
         return common if common and common.terms else None, own if own and own.terms else None
 
 
-def zeal(tables: VocabTables | None, beam_size: int, strength: float | None, share: float) -> float:
-    """A given strength, within its cap, as a multiple of the model's `share` of the default."""
+def zeal(tables: VocabTables | None, beam_size: int, strength: float | None) -> float:
+    """A given strength, within its cap, as a multiple of the default."""
     if tables is None or strength is None:
         return 1.0
     common = tables.base if tables.base and tables.base.terms else tables
-    return min(float(strength), common.strengths.most) / (share * common.default_strength(beam_size))
+    return min(float(strength), common.strengths.most) / common.default_strength(beam_size)
 
 
 def _strengths(

@@ -98,7 +98,7 @@ def tune(
 ) -> Tuning:
     """Scores every beam size with every strength; None is FACTORS of the default for each beam size."""
     tables = _typical_tables(rows, Lists(model.tokenizer, options))
-    defaults = {size: model.decoder.default_share * tables.default_strength(size) for size in beam_sizes}
+    defaults = {size: tables.default_strength(size) for size in beam_sizes}
     most = tables.strengths.most
     settings = [Setting(size, each) for size in beam_sizes for each in strengths or _around(defaults[size], most)]
     swept = sweep(rows, model, options, settings)

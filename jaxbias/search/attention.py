@@ -8,7 +8,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import chex
 import jax
@@ -63,9 +63,6 @@ class AttentionDecoder:
     tokenizer: Any = static()
     frame_seconds: float = static()
 
-    # The share of a list's default strength that suits such a model, whose wrong tokens cost less than a transducer's.
-    default_share: ClassVar[float] = 0.6
-
     def width(self, states: jax.Array) -> int:
         """V, the number of tokens scored for `states` float[B, T, D]."""
         frames, width = self.states_shape
@@ -97,10 +94,16 @@ class AttentionDecoder:
             place, rows = carry
             return place + 1, step(biases, audio, lengths, place, rows)
 
-        place = jnp.zeros_like(lengths[0])
-        for room in rooms:
+        def run(place: jax.Array, rows: _Row, room: int, *larger: int) -> tuple[jax.Array, _Row]:
+            """To the end of the text, without the cache. A larger room is touched only if the text needs it."""
             rows = rows._replace(cache=jax.tree.map(_grow, rows.cache, self.cache(self.params, room)))
             place, rows = jax.lax.while_loop(functools.partial(unfinished, room), advance, (place, rows))
+            ended = place, rows._replace(cache=None)
+            if not larger:
+                return ended
+            return jax.lax.cond(unfinished(larger[0], ended), lambda: run(place, rows, *larger), lambda: ended)
+
+        place, rows = run(jnp.zeros_like(lengths[0]), rows, *rooms)
         finish = jax.vmap(functools.partial(_finish, round(REACH_SECONDS / self.frame_seconds), place))
         return [finish(lengths, silence, *search) for search in zip(rows.beams, rows.attention, strict=True)]
 

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 import chex
 import jax
@@ -49,8 +49,6 @@ class Transducer:
     max_symbols: int = static(10)
     project: Callable[[Any, jax.Array], jax.Array] | None = static(None)
     collapse_repeats: bool = static(False)
-
-    default_share: ClassVar[float] = 1.0  # of a list's default strength
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "durations", tuple(map(int, self.durations)))

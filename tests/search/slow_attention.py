@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 
 END = 0
-PLAUSIBLE = 6
+PLAUSIBLE, REFUND = 6, 0.9
 
 
 def continues_a_loop(text, token):
@@ -33,18 +33,32 @@ def credit(automaton, text):
     return earned, int(state)
 
 
+def worth(automaton, strength, text, scores):
+    """The sum of the model's `scores`, and each match's bonuses up to REFUND of what its tokens cost."""
+    matches = [[0.0, 0.0]]  # the bonuses and the cost of each
+    for place, (token, score) in enumerate(zip(text, scores, strict=True)):
+        before, after, ended, alone = (
+            strength * credit(automaton, tokens)[0]
+            for tokens in (text[:place], text[: place + 1], (*text[:place], END), (token,))
+        )
+        if after <= ended + alone + 1e-3:  # the token does not carry the match on
+            matches[-1][0] += min(after, ended) - before
+            matches.append([0.0, 0.0])
+            before = min(after, ended)
+        matches[-1][0] += after - before
+        matches[-1][1] -= score
+    return sum(scores) + sum(min(bonuses, REFUND * cost) for bonuses, cost in matches)
+
+
 @dataclasses.dataclass
 class Hypothesis:
     text: tuple[int, ...]
+    scores: tuple[float, ...]
     total: float
 
     @property
     def done(self):
         return self.text[-1:] == (END,)
-
-    @property
-    def mean(self):
-        return self.total / len(self.text)
 
 
 def search(log_probabilities, automaton, strength, says, size, allowance):
@@ -53,26 +67,26 @@ def search(log_probabilities, automaton, strength, says, size, allowance):
     def offers(hyp):
         if hyp.done:
             return [hyp]
-        own, before = log_probabilities(hyp.text), credit(automaton, hyp.text)[0]
+        own, before = log_probabilities(hyp.text), worth(automaton, strength, hyp.text, hyp.scores)
         found = []
         allowed = [token for token in range(len(own)) if not continues_a_loop(hyp.text, token)]
         plausible = [token for token in allowed if own[token] >= max(own[other] for other in allowed) - PLAUSIBLE]
         for token in [END] if len(hyp.text) >= allowance else plausible:
-            text = (*hyp.text, token)
-            found.append(Hypothesis(text, hyp.total + own[token] + strength * (credit(automaton, text)[0] - before)))
+            text, scores = (*hyp.text, token), (*hyp.scores, own[token])
+            found.append(Hypothesis(text, scores, hyp.total + worth(automaton, strength, text, scores) - before))
         return best(found, 1 if size == 1 else size + 2)
 
     def best(hypotheses, count):
-        return sorted(hypotheses, key=lambda hyp: -hyp.mean)[:count]
+        return sorted(hypotheses, key=lambda hyp: -hyp.total)[:count]
 
-    beam = [Hypothesis((), 0.0)]
+    beam = [Hypothesis((), (), 0.0)]
     while not beam[0].done:
         groups = {}
         for hyp in best([offer for parent in beam for offer in offers(parent)], 4 * size):
             wording = "".join(says[token] for token in hyp.text)
             groups.setdefault((hyp.done, credit(automaton, hyp.text)[1], wording), []).append(hyp)
         merged = [
-            Hypothesis(max(group, key=lambda hyp: hyp.total).text, np.logaddexp.reduce([hyp.total for hyp in group]))
+            dataclasses.replace(best(group, 1)[0], total=np.logaddexp.reduce([hyp.total for hyp in group]))
             for group in groups.values()
         ]
         beam = best(merged, size)

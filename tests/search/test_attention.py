@@ -128,8 +128,23 @@ def test_each_search_equals_the_slow_one(seed):
 
 def test_no_bonus_lifts_a_token_that_the_model_rules_out():
     for doubt, expected in (5, [A, B]), (7, [B, B]):
-        _, greedy, beam = search(script({B: 0, A: -doubt}, {B: 0}), term_a_b(), strength=10)
+        _, greedy, beam = search(script({B: 0, C: -0.1, 2: -0.1, A: -doubt}, {B: 0}), term_a_b(), strength=10)
         assert text(greedy) == text(beam) == expected
+
+
+@pytest.mark.parametrize("strength", [1, 10, 1000])
+def test_no_strength_makes_a_term_worth_adding_to_a_finished_text(strength):
+    tempting = [{C: 0}, *[{END: 0, A: -3}, {B: 0}] * 5]
+    assert list(map(text, search(script(*tempting), term_a_b(), strength))) == [[C]] * 3
+
+
+def test_a_match_is_paid_nine_tenths_of_its_cost_and_nothing_of_another_match():
+    def second_term(chance):
+        steps = {A: 0}, {B: 0}, {A: np.log(chance), C: np.log(1 - chance)}, {B: 0}
+        return [text(found)[2] for found in search(script(*steps), term_a_b(), strength=10)[1:]]
+
+    assert second_term(0.17) == [A, A]  # 0.17 ** 0.1 is 0.838, against 0.83
+    assert second_term(0.16) == [C, C]  # 0.833, against 0.84
 
 
 def test_times_follow_the_attention_of_the_winning_hypothesis():
@@ -168,14 +183,14 @@ def test_strength_zero_is_the_plain_search():
     ("steps", "plain", "greedy", "beam"),
     [
         pytest.param(
-            [{A: 0}, {STAMP: 0}, {C: 0, B: -3}],
+            [{A: 0}, {STAMP: 0}, {C: 0, B: -1}],
             [A, STAMP, C],
             [A, STAMP, B],
             [A, STAMP, B],
             id="a stamp keeps the match",
         ),
-        pytest.param([{A: 0}, {STAMP: -2.1, B: -4}], [A, STAMP], [A, B], [A, B], id="a stamp earns nothing"),
-        pytest.param([{A: 0}, {END: 0, B: -3}], [A], [A, B], [A, B], id="the end pays back an open match"),
+        pytest.param([{STAMP: 0, A: -1}, {B: 0}], [STAMP, B], [A, B], [A, B], id="a stamp earns nothing"),
+        pytest.param([{A: 0}, {END: 0, B: -1}], [A], [A, B], [A, B], id="the end pays back an open match"),
         pytest.param(
             [{A: 0}, {B: 0}, {END: 0, C: -1}], [A, B], [A, B], [A, B], id="the end keeps a whole term's credit"
         ),
