@@ -119,6 +119,7 @@ class Pipeline:
             try:
                 places = self._files.popleft()
             except IndexError:
+                reader.close()  # its memory is free for the rest of the job
                 return
             lost = None  # a file that has hung one reader would hang the next
             for task in map(_Task, sorted(places, key=lambda place: self._rows[place].offset)):

@@ -81,12 +81,14 @@ def run(args: argparse.Namespace) -> int:
     if args.distributed or args.shard:  # even 0/1, which is one worker of a pod finishing a job
         stand_alone()
 
-    from jaxbias.bulk import devices, running
+    with _uncollected():
+        from jaxbias.bulk import devices, running
 
-    dtype = args.dtype or devices.choose_dtype()
-    model = devices.open_model(args.model, dtype, args.language)
+        dtype = args.dtype or devices.choose_dtype()
+        model = devices.open_model(args.model, dtype, args.language)
+        tables = vocab_options.compile_vocab(vocab, model.tokenizer, args)
     decoding = Options(
-        tables=vocab_options.compile_vocab(vocab, model.tokenizer, args),
+        tables=tables,
         rule=vocab_options.rule_of(args),
         language=args.language,
         strict=args.strict,
@@ -146,7 +148,7 @@ def _output(args: argparse.Namespace) -> "Output | None":
 
 @contextlib.contextmanager
 def _uncollected() -> Iterator[None]:
-    """Rows live as long as the command, and the cycle collector would walk millions of them again and again."""
+    """Rows, modules and tables live as long as the command, and the cycle collector would walk them again and again."""
     gc.disable()
     try:
         yield

@@ -24,7 +24,7 @@ _PROGRESSIVE_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def add_vocab_options(parser: argparse.ArgumentParser, *, required: bool = False, positional: bool = False) -> None:
+def add_vocab_options(parser: argparse.ArgumentParser, *, positional: bool = False) -> None:
     """Either way, `args.vocab` holds the files."""
     group = parser.add_argument_group("terms")
     about = "a list of terms (text, .csv, .tsv, .xlsx, .json)"
@@ -32,7 +32,7 @@ def add_vocab_options(parser: argparse.ArgumentParser, *, required: bool = False
         group.add_argument("vocab", nargs="+", metavar="LIST", help=f"{about}; several are merged")
     else:
         about += "; may be repeated. Or the .npz file that `jaxbias compile` wrote"
-        group.add_argument("--vocab", action="append", required=required, metavar="LIST", help=about)
+        group.add_argument("--vocab", action="append", metavar="LIST", help=about)
     group.add_argument(
         "--vocab-format", choices=FORMATS, metavar="FORMAT", help=f"of every list: one of {', '.join(FORMATS)}"
     )

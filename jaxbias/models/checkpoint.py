@@ -1,9 +1,12 @@
 """A model's stored configuration, tokenizer and weights, and the strict loading of those weights."""
 
+import contextlib
 import dataclasses
 import functools
 import json
+import mmap
 from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
@@ -20,6 +23,7 @@ Config = TypeVar("Config")
 Tensors = Mapping[str, Callable[[], np.ndarray]]  # each is read when it is called
 
 _TRAINING_ONLY = "num_batches_tracked"
+_READERS = 2  # threads; the allocator keeps some 25 MB for each
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,11 +80,16 @@ class Checkpoint:
             if names:
                 more = f" and {len(names) - 1} more" if len(names) > 1 else ""
                 raise self._misfit(f"{fault} weight {min(names)}{more}")
-        for name, weight in weights.items():
-            tensor = tensors[name]()
-            if tensor.shape != weight.shape:
-                raise self._misfit(f"stores {name} with shape {tensor.shape}, not {weight.shape}")
-            weight.set_value(jax.device_put(tensor.astype(dtype if tensor.ndim > 1 else np.float32, copy=False)))
+
+        def read(name: str) -> jax.Array:
+            tensor, shape = tensors[name](), weights[name].shape
+            if tensor.shape != shape:
+                raise self._misfit(f"stores {name} with shape {tensor.shape}, not {shape}")
+            return jax.device_put(_on_own_pages(tensor, dtype) if tensor.ndim > 1 else tensor.astype(np.float32))
+
+        with ThreadPoolExecutor(_READERS) as pool:
+            for weight, value in zip(weights.values(), pool.map(read, weights), strict=True):
+                weight.set_value(value)
 
     def _misfit(self, fault: str) -> ModelError:
         return ModelError(f"{self.name} {fault}; its configuration and weights must come from the same model")
@@ -103,6 +112,16 @@ def named_weights(networks: Mapping[str, nnx.Module]) -> dict[str, nnx.Param]:
         for path, node in nnx.iter_graph(network)
         if isinstance(node, nnx.Param)
     }
+
+
+def _on_own_pages(tensor: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """A copy that a CPU device adopts as it is. Copies made on the heap would leave a tenth as much again in holes."""
+    pages = mmap.mmap(-1, tensor.size * dtype.itemsize, flags=mmap.MAP_PRIVATE)
+    with contextlib.suppress(AttributeError, OSError):  # not every kernel has them
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    copy = np.frombuffer(pages, dtype).reshape(tensor.shape)
+    copy[...] = tensor
+    return copy
 
 
 def _safetensors(path: Path) -> Tensors:

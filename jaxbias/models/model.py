@@ -7,11 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxbias.audio import SAMPLE_RATE, SpeechGate
 from jaxbias.errors import AudioError
+from jaxbias.models.layers import on_cpu
+from jaxbias.models.padding import bucket, parts
 from jaxbias.search import EncoderOutput
 from jaxbias.tokenizers import Tokenizer
 
@@ -20,14 +23,6 @@ Stage = Callable[[jax.Array, jax.Array], tuple[jax.Array, jax.Array]]
 
 _BY_CLIP = PartitionSpec("batch")
 _DEFAULT_GATE = SpeechGate()
-_SHORTEST_STEP = 20480  # samples: 16 frames of 80 ms
-
-
-def bucket(samples: int) -> int:
-    """The length to which a clip is padded: steps of 1.28 s up to 10 s, and then four steps to each doubling."""
-    steps = max(1, -(-samples // _SHORTEST_STEP))
-    stride = 1 << max(0, (steps - 1).bit_length() - 3)
-    return -(-steps // stride) * stride * _SHORTEST_STEP
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -58,13 +53,8 @@ class Model:
         A clip may be empty. One that `gate` finds no speech in is decoded without bias; None lets all through.
         """
         clips = self._checked(clips)
-        lengths = np.array([len(clip) for clip in clips], np.int32)
-        samples = np.zeros((len(clips), self.padded_length(int(lengths.max()))), np.float32)
-        for row, clip in zip(samples, clips, strict=True):
-            row[: len(clip)] = clip
-        sharding = self.mesh and NamedSharding(self.mesh, _BY_CLIP)
-        states, frames = self.forward(*jax.device_put((samples, lengths), sharding))
-        has_speech = gate and jax.device_put(np.array([gate(clip) for clip in clips]), sharding)
+        states, frames = self._in_parts(clips) if on_cpu() and not self.mesh else self._at_once(clips)
+        has_speech = gate and self._put(np.array([gate(clip) for clip in clips]))
         return EncoderOutput(states, frames, self.decoder, has_speech)
 
     def forward(self, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -78,6 +68,27 @@ class Model:
         mesh = Mesh(np.array(devices), tuple(_BY_CLIP))
         stages, decoder = jax.device_put((self.stages, self.decoder), NamedSharding(mesh, PartitionSpec()))
         return dataclasses.replace(self, stages=stages, decoder=decoder, mesh=mesh)
+
+    def _at_once(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
+        lengths = np.array([len(clip) for clip in clips], np.int32)
+        samples = np.zeros((len(clips), self.padded_length(int(lengths.max()))), np.float32)
+        for row, clip in zip(samples, clips, strict=True):
+            row[: len(clip)] = clip
+        return self.forward(self._put(samples), self._put(lengths))
+
+    def _in_parts(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
+        """A CPU pays in full for padding, and gains little from a large batch."""
+        places = parts([len(clip) and self.padded_length(len(clip)) for clip in clips])
+        if not places or len(places[0]) == len(clips):
+            return self._at_once(clips)
+        encoded = [self._at_once([clips[row] for row in rows]) for rows in places]
+        whole = tuple(jnp.zeros((len(clips), *field.shape[1:]), field.dtype) for field in encoded[0])
+        for rows, part in zip(places, encoded, strict=True):
+            whole = _set_rows(*whole, np.array(rows), *part)
+        return whole[0], whole[1]
+
+    def _put(self, rows: np.ndarray) -> jax.Array:
+        return jax.device_put(rows, self.mesh and NamedSharding(self.mesh, _BY_CLIP))
 
     def _checked(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
         arrays = [np.asarray(clip) for clip in clips]
@@ -105,3 +116,11 @@ def _run(stage: Stage, x: jax.Array, lengths: jax.Array, mesh: Mesh | None) -> t
         return stage(x, lengths)
     in_specs = (PartitionSpec(), _BY_CLIP, _BY_CLIP)
     return jax.shard_map(operator.call, mesh=mesh, in_specs=in_specs, out_specs=_BY_CLIP)(stage, x, lengths)
+
+
+@functools.partial(jax.jit, donate_argnames="states")
+def _set_rows(
+    states: jax.Array, frames: jax.Array, rows: jax.Array, part: jax.Array, part_frames: jax.Array
+) -> tuple[jax.Array, jax.Array]:
+    """states[B, T, D] and frames[B], with a part of fewer rows and no more frames at `rows`."""
+    return states.at[rows, : part.shape[1]].set(part), frames.at[rows].set(part_frames)
