@@ -5,7 +5,7 @@ import difflib
 from typing import NamedTuple
 
 from jaxbias.transcript.timed import PUNCTUATION, TimedText
-from jaxbias.vocabulary.matcher import Atom, split_atoms
+from jaxbias.vocabulary.matcher import split_atoms
 
 
 class Side:
@@ -44,20 +44,18 @@ class Stretch(NamedTuple):
 def align(first: TimedText, second: TimedText) -> tuple[Side, Side]:
     """Most words are the same at the same moment. Only the short stretches between those need a diff."""
     ours, theirs = Side(first), Side(second)
+    our_keys, their_keys = ([word.key for word in side.words] for side in (ours, theirs))
 
     def moments(side: Side) -> list[tuple[str, float]]:
-        return [*((word.key, side.timed.marks[word.start].start) for word in side.words), ("", 0.0)]
-
-    def keys(words: list[Atom]) -> list[str]:
-        return [word.key for word in words]
+        return [(key, side.timed.marks[start].start) for start, _, key in side.words] + [("", 0.0)]
 
     place_of = {moment: place for place, moment in enumerate(moments(theirs))}
     i = j = 0
     for here, there in enumerate(map(place_of.get, moments(ours))):
         if there is None or there < j:
             continue
-        if here > i and there > j:
-            differ = difflib.SequenceMatcher(None, keys(ours.words[i:here]), keys(theirs.words[j:there]), False)
+        if here > i and there > j and not set(our_keys[i:here]).isdisjoint(their_keys[j:there]):
+            differ = difflib.SequenceMatcher(None, our_keys[i:here], their_keys[j:there], False)
             for a, b, size in differ.get_matching_blocks():
                 ours.twins.update((i + a + step, j + b + step) for step in range(size))
         ours.twins[here] = there  # the last pair stands for the ends of both texts

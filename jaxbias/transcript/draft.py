@@ -46,18 +46,19 @@ class Draft:
         if plain.changed:
             changes = [plain.recase(change) for change in changes]
         if self.tables:
-            forms = written_forms(apply(changes, plain.bare), self.tables, guessed_case=plain.changed)
-            changes = list(_compose(plain.bare, changes, list(forms)))
+            guarded = apply(changes, plain.bare)
+            forms = list(written_forms(guarded, self.tables, guessed_case=plain.changed))
+            changes = list(_compose(changes, guarded, forms)) if changes else forms
 
         edits, kept, shift = [], [], 0
         for change in map(plain.carry_over, changes):
-            before, after = plain.timed[change.start : change.end], change.new
-            if before.text != after.text:
+            if plain.timed.text[change.start : change.end] != change.new.text:
+                before, after = plain.timed[change.start : change.end], change.new
                 spoken = before.strip() or after.strip() or before or after
                 edits.append(Edit(change.term, before.text, after.text, spoken.start, spoken.end, change.start + shift))
                 kept.append(change)
                 shift += len(after) - len(before)
-        text = apply(kept, plain.timed)
+        text = apply(kept, plain.timed) if kept else plain.timed
         return Transcript(text.text, plain.timed.text, text.words(), edits, list(self.tokens))
 
 
@@ -106,9 +107,8 @@ def _find_in_order(bare: str, punctuated: str) -> Iterator[int]:
         yield place
 
 
-def _compose(text: TimedText, first: list[Change], second: list[Change]) -> Iterator[Change]:
-    """Changes to `text` that do as `first` and then `second` would. Those that overlap become one."""
-    between = apply(first, text)
+def _compose(first: list[Change], between: TimedText, second: list[Change]) -> Iterator[Change]:
+    """Changes that do as `first`, which gave `between`, and then `second` would. Those that overlap become one."""
     growth = [0, *itertools.accumulate(len(change.new) - (change.end - change.start) for change in first)]
     landed = [  # each of `first` as a change to `between` that changes nothing, and what it had grown by
         (Change(change.start + grown, change.end + after, change.new, change.term), after - grown)

@@ -121,13 +121,15 @@ def _deletions(text: str, gone: list[tuple[slice, str]]) -> Iterator[Change]:
         start = span.start if start is None else start
         if following and not text[span.stop : following[0].start].strip(PUNCTUATION + " "):
             continue
-        before, after = text[:start].rstrip(), text[span.stop :]
-        if not before or before.endswith(tuple(".!?")):  # it opens a sentence
-            end = len(text) - len(after := after.lstrip(SENTENCE_MARKS + " "))
-            yield Change(start if after else len(before), end, TimedText(), term)
+        last = start  # where the text before it ends
+        while last and text[last - 1].isspace():
+            last -= 1
+        if not last or text[last - 1] in ".!?":  # it opens a sentence
+            end = next((end for end in range(span.stop, len(text)) if text[end] not in SENTENCE_MARKS + " "), None)
+            yield Change(last if end is None else start, end or len(text), TimedText(), term)
         else:
-            stranded = before.endswith(",") and after[:1] in SENTENCE_MARKS
-            yield Change(len(before) - stranded, span.stop, TimedText(), term)
+            stranded = text[last - 1] == "," and text[span.stop : span.stop + 1] in SENTENCE_MARKS
+            yield Change(last - stranded, span.stop, TimedText(), term)
         start = None
 
 

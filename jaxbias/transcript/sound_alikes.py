@@ -24,7 +24,7 @@ def sound_alikes(plain: TimedText, tables: VocabTables, zeal: float) -> Iterator
     for start, end, key in split_atoms(plain.text):
         if key.endswith(POSSESSIVE):
             end, key = end - len(POSSESSIVE), key.removesuffix(POSSESSIVE)
-        if not (alike := tables.matcher.sounding_like(key)) or zipf(key, tables.language) >= _RARE:
+        if zipf(key, tables.language) >= _RARE or not (alike := tables.matcher.sounding_like(key)):
             continue
         distance, spelling = min(((Levenshtein.normalized_distance(key, s.key), s) for s in alike), key=lambda p: p[0])
         word = plain[start:end]

@@ -41,9 +41,11 @@ class TimedText:
 
     @classmethod
     def join(cls, parts: Iterable["TimedText"]) -> "TimedText":
-        parts = list(parts)
-        marks = itertools.chain.from_iterable(part.marks for part in parts)
-        return cls("".join(part.text for part in parts), tuple(marks))
+        texts, marks = [], []
+        for part in parts:
+            texts.append(part.text)
+            marks += part.marks
+        return cls("".join(texts), tuple(marks))
 
     def __len__(self) -> int:
         return len(self.text)
@@ -83,19 +85,21 @@ class TimedText:
         """Other characters, spread evenly over the same time. Their score is this text's unless one is given."""
         if score is None and text.lower() == self.text.lower() and len(text) == len(self):
             return TimedText(text, self.marks)
-        step = (self.end - self.start) / max(len(text), 1)
-        times = [round(self.start + step * place, 3) for place in range(len(text) + 1)]
+        start, step = self.start, (self.end - self.start) / max(len(text), 1)
+        times = [round(start + step * place, 3) for place in range(len(text) + 1)]
         scores = itertools.repeat(self.score if score is None else score)
         return TimedText(text, tuple(map(Mark, times, times[1:], scores)))
 
     def words(self) -> list[Word]:
         """Times never run backwards. Trailing punctuation, often emitted late, counts for neither time nor score."""
-        words, limit, unspoken = [], math.inf, PUNCTUATION + " "
-        for found in reversed(list(_WORD.finditer(self.text))):
-            text, first = found[0], found.start()
-            marks = self.marks[first : first + (len(text.rstrip(unspoken)) or len(text))]
-            start, end = min(marks[0].start, limit), min(marks[-1].end, limit)
-            words.append(Word(text, start, max(start, end), math.exp(min(map(_SCORE, marks)))))
+        words, limit, first, unspoken = [], math.inf, len(self.text), PUNCTUATION + " "
+        for text in reversed(self.text.split() if self.text.isascii() else _WORD.findall(self.text)):
+            first = self.text.rindex(text, 0, first)
+            marks = self.marks[first : first + len(text.rstrip(unspoken) or text)]
+            start, end = marks[0].start, marks[-1].end
+            if not start <= end <= limit:
+                start, end = min(start, limit), min(max(start, end), limit)
+            words.append(Word(text, start, end, math.exp(min(map(_SCORE, marks)))))
             limit = start
         return words[::-1]
 

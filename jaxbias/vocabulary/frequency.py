@@ -13,6 +13,7 @@ _SAME_LANGUAGE = 9  # in the distances of langcodes: "no" is "nb", and "pt-BR" i
 logger = logging.getLogger(__name__)
 
 
+@functools.lru_cache(1 << 14)
 def zipf(text: str, language: str) -> float:
     """log10 of how often `text` stands in a billion words: 7 for "and", 3 for a known name, 0 if it is unknown.
 
