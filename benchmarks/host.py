@@ -1,14 +1,16 @@
 """Whether the host can keep up with an accelerator: seconds of audio for each second of one core, stage by stage.
 
-    python -m benchmarks.host
+    python -m benchmarks.host [--cache DIR]
 
 Readers and formatters are processes, so they scale with the cores. What is left in the command's own process sets
 the ceiling. It is measured on the real pipeline, with the device replaced by one that answers at once: the tokens of
 a reference transcript, where the plain search has a letter wrong in every listed word. All figures are in CPU time.
+With a folder for encoder states, the guard and formatting are also timed on what Parakeet really writes.
 """
 
 import argparse
 import dataclasses
+import json
 import resource
 import tempfile
 import time
@@ -22,12 +24,13 @@ import jax.numpy as jnp
 import numpy as np
 
 import jaxbias
+from benchmarks.encoded import batches, read_rows
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.bulk import pipeline
 from jaxbias.bulk.devices import Resources
 from jaxbias.bulk.manifest import Row, read_manifest
 from jaxbias.bulk.options import Options
-from jaxbias.bulk.stages import Formatter, Lists, Reader
+from jaxbias.bulk.stages import Formatter, Joined, Lists, Reader
 from jaxbias.decoding import batch
 from jaxbias.hub import DEFAULT_MODEL
 from jaxbias.models import Model
@@ -46,13 +49,13 @@ FRAME = SAMPLE_RATE * 80 // 1000
 
 
 def cpu_seconds(work: Callable[[], Any]) -> float:
-    """The median of three runs."""
+    """The median of five runs."""
     times = []
-    for _ in range(3):
+    for _ in range(5):
         start = time.process_time()
         work()
         times.append(time.process_time() - start)
-    return sorted(times)[1]
+    return sorted(times)[2]
 
 
 def encode(path: Path, samples: np.ndarray, codec: str, rate: int, layout: str) -> Row:
@@ -102,6 +105,21 @@ def instant_search(rows: list[Row], lists: Lists) -> Callable[[EncoderOutput, li
     return lambda states, _: [Tokens(*(field[np.asarray(states.lengths)] for field in found)) for found in tables]
 
 
+def formatting(name: str, lists: Lists, calls: list[tuple], seconds: float) -> None:
+    formatter = Formatter(lists)
+    edits = sum(len(json.loads(fields)["edits"]) for call in calls for fields in formatter(*call))
+    rate = seconds / cpu_seconds(lambda: [list(formatter(*call)) for call in calls])
+    print(f"guard and formatting, {name} ({edits:,} edits): {rate:,.0f}")
+
+
+def real_transcripts(manifest: Path, lists: Lists, cache: Path) -> None:
+    rows, tables = read_rows(manifest), lists.options.tables
+    encoded = batches(jaxbias.load_model(), rows, cache)
+    drafts = [draft for states in encoded for draft in batch.search_batch(states, tables, beam_size=4)]
+    calls = [(None, None, {None: Joined(draft, True, [])}) for draft in drafts[: len(rows)]]
+    formatting("real transcripts", lists, calls, sum(row["duration"] for row in rows))
+
+
 def command(rows: list[Row], lists: Lists) -> None:
     decoder = ctc_decoder(blank_id=lists.tokenizer.blank_id, tokenizer=lists.tokenizer, frame_seconds=0.08)
     model = InstantModel((), decoder, 30.0)
@@ -116,12 +134,12 @@ def command(rows: list[Row], lists: Lists) -> None:
     with mock.patch.multiple(batch, search=instant_search(rows, lists), checked_input=lambda states, *_: states):
         with mock.patch.object(pipeline, "Formatter", lambda *_: lambda *args: formatted.append(args) or ["{}"]):
             run(rows, dataclasses.replace(resources, format_apart=False))
-        seconds, formatter = sum(row.duration for row in rows), Formatter(lists)
-        print(f"guard and formatting: {seconds / cpu_seconds(lambda: [list(formatter(*a)) for a in formatted]):,.0f}")
+        formatting("every listed word wrong", lists, formatted, sum(row.duration for row in rows))
         before = resource.getrusage(resource.RUSAGE_SELF)
         run(rows, resources)
         after = resource.getrusage(resource.RUSAGE_SELF)
     user, system = after.ru_utime - before.ru_utime, after.ru_stime - before.ru_stime
+    seconds = sum(row.duration for row in rows)
     print(f"the command's own process: {seconds / (user + system):,.0f}")
     print(f"the same without the kernel's copying, which threads do side by side: {seconds / user:,.0f}")
 
@@ -129,12 +147,16 @@ def command(rows: list[Row], lists: Lists) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, default=SHARED / "librispeech")
-    data = parser.parse_args().data
+    parser.add_argument("--cache", type=Path, help="as for benchmarks.accuracy")
+    args = parser.parse_args()
+    data = args.data
     tokenizer = jaxbias.load_tokenizer(DEFAULT_MODEL, blank_id=8192)
     tables = jaxbias.compile_vocabulary(jaxbias.load_vocabulary(data / "terms-2000.txt"), tokenizer)
     lists, rows = Lists(tokenizer, Options(tables=tables)), read_manifest(data / "manifest.jsonl")
     reading(rows, read_manifest(data / "manifest-own-terms.jsonl"), lists)
     command(rows, lists)
+    if args.cache:
+        real_transcripts(data / "manifest.jsonl", lists, args.cache / "librispeech")
 
 
 if __name__ == "__main__":

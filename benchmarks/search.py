@@ -22,6 +22,7 @@ import jax
 
 import jaxbias
 from benchmarks.encoded import batches, read_rows
+from benchmarks.timing import spread
 from tests.paths import SHARED
 
 # The slower system, the faster, and the least and most that their ratio of seconds may be.
@@ -31,10 +32,6 @@ RATIOS = [
     ("search, greedy, 20,000 terms", "search, greedy, no list", 0, 1.15),
     ("search, beam 4, 20,000 terms", "search, beam 4, no list", 0, 1.15),
 ]
-
-
-def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
 def main() -> int:

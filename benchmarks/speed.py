@@ -1,6 +1,6 @@
 """Times Parakeet in jaxbias beside transformers, on the same audio and cores, taking turns.
 
-    python benchmarks/speed.py files|encoder|start ../shared/librispeech [--dtype D] [--clips N] [--rounds N]
+    python -m benchmarks.speed files|encoder|start ../shared/librispeech [--dtype D] [--every N] [--rounds N]
 
 files    files to text: jaxbias with terms-2000.txt and the guard, greedy and beam 4; transformers with no list
 encoder  the encoder's useful FLOP/s, against the fastest of several large matrix products
@@ -10,15 +10,14 @@ Needs the `compare` extra. Exits with 1 if a ratio is below its floor.
 """
 
 import argparse
-import collections
 import contextlib
 import functools
+import itertools
 import json
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,37 +27,21 @@ import numpy as np
 import psutil
 
 import jaxbias
-from jaxbias.audio import SAMPLE_RATE
+from benchmarks.encoded import read_rows
+from benchmarks.timing import spread, take_turns
 from jaxbias.bulk.batching import Batcher
 from jaxbias.bulk.devices import choose_dtype, choose_resources, open_model
 from jaxbias.evaluation import score
 from jaxbias.hub import DEFAULT_MODEL
+from jaxbias.models import Model
 from jaxbias.models.checkpoint import Checkpoint
 from jaxbias.models.conformer import ConformerConfig
-from jaxbias.models.layers import einsum
+from jaxbias.models.layers import einsum, on_cpu
+from jaxbias.models.padding import parts
 
 Rows = list[dict[str, Any]]
-Figures = dict[str, list[float]]  # by system, one for each round
 
 PRODUCTS = [(512, 1024, 4096), (2048, 1024, 4096), (2048, 2048, 2048)]  # rows, inner width, columns
-
-
-def take_turns(systems: Mapping[str, Callable[[], Any]], rounds: int) -> tuple[Figures, dict[str, list[Any]]]:
-    """Each system's seconds and results. A first round, which compiles and fills caches, is printed and left out."""
-    seconds, results = collections.defaultdict(list), collections.defaultdict(list)
-    for _ in range(1 + rounds):
-        for name, run in systems.items():
-            start = time.perf_counter()
-            results[name].append(run())
-            seconds[name].append(time.perf_counter() - start)
-    for name in systems:
-        del results[name][0]
-        print(f"{name}: first {seconds[name].pop(0):.2f} s, then {spread(seconds[name])} s", flush=True)
-    return seconds, results
-
-
-def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
 
 
 def holds(label: str, above: list[float], below: list[float], floor: float) -> bool:
@@ -73,7 +56,9 @@ def peer_command(args: argparse.Namespace, files: list[str]) -> list[str]:
 
 
 def files_to_text(args: argparse.Namespace, rows: Rows) -> bool:
-    files, model = [row["path"] for row in rows], open_model(DEFAULT_MODEL, args.dtype)
+    rows = rows[args.every // 2 :: args.every]
+    print(f"{len(rows)} clips, {sum(row['duration'] for row in rows):.0f} s")
+    files, model = [str(row["path"]) for row in rows], open_model(DEFAULT_MODEL, args.dtype)
     terms = args.folder / "terms-2000.txt"
 
     def ours(beam_size: int) -> list[str]:
@@ -103,18 +88,35 @@ def useful_flops(sizes: ConformerConfig, frames: int) -> float:
     return 2.0 * frames * (subsampling + sizes.num_hidden_layers * layer)
 
 
+def padding(model: Model, batches: list[list[np.ndarray]]) -> float:
+    """The share of what is encoded that is not audio."""
+    padded = 0
+    for batch in batches:
+        lengths = [len(clip) and model.padded_length(len(clip)) for clip in batch]
+        padded += (
+            sum(len(rows) * lengths[rows[0]] for rows in parts(lengths)) if on_cpu() else len(batch) * max(lengths)
+        )
+    return 1 - sum(len(clip) for batch in batches for clip in batch) / padded
+
+
 def encoder(args: argparse.Namespace, rows: Rows) -> bool:
     model = open_model(DEFAULT_MODEL, args.dtype)
     batcher: Batcher[np.ndarray] = Batcher(choose_resources().capacity)
-    for clip in (jaxbias.load_audio(row["path"]) for row in rows):
+    for clip in (jaxbias.load_audio(row["path"]) for row in sorted(rows, key=lambda row: row["path"])):
         batcher.put(clip, model.padded_length(len(clip)), wait=False)
     batcher.close()
     batches = [clips + [np.zeros(0, np.float32)] * (size - len(clips)) for clips, size in iter(batcher.take, None)]
+    chosen = batches[args.every // 2 :: args.every]
+    print(f"padding: {padding(model, chosen):.1%} of {len(chosen)} batches, and {padding(model, batches):.1%} of all")
     sizes = Checkpoint.open(DEFAULT_MODEL).settings(ConformerConfig, "encoder_config")
+    in_turn = itertools.cycle(chosen)
 
     def encode() -> float:
-        encoded = jax.block_until_ready([model.encode(batch) for batch in batches])
-        return sum(useful_flops(sizes, frames) for batch in encoded for frames in batch.lengths.tolist())
+        encoded = jax.block_until_ready(model.encode(next(in_turn)))
+        return sum(useful_flops(sizes, frames) for frames in encoded.lengths.tolist())
+
+    for _ in chosen[1:]:  # the first round compiles the last
+        encode()
 
     product = jax.jit(functools.partial(einsum, "mk,nk->mn", dtype=jnp.dtype("float32")))
 
@@ -128,12 +130,10 @@ def encoder(args: argparse.Namespace, rows: Rows) -> bool:
     for m, k, n in PRODUCTS:
         operands = (jax.random.normal(jax.random.key(0), (size, k), args.dtype) for size in (m, n))
         systems[f"product {m}x{k}x{n}"] = functools.partial(multiply, *operands)
-    seconds, flops = take_turns(systems, args.rounds)
+    seconds, flops = take_turns(systems, args.rounds * len(chosen))
     rates = {name: (np.array(flops[name]) / seconds[name] / 1e9).tolist() for name in systems}
     for name in systems:
         print(f"{name}: {spread(rates[name])} GFLOP/s")
-    padded = sum(len(batch) * model.padded_length(max(map(len, batch))) for batch in batches) / SAMPLE_RATE
-    print(f"padding: {1 - sum(row['duration'] for row in rows) / padded:.1%} of the batches")
     ours = rates.pop("encoder")
     return holds("encoder against the fastest product", ours, max(rates.values(), key=statistics.median), 0.75)
 
@@ -154,7 +154,7 @@ def peak_gigabytes(command: list[str]) -> float:
 
 
 def start(args: argparse.Namespace, rows: Rows) -> bool:
-    clip = min(rows, key=lambda row: abs(row["duration"] - 11))["path"]
+    clip = str(min(rows, key=lambda row: abs(row["duration"] - 11))["path"])
     print(Path(clip).name)
     options = ["--dtype", args.dtype, "--vocab", str(args.folder / "terms-2000.txt")]
     commands = {
@@ -175,18 +175,13 @@ def main() -> int:
     parser.add_argument("comparison", choices=comparisons)
     parser.add_argument("folder", type=Path, help="holds manifest.jsonl and terms-2000.txt")
     parser.add_argument("--dtype", default=choose_dtype(), help="for both sides")
-    parser.add_argument(
-        "--clips", type=int, metavar="N", help="use the N nearest the mean length, which batch as a long job's clips do"
-    )
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth clip, or batch, by length")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peer-python", default=sys.executable, help="that of an environment with transformers")
     parser.add_argument("--peer-batch-seconds", type=float, default=64.0)
     args = parser.parse_args()
-    lines = (args.folder / "manifest.jsonl").read_text(encoding="utf-8").splitlines()
-    rows = [row | {"path": str(args.folder / row["audio_filepath"])} for row in map(json.loads, lines)]
-    mean = statistics.mean(row["duration"] for row in rows)
-    rows = sorted(rows, key=lambda row: abs(row["duration"] - mean))[: args.clips] if args.clips else rows
-    print(f"{len(rows)} clips, {sum(row['duration'] for row in rows):.0f} s, {args.dtype}")
+    rows = read_rows(args.folder / "manifest.jsonl")
+    print(args.dtype)
     return 0 if comparisons[args.comparison](args, rows) else 1
 
 
