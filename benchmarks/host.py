@@ -4,7 +4,8 @@
 
 Readers and formatters are processes, so they scale with the cores. What is left in the command's own process sets
 the ceiling. It is measured on the real pipeline, with the device replaced by one that answers at once: the tokens of
-a reference transcript, where the plain search has a letter wrong in every listed word. All figures are in CPU time.
+a reference transcript, where the plain search has a letter wrong in every listed word. All figures are in CPU time,
+with the caches of words warm, as in a long job.
 With a folder for encoder states, the guard and formatting are also timed on what Parakeet really writes.
 """
 
@@ -82,6 +83,8 @@ def reading(rows: list[Row], own_terms: list[Row], lists: Lists) -> None:
 
 class InstantModel(Model):
     """Packs and gates a batch as a model does, and computes nothing."""
+
+    _in_parts = Model._at_once  # as beside an accelerator
 
     def forward(self, x: Any, lengths: Any) -> tuple[Any, Any]:
         return jnp.zeros((len(x), x.shape[1] // FRAME, 1)), lengths // FRAME

@@ -131,7 +131,11 @@ def encoder(args: argparse.Namespace, rows: Rows) -> bool:
         operands = (jax.random.normal(jax.random.key(0), (size, k), args.dtype) for size in (m, n))
         systems[f"product {m}x{k}x{n}"] = functools.partial(multiply, *operands)
     seconds, flops = take_turns(systems, args.rounds * len(chosen))
-    rates = {name: (np.array(flops[name]) / seconds[name] / 1e9).tolist() for name in systems}
+
+    def by_round(figures: list[float]) -> np.ndarray:
+        return np.reshape(figures, (args.rounds, len(chosen))).sum(axis=1)
+
+    rates = {name: (by_round(flops[name]) / by_round(seconds[name]) / 1e9).tolist() for name in systems}
     for name in systems:
         print(f"{name}: {spread(rates[name])} GFLOP/s")
     ours = rates.pop("encoder")

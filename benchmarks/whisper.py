@@ -1,6 +1,6 @@
 """Measures Whisper in jaxbias beside Whisper in transformers, in float32. Needs the `compare` extra.
 
-    python benchmarks/whisper.py parity|lists|prompt|speed ../shared/librispeech [--clips 0:200] [--cache DIR]
+    python -m benchmarks.whisper parity|lists|prompt|speed ../shared/librispeech [--clips 0:200] [--cache DIR]
 
 parity  no list, greedy: how many texts are identical
 lists   error rates with terms-2000.txt
@@ -23,6 +23,7 @@ from typing import Any
 import numpy as np
 
 import jaxbias
+from benchmarks.timing import spread
 from jaxbias.audio.windows import WINDOW_SECONDS
 from jaxbias.evaluation import Score, score
 
@@ -73,7 +74,10 @@ class Bench:
 
     def ours(self, tables: Callable[[list[Row]], Any], **options: Any) -> list[jaxbias.Transcript]:
         found = (jaxbias.decode_batch(self.encoded(rows), tables(rows), **options) for rows in self.batches())
-        return [transcript for batch in found for transcript in batch]
+        transcripts = [transcript for batch in found for transcript in batch]
+        growth = [len(each.tokens) - len(self.model.tokenizer.encode(" " + each.plain_text)) for each in transcripts]
+        print(f"the search wrote from {min(growth):+} to {max(growth):+} tokens more than the plain text has")
+        return transcripts
 
     def theirs(self, *, prompted: bool = False) -> list[str]:
         """The texts of transformers."""
@@ -179,7 +183,7 @@ def speed(bench: Bench, args: argparse.Namespace) -> bool:
     rates = sum(row["duration"] for row in bench.rows) / seconds[1:].sum(axis=0)
     for system, rate, first in zip(systems, rates, seconds[0], strict=True):
         print(f"{system:24} {rate:5.1f} s of audio a second; the warm-up took {first:.0f} s")
-    print(f"ratio: {rates[0] / rates[1]:.2f}; batch by batch {np.round(seconds[1:, 1] / seconds[1:, 0], 2)}")
+    print(f"ratio: {rates[0] / rates[1]:.2f}; batch by batch {spread((seconds[1:, 1] / seconds[1:, 0]).tolist())}")
     return bool(rates[0] >= rates[1])
 
 

@@ -81,15 +81,15 @@ class Checkpoint:
                 more = f" and {len(names) - 1} more" if len(names) > 1 else ""
                 raise self._misfit(f"{fault} weight {min(names)}{more}")
 
-        def read(name: str) -> jax.Array:
+        def read(name: str) -> np.ndarray:
             tensor, shape = tensors[name](), weights[name].shape
             if tensor.shape != shape:
                 raise self._misfit(f"stores {name} with shape {tensor.shape}, not {shape}")
-            return jax.device_put(_on_own_pages(tensor, dtype) if tensor.ndim > 1 else tensor.astype(np.float32))
+            return _on_own_pages(tensor, dtype) if tensor.ndim > 1 else tensor.astype(np.float32)
 
         with ThreadPoolExecutor(_READERS) as pool:
             for weight, value in zip(weights.values(), pool.map(read, weights), strict=True):
-                weight.set_value(value)
+                weight.set_value(jax.device_put(value))
 
     def _misfit(self, fault: str) -> ModelError:
         return ModelError(f"{self.name} {fault}; its configuration and weights must come from the same model")

@@ -124,7 +124,8 @@ def attend(queries: jax.Array, source: KeysValues, visible: jax.Array | None = N
 
 
 def gelu(x: jax.Array) -> jax.Array:
-    return x * (1 + jax.lax.erf(x * 0.5**0.5)) / 2  # jax.nn.gelu goes by erfc, which takes a CPU three times as long
+    """jax.nn.gelu goes by erfc, which takes a CPU three times as long. This sum needs float32."""
+    return (x * (1 + jax.lax.erf(x.astype(jnp.float32) * 0.5**0.5)) / 2).astype(x.dtype)
 
 
 class Block(nnx.Module):

@@ -112,16 +112,17 @@ class Bias(NamedTuple):
 
     def add(self, state: jax.Array, scores: jax.Array) -> jax.Array:
         """float32[V]: `scores` with the bonuses."""
-        return sum((self.strengths[i] * automaton.bonus(state[i]) for i, automaton in self._present()), scores)
+        return sum((self.strengths[i] * automaton.bonus(state[i]) for i, automaton in self.present()), scores)
 
     def advance(self, state: jax.Array, token: jax.Array) -> jax.Array:
         """A list at strength 0 stays where it is, so that it keeps no two hypotheses from merging."""
-        after = {i: automaton.advance(state[i], token) for i, automaton in self._present()}
+        after = {i: automaton.advance(state[i], token) for i, automaton in self.present()}
         return jnp.where(self.strengths > 0, jnp.stack([after.get(i, state[i]) for i in range(2)]), state)
 
     def settle(self, state: jax.Array) -> jax.Array:
-        owed = (self.strengths[i] * automaton.settle(state[i]) for i, automaton in self._present())
+        owed = (self.strengths[i] * automaton.settle(state[i]) for i, automaton in self.present())
         return sum(owed, jnp.float32(0))
 
-    def _present(self) -> list[tuple[int, Automaton]]:
+    def present(self) -> list[tuple[int, Automaton]]:
+        """The lists that there are, each with its place in a state."""
         return [(i, automaton) for i, automaton in enumerate((self.common, self.own)) if automaton is not None]

@@ -8,18 +8,15 @@ import jax.numpy as jnp
 from jaxbias.search.automaton import Bias
 from jaxbias.search.beam import DEAD, SHORTLIST, SPARE_TOKENS, merge_equal
 from jaxbias.search.records import PAD, Wording, select
+from jaxbias.search.refund import refunded
 
 # Text is in a loop once it has said something this many times in a row, and this many of its tokens are repeats.
 LOOP_ROUNDS, LOOP_TOKENS = 3, 12
 PLAUSIBLE = 6.0  # no bonus lifts a token that the model puts this far below its best
-# A match is paid at most this share of what its tokens cost. Nothing ties such a model's tokens to frames, so a term
-# that earned more than it cost would be worth writing anywhere in the text, and again after itself.
-REFUND = 0.9
-_ROUNDING = 1e-3
 
 
 class TextBeam(NamedTuple):
-    """One row's hypotheses, best first. Every field has a leading axis K."""
+    """One row's hypotheses, best first by their mean score a token. Every field has a leading axis K."""
 
     tokens: jax.Array  # int32[K, U], PAD past the length
     scores: jax.Array  # float32[K, U], the model's own log-probabilities, 0 past the length
@@ -27,7 +24,7 @@ class TextBeam(NamedTuple):
     length: jax.Array  # int32[K], the end token included
     last: jax.Array  # int32[K], the token that the model reads next
     total: jax.Array  # float32[K], bonuses included
-    excess: jax.Array  # float32[K], the open match's bonuses less REFUND of its cost; above 0, it is not in the total
+    room: jax.Array  # float32[K], the most that the open match can be paid
     match: jax.Array  # int32[K, 2], the state of the bias
     digest: jax.Array  # uint32[K]
     echoes: jax.Array  # int32[K, U]: at p - 1, how many tokens at the end each equal the one p before
@@ -40,9 +37,8 @@ class TextBeam(NamedTuple):
 
         def empty(total: jax.Array) -> TextBeam:
             text = zeros + PAD, zeros.astype(jnp.float32), zeros, jnp.int32(0), token
-            return cls(
-                *text, total, jnp.float32(0), bias.start(), jnp.uint32(0), zeros, jnp.bool(False), jnp.bool(True)
-            )
+            credit = total, jnp.float32(0), bias.start()
+            return cls(*text, *credit, jnp.uint32(0), zeros, jnp.bool(False), jnp.bool(True))
 
         return jax.vmap(empty)(jnp.full(size, DEAD, jnp.float32).at[0].set(0))
 
@@ -58,7 +54,7 @@ class TextBeam(NamedTuple):
             return jnp.where(periods <= place, hyp.tokens[place - periods], width)
 
         def offer(hyp: TextBeam, own: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
-            gains, excess = _rewarded(own, hyp.excess, hyp.match, bias, end_id)
+            gains, rooms = refunded(bias, hyp.match, hyp.room, own, end_id)
             ending = jnp.where(hyp.done, 0, gains[end_id])
             looping = hyp.echoes >= jnp.maximum((LOOP_ROUNDS - 1) * periods, LOOP_TOKENS)
             allowed = own.at[jnp.where(looping, earlier(hyp), width)].set(DEAD, mode="drop")
@@ -66,7 +62,7 @@ class TextBeam(NamedTuple):
             gains, tokens = jax.lax.top_k(gains, 1 if size == 1 else min(size + SPARE_TOKENS, width))
             only_the_end = jnp.full_like(gains, DEAD).at[0].set(ending), jnp.full_like(tokens, end_id)
             gains, tokens = select(hyp.done | must_end, only_the_end, (gains, tokens))
-            return gains, tokens, excess[tokens]
+            return gains, tokens, rooms[tokens]
 
         def take(choice: jax.Array) -> TextBeam:
             slot, token = choice // tokens.shape[1], tokens.ravel()[choice]
@@ -78,7 +74,7 @@ class TextBeam(NamedTuple):
                 hyp.length + 1,
                 token,
                 hyp.total,
-                excess.ravel()[choice],
+                rooms.ravel()[choice],
                 jnp.where(token == end_id, bias.start(), bias.advance(hyp.match, token)),
                 wording.extend(hyp.digest, token),
                 jnp.where(earlier(hyp) == token, hyp.echoes + 1, 0),
@@ -89,23 +85,11 @@ class TextBeam(NamedTuple):
 
         own = jax.nn.log_softmax(logits)
         finite = self.finite.all() & jnp.isfinite(logits).all()
-        gains, tokens, excess = jax.vmap(offer)(self, own)
+        gains, tokens, rooms = jax.vmap(offer)(self, own)
         totals = jnp.maximum(jnp.nan_to_num(self.total[:, None] + gains, nan=DEAD), DEAD)
-        offers = jax.vmap(take)(jax.lax.top_k(totals.ravel(), min(SHORTLIST * size, totals.size))[1])
+        means = totals / (self.length + ~self.done)[:, None]
+        offers = jax.vmap(take)(jax.lax.top_k(means.ravel(), min(SHORTLIST * size, means.size))[1])
         identity = jnp.column_stack([offers.done, offers.match, offers.digest.astype(jnp.int32)])
         offers = offers._replace(total=merge_equal(offers.total, identity))
-        _, best = jax.lax.top_k(offers.total, size)
+        _, best = jax.lax.top_k(offers.total / offers.length, size)
         return select(self.done[0], self, jax.tree.map(lambda field: field[best], offers))
-
-
-def _rewarded(
-    own: jax.Array, excess: jax.Array, match: jax.Array, bias: Bias, end_id: int
-) -> tuple[jax.Array, jax.Array]:
-    """What each token would add to a hypothesis's total, and its excess after that. Both float32[V]."""
-    settled, zeros = bias.settle(match), jnp.zeros_like(own)
-    bonus = bias.add(match, zeros).at[end_id].add(settled)
-    goes_on = bonus > settled + bias.add(bias.start(), zeros) + _ROUNDING  # it earns more than in a new match
-    closing = jnp.minimum(bonus, settled)  # otherwise this much of the bonus belongs to the match that it ends
-    after = jnp.where(goes_on, excess, -closing) + bonus + REFUND * own
-    withheld = jax.nn.relu(after) + jnp.where(goes_on, 0, jax.nn.relu(excess + closing))
-    return own + bonus + jax.nn.relu(excess) - withheld, after

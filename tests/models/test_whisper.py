@@ -6,13 +6,16 @@ import os
 import re
 import subprocess
 import sys
+from unittest import mock
 
 import jax
 import numpy as np
 import pytest
 
 from jaxbias import EncoderOutput, compile_vocabulary, decode_batch, decode_tokens, load_model
+from jaxbias.decoding import device
 from jaxbias.errors import InputError, ModelError
+from jaxbias.search import attention
 from tests.models import random_whisper
 from tests.models.random_whisper import ID, LANGUAGES, SECONDS, TEXT, clips
 from tests.paths import ROOT
@@ -113,13 +116,14 @@ def test_the_prompt_follows_the_model_and_the_language(folder, model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "beam_size", "width"), [("float32", 4, 16), ("bfloat16", 1, 16), ("bfloat16", 1, 40)]
+    ("dtype", "beam_size", "width"), [("float32", 4, 16), ("bfloat16", 4, 16), ("bfloat16", 1, 40)]
 )
 def test_encoder_and_searches_lower_for_accelerators_and_never_round_float32(
     tmp_path, tables, monkeypatch, dtype, beam_size, width
 ):
     model = load_model(random_whisper.save(tmp_path, width=width), dtype=dtype)
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    monkeypatch.setattr(attention, "USUAL_PLACES", 5 if beam_size == 1 else 99)  # 5 adds the loop for long texts
 
     def run(samples, lengths):
         encoded = EncoderOutput(*model.forward(samples, lengths), model.decoder)
@@ -140,7 +144,11 @@ def texts_on_all_devices(folder):
     model = load_model(folder).replicate(jax.devices())
     encoded = model.encode(clips())
     assert [len(shard.data) for shard in encoded.states.addressable_shards] == [2, 2]
-    found = decode_batch(encoded, compile_vocabulary(TERMS, model.tokenizer), strength=4, guard=False)
+    attention.USUAL_PLACES = 5  # so that the cache must grow
+    with mock.patch.object(device, "_search", wraps=device._search) as search:
+        found = decode_batch(encoded, compile_vocabulary(TERMS, model.tokenizer), strength=4, guard=False)
+    program = device._search.lower(*search.call_args.args).compile().as_text()
+    assert not re.search(r"all-(reduce|gather|to-all)|collective-|reduce-scatter", program)
     print(json.dumps([result.text for result in found]))
 
 

@@ -19,35 +19,23 @@ def continues_a_loop(text, token):
     return False
 
 
-def credit(automaton, text):
-    """All that the bonuses of `text` add up to at strength 1."""
-    state, earned = 0, 0.0
-    for token in text:
-        if token == END:
-            earned += automaton.completion[state] - automaton.potential[state]
-            return earned, 0
-        if not automaton.inert[token]:
-            earned += automaton.rows.gains[state, token] - automaton.potential[state]
-            earned += automaton.closes[token] * automaton.completion[state]
-            state = automaton.rows.targets[state, token]
-    return earned, int(state)
-
-
 def worth(automaton, strength, text, scores):
-    """The sum of the model's `scores`, and each match's bonuses up to REFUND of what its tokens cost."""
-    matches = [[0.0, 0.0]]  # the bonuses and the cost of each
-    for place, (token, score) in enumerate(zip(text, scores, strict=True)):
-        before, after, ended, alone = (
-            strength * credit(automaton, tokens)[0]
-            for tokens in (text[:place], text[: place + 1], (*text[:place], END), (token,))
-        )
-        if after <= ended + alone + 1e-3:  # the token does not carry the match on
-            matches[-1][0] += min(after, ended) - before
-            matches.append([0.0, 0.0])
-            before = min(after, ended)
-        matches[-1][0] += after - before
-        matches[-1][1] -= score
-    return sum(scores) + sum(min(bonuses, REFUND * cost) for bonuses, cost in matches)
+    """The sum of the model's `scores` and of what the list pays for `text`, and the state that it reaches."""
+    gains, potential, completion = (
+        strength * table for table in (automaton.rows.gains, automaton.potential, automaton.completion)
+    )
+    state, banked, unpaid = 0, 0.0, 0.0
+    for token, score in zip(text, scores, strict=True):
+        if token == END:
+            return sum(scores) + banked + min(completion[state], unpaid), 0
+        if automaton.inert[token]:
+            continue
+        if automaton.closes[token]:
+            paid = min(completion[state], unpaid)
+            banked += paid
+            unpaid = unpaid - max(paid, 0) if gains[state, token] > gains[0, token] else 0.0
+        state, unpaid = int(automaton.rows.targets[state, token]), unpaid - REFUND * score
+    return sum(scores) + banked + min(potential[state], unpaid), state
 
 
 @dataclasses.dataclass
@@ -60,6 +48,10 @@ class Hypothesis:
     def done(self):
         return self.text[-1:] == (END,)
 
+    @property
+    def mean(self):
+        return self.total / len(self.text)
+
 
 def search(log_probabilities, automaton, strength, says, size, allowance):
     """The best text, its end included. `says[token]` is what a token adds to the wording."""
@@ -67,26 +59,29 @@ def search(log_probabilities, automaton, strength, says, size, allowance):
     def offers(hyp):
         if hyp.done:
             return [hyp]
-        own, before = log_probabilities(hyp.text), worth(automaton, strength, hyp.text, hyp.scores)
+        own, before = log_probabilities(hyp.text), worth(automaton, strength, hyp.text, hyp.scores)[0]
         found = []
         allowed = [token for token in range(len(own)) if not continues_a_loop(hyp.text, token)]
         plausible = [token for token in allowed if own[token] >= max(own[other] for other in allowed) - PLAUSIBLE]
         for token in [END] if len(hyp.text) >= allowance else plausible:
             text, scores = (*hyp.text, token), (*hyp.scores, own[token])
-            found.append(Hypothesis(text, scores, hyp.total + worth(automaton, strength, text, scores) - before))
+            found.append(Hypothesis(text, scores, hyp.total + worth(automaton, strength, text, scores)[0] - before))
         return best(found, 1 if size == 1 else size + 2)
 
     def best(hypotheses, count):
-        return sorted(hypotheses, key=lambda hyp: -hyp.total)[:count]
+        return sorted(hypotheses, key=lambda hyp: -hyp.mean)[:count]
 
     beam = [Hypothesis((), (), 0.0)]
     while not beam[0].done:
         groups = {}
         for hyp in best([offer for parent in beam for offer in offers(parent)], 4 * size):
             wording = "".join(says[token] for token in hyp.text)
-            groups.setdefault((hyp.done, credit(automaton, hyp.text)[1], wording), []).append(hyp)
+            _, state = worth(automaton, strength, hyp.text, hyp.scores)
+            groups.setdefault((hyp.done, state, wording), []).append(hyp)
         merged = [
-            dataclasses.replace(best(group, 1)[0], total=np.logaddexp.reduce([hyp.total for hyp in group]))
+            dataclasses.replace(
+                max(group, key=lambda hyp: hyp.total), total=np.logaddexp.reduce([hyp.total for hyp in group])
+            )
             for group in groups.values()
         ]
         beam = best(merged, size)

@@ -78,7 +78,9 @@ def automaton_of(targets, potential, completion, closes):
 
 
 def random_automaton(rng):
-    return automaton_of(rng.integers(0, 3, (3, V)), [0, *rng.random(2) * 2], [0, *rng.random(2)], rng.random(V) < 0.5)
+    return automaton_of(
+        rng.integers(0, 3, (3, V)), [0, *rng.random(2) * 3 - 1], [0, *rng.random(2) * 2 - 1], rng.random(V) < 0.5
+    )
 
 
 def term_a_b():
@@ -147,6 +149,13 @@ def test_a_match_is_paid_nine_tenths_of_its_cost_and_nothing_of_another_match():
     assert second_term(0.16) == [C, C]  # 0.833, against 0.84
 
 
+def test_a_beam_does_not_stop_at_an_unlikely_end_to_spare_the_cost_of_the_rest():
+    said = [[A, B, C][token] for token in np.random.default_rng(0).integers(3, size=38)]
+    steps = [{token: 0, 2: -1.7} for token in said]
+    steps[10][END] = -3.5
+    assert list(map(text, search(script(*steps), term_a_b(), 0))) == [said] * 3
+
+
 def test_times_follow_the_attention_of_the_winning_hypothesis():
     rng = np.random.default_rng(5)
     states = random_states(rng)
@@ -189,7 +198,7 @@ def test_strength_zero_is_the_plain_search():
             [A, STAMP, B],
             id="a stamp keeps the match",
         ),
-        pytest.param([{STAMP: 0, A: -1}, {B: 0}], [STAMP, B], [A, B], [A, B], id="a stamp earns nothing"),
+        pytest.param([{A: 0}, {STAMP: 0, B: -1}], [A, STAMP], [A, B], [A, B], id="a stamp earns nothing"),
         pytest.param([{A: 0}, {END: 0, B: -1}], [A], [A, B], [A, B], id="the end pays back an open match"),
         pytest.param(
             [{A: 0}, {B: 0}, {END: 0, C: -1}], [A, B], [A, B], [A, B], id="the end keeps a whole term's credit"
