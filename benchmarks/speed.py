@@ -52,7 +52,14 @@ def holds(label: str, above: list[float], below: list[float], floor: float) -> b
 
 def peer_command(args: argparse.Namespace, files: list[str]) -> list[str]:
     script = str(Path(__file__).with_name("transformers_peer.py"))
-    return [args.peer_python, script, DEFAULT_MODEL, args.dtype, str(args.peer_batch_seconds), *files]
+    return [
+        args.peer_python,
+        script,
+        DEFAULT_MODEL,
+        args.peer_dtype or args.dtype,
+        str(args.peer_batch_seconds),
+        *files,
+    ]
 
 
 def files_to_text(args: argparse.Namespace, rows: Rows) -> bool:
@@ -179,6 +186,7 @@ def main() -> int:
     parser.add_argument("comparison", choices=comparisons)
     parser.add_argument("folder", type=Path, help="holds manifest.jsonl and terms-2000.txt")
     parser.add_argument("--dtype", default=choose_dtype(), help="for both sides")
+    parser.add_argument("--peer-dtype", help="for transformers alone, where another is faster at the same WER")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth clip, or batch, by length")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peer-python", default=sys.executable, help="that of an environment with transformers")

@@ -65,11 +65,13 @@ class Linear(nnx.Module):
 
     def __call__(self, x: jax.Array) -> jax.Array:
         y = einsum("...i,oi->...o", x, self.weight[...].reshape(self.weight.shape[:2]), working_dtype(x.dtype))
-        return (y if self.bias is None else y + self.bias[...]).astype(x.dtype)
+        return self.add_bias(y).astype(x.dtype)
 
     def of_vector(self, x: jax.Array) -> jax.Array:
         """The same for float32[inputs], as a search needs it."""
-        y = matvec(self.weight[...], x)
+        return self.add_bias(matvec(self.weight[...], x))
+
+    def add_bias(self, y: jax.Array) -> jax.Array:
         return y if self.bias is None else y + self.bias[...]
 
 

@@ -56,7 +56,7 @@ def _listen(attention: Attention, x: jax.Array, audio: States | KeysValues) -> t
     each_head = jax.vmap(matvec, (None, 0))
     shares = jax.nn.softmax(each_head(audio.by_frame, einsum("he,hed->hd", query, to_keys)))
     heard = jax.vmap(matvec)(to_values, each_head(audio.by_channel, shares))
-    return heard + attention.v_proj.bias[...].reshape(query.shape), shares
+    return attention.v_proj.add_bias(heard.ravel()).reshape(heard.shape), shares
 
 
 class DecoderBlock(Block):

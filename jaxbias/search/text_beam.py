@@ -54,10 +54,12 @@ class TextBeam(NamedTuple):
             return jnp.where(periods <= place, hyp.tokens[place - periods], width)
 
         def offer(hyp: TextBeam, own: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
-            gains, rooms = refunded(bias, hyp.match, hyp.room, own, end_id)
+            gains, rooms = refunded(bias, hyp.match, hyp.room, own, earlier(hyp), end_id)
             ending = jnp.where(hyp.done, 0, gains[end_id])
             looping = hyp.echoes >= jnp.maximum((LOOP_ROUNDS - 1) * periods, LOOP_TOKENS)
             allowed = own.at[jnp.where(looping, earlier(hyp), width)].set(DEAD, mode="drop")
+            if size > 1:  # a beam would take any chance to end before a hard passage
+                allowed = allowed.at[end_id].set(jnp.where(jnp.exp(own[end_id]) > 0.5, own[end_id], DEAD))
             gains = jnp.where(allowed >= allowed.max() - PLAUSIBLE, gains, DEAD)
             gains, tokens = jax.lax.top_k(gains, 1 if size == 1 else min(size + SPARE_TOKENS, width))
             only_the_end = jnp.full_like(gains, DEAD).at[0].set(ending), jnp.full_like(tokens, end_id)

@@ -41,7 +41,8 @@ class TimedText:
 
     @classmethod
     def join(cls, parts: Iterable["TimedText"]) -> "TimedText":
-        texts, marks = [], []
+        texts: list[str] = []
+        marks: list[Mark] = []
         for part in parts:
             texts.append(part.text)
             marks += part.marks

@@ -25,7 +25,7 @@ def worth(automaton, strength, text, scores):
         strength * table for table in (automaton.rows.gains, automaton.potential, automaton.completion)
     )
     state, banked, unpaid = 0, 0.0, 0.0
-    for token, score in zip(text, scores, strict=True):
+    for place, (token, score) in enumerate(zip(text, scores, strict=True)):
         if token == END:
             return sum(scores) + banked + min(completion[state], unpaid), 0
         if automaton.inert[token]:
@@ -34,7 +34,8 @@ def worth(automaton, strength, text, scores):
             paid = min(completion[state], unpaid)
             banked += paid
             unpaid = unpaid - max(paid, 0) if gains[state, token] > gains[0, token] else 0.0
-        state, unpaid = int(automaton.rows.targets[state, token]), unpaid - REFUND * score
+        state = int(automaton.rows.targets[state, token])
+        unpaid -= 0 if token in text[:place] else REFUND * score
     return sum(scores) + banked + min(potential[state], unpaid), state
 
 
@@ -62,6 +63,7 @@ def search(log_probabilities, automaton, strength, says, size, allowance):
         own, before = log_probabilities(hyp.text), worth(automaton, strength, hyp.text, hyp.scores)[0]
         found = []
         allowed = [token for token in range(len(own)) if not continues_a_loop(hyp.text, token)]
+        allowed = [token for token in allowed if token != END or size == 1 or own[END] > np.log(0.5)]
         plausible = [token for token in allowed if own[token] >= max(own[other] for other in allowed) - PLAUSIBLE]
         for token in [END] if len(hyp.text) >= allowance else plausible:
             text, scores = (*hyp.text, token), (*hyp.scores, own[token])

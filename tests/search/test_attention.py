@@ -140,13 +140,19 @@ def test_no_strength_makes_a_term_worth_adding_to_a_finished_text(strength):
     assert list(map(text, search(script(*tempting), term_a_b(), strength))) == [[C]] * 3
 
 
-def test_a_match_is_paid_nine_tenths_of_its_cost_and_nothing_of_another_match():
-    def second_term(chance):
-        steps = {A: 0}, {B: 0}, {A: np.log(chance), C: np.log(1 - chance)}, {B: 0}
-        return [text(found)[2] for found in search(script(*steps), term_a_b(), strength=10)[1:]]
+def test_a_term_competes_with_the_tenth_root_of_its_probability():
+    def firsts(chance):
+        steps = {A: np.log(chance), C: np.log(1 - chance)}, {B: 0}
+        return [text(found)[0] for found in search(script(*steps), term_a_b(), strength=10)[1:]]
 
-    assert second_term(0.17) == [A, A]  # 0.17 ** 0.1 is 0.838, against 0.83
-    assert second_term(0.16) == [C, C]  # 0.833, against 0.84
+    assert firsts(0.17) == [A, A]  # 0.17 ** 0.1 is 0.838, against 0.83
+    assert firsts(0.16) == [C, C]  # 0.833, against 0.84
+
+
+def test_a_beam_ends_only_where_the_end_is_likelier_than_not():
+    for lead, expected in (0.5, [C, B, C]), (1.0, [C]):
+        *_, beam = search(script({C: 0}, {END: lead, B: 0, 2: -0.1}, {C: 0}), term_a_b())
+        assert text(beam) == expected
 
 
 def test_a_beam_does_not_stop_at_an_unlikely_end_to_spare_the_cost_of_the_rest():

@@ -14,17 +14,19 @@ NAMES = {"val": 1, "valjean": 1, "jerome": 1}
 
 
 @jax.jit
-def step(arrays, state, room, token, cost):
+def step(arrays, state, room, written, token, cost):
     bias = Bias(arrays, None, jax.numpy.ones(2))
-    gains, rooms = refunded(bias, state, room, -cost * np.ones(len(TOKENIZER), np.float32), 0)
+    gains, rooms = refunded(bias, state, room, -cost * np.ones(len(TOKENIZER), np.float32), written, 0)
     return gains[token] + cost, bias.advance(state, token), rooms[token]
 
 
 def paid(weights, text, cost):
     arrays = compile_vocabulary([Term(term, weight=weight) for term, weight in weights.items()], TOKENIZER).arrays
     total, state, room = 0.0, np.zeros(2, np.int32), np.float32(0)
-    for piece in [*text.split(), "<|end|>"]:
-        bonus, state, room = step(arrays, state, room, PIECES.index(piece), cost)
+    written = np.full(8, len(TOKENIZER))
+    for place, token in enumerate(map(PIECES.index, [*text.split(), "<|end|>"])):
+        bonus, state, room = step(arrays, state, room, written.copy(), token, cost)
+        written[place] = token
         total += float(bonus)
     return total
 
@@ -33,7 +35,8 @@ def paid(weights, text, cost):
     ("weights", "text", "cheap", "dear"),
     [
         pytest.param(NAMES, "▁the ▁val je an , ▁the", 2.7, 7, id="a term"),
-        pytest.param(NAMES, "▁val jean ▁val jean", 3.6, 14, id="each of two"),
+        pytest.param(NAMES, "▁val jean ▁val jean", 1.8, 7, id="a repetition"),
+        pytest.param({"um": 1, "jean": 1}, "▁um ▁jean", 1.8, 6, id="each of two"),
         pytest.param(NAMES, "▁val je ska ▁the", 0, 0, id="a word that begins with a term"),
         pytest.param({"jean valjean": 1}, "▁the ▁jean ▁val jean", 2.7, 12, id="a phrase"),
         pytest.param({"jean valjean": 1}, "▁jean ▁val ▁the", 0, 0, id="half a phrase"),
