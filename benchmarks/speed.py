@@ -4,7 +4,7 @@
 
 files    files to text: jaxbias with terms-2000.txt and the guard, greedy and beam 4; transformers with no list
 encoder  the encoder's useful FLOP/s, against the fastest of several large matrix products
-start    a whole command on an 11 s clip, not run for the first time: its seconds and its peak memory
+start    a whole command on an 11 s clip, not run for the first time: its seconds to text, and its peak memory
 
 Needs the `compare` extra. Exits with 1 if a ratio is below its floor.
 """
@@ -14,6 +14,8 @@ import contextlib
 import functools
 import itertools
 import json
+import math
+import select
 import statistics
 import subprocess
 import sys
@@ -149,19 +151,21 @@ def encoder(args: argparse.Namespace, rows: Rows) -> bool:
     return holds("encoder against the fastest product", ours, max(rates.values(), key=statistics.median), 0.75)
 
 
-def peak_gigabytes(command: list[str]) -> float:
-    """Runs a command, and watches the resident memory of it and its children."""
-    peak = 0
-    with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+def first_text(command: list[str]) -> tuple[float, float]:
+    """The seconds until a command prints, and the most gigabytes that it and its children ever hold resident."""
+    peak, seconds, start = 0, math.inf, time.perf_counter()
+    with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         process.stdin.write(b"\n")
         process.stdin.close()
         while process.poll() is None:
             with contextlib.suppress(psutil.NoSuchProcess):
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
             time.sleep(0.05)
+            if select.select([process.stdout], [], [], 0)[0]:
+                seconds = min(seconds, time.perf_counter() - start)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return peak / 1e9
+    return seconds, peak / 1e9
 
 
 def start(args: argparse.Namespace, rows: Rows) -> bool:
@@ -172,10 +176,11 @@ def start(args: argparse.Namespace, rows: Rows) -> bool:
         "transformers": peer_command(args, [clip]),
         "jaxbias": [sys.executable, "-m", "jaxbias", "transcribe", clip, *options],
     }
-    systems = {name: functools.partial(peak_gigabytes, command) for name, command in commands.items()}
-    seconds, memory = take_turns(systems, args.rounds)
+    systems = {name: functools.partial(first_text, command) for name, command in commands.items()}
+    _, runs = take_turns(systems, args.rounds)
+    seconds, memory = ({name: [run[field] for run in runs[name]] for name in systems} for field in (0, 1))
     for name in systems:
-        print(f"{name}: peak memory {spread(memory[name])} GB")
+        print(f"{name}: first text after {spread(seconds[name])} s, peak memory {spread(memory[name])} GB")
     quick = holds("seconds, transformers over jaxbias", seconds["transformers"], seconds["jaxbias"], 1.0)
     return holds("memory, transformers over jaxbias", memory["transformers"], memory["jaxbias"], 1.0) and quick
 

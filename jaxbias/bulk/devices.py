@@ -11,7 +11,7 @@ import jax
 from jax._src.compilation_cache import decompress_executable
 
 from jaxbias.audio import SAMPLE_RATE
-from jaxbias.models import Model, load_model
+from jaxbias.models import Model, layers, load_model
 
 READ_TIMEOUT = 120.0
 
@@ -57,7 +57,7 @@ def choose_resources(
 ) -> Resources:
     """On a CPU the model needs nearly all the cores. Beside an accelerator the host has to keep up with it."""
     device = jax.local_devices()[0]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = layers.cores()
     if device.platform == "cpu":
         readers = workers or min(1 + cores // 8, _MAX_WORKERS)
         resources = Resources(batch_seconds=min(_SECONDS_A_CORE * cores, _MAX_CPU_SECONDS), readers=readers)

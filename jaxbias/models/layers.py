@@ -3,6 +3,8 @@
 A new module holds only the shapes of its weights. `Checkpoint.load` gives them their values.
 """
 
+import os
+
 import jax
 import jax.numpy as jnp
 from flax import nnx
@@ -18,6 +20,11 @@ def weight(*shape: int) -> nnx.Param:
 
 def on_cpu() -> bool:
     return jax.default_backend() == "cpu"
+
+
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def working_dtype(dtype: jnp.dtype) -> jnp.dtype:

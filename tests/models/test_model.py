@@ -94,11 +94,13 @@ def test_buckets_are_few_and_tight(monkeypatch, backend, step, share, count):
         ([7, 8, 7, 6], [[1, 0, 2, 3]]),
         ([5, 30, 5, 5], [[1], [0], [2, 3]]),
         ([0, 9, 0, 9], [[1, 3]]),
-        ([9, 9, 9, 0], [[0, 1, 2, 3]]),
+        ([4, 4, 4, 0], [[0, 1, 2, 3]]),
+        ([20, 20, 20, 20], [[0, 1], [2, 3]]),
         ([0, 0], []),
     ],
 )
-def test_a_batch_is_halved_where_that_pays(seconds, expected):
+def test_a_batch_is_halved_where_that_pays(monkeypatch, seconds, expected):
+    monkeypatch.setattr("jaxbias.models.padding.cores", lambda: 2)
     assert parts([16000 * each for each in seconds]) == expected
 
 
