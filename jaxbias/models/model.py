@@ -82,10 +82,10 @@ class Model:
         if not places or len(places[0]) == len(clips):
             return self._at_once(clips)
         encoded = [self._at_once([clips[row] for row in rows]) for rows in places]
-        whole = tuple(jnp.zeros((len(clips), *field.shape[1:]), field.dtype) for field in encoded[0])
+        states, frames = (jnp.zeros((len(clips), *field.shape[1:]), field.dtype) for field in encoded[0])
         for rows, part in zip(places, encoded, strict=True):
-            whole = _set_rows(*whole, np.array(rows), *part)
-        return whole[0], whole[1]
+            states, frames = _set_rows(states, frames, np.array(rows), *part)
+        return states, frames
 
     def _put(self, rows: np.ndarray) -> jax.Array:
         return jax.device_put(rows, self.mesh and NamedSharding(self.mesh, _BY_CLIP))

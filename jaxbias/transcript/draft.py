@@ -58,7 +58,7 @@ class Draft:
                 edits.append(Edit(change.term, before.text, after.text, spoken.start, spoken.end, change.start + shift))
                 kept.append(change)
                 shift += len(after) - len(before)
-        text = apply(kept, plain.timed) if kept else plain.timed
+        text = apply(kept, plain.timed)
         return Transcript(text.text, plain.timed.text, text.words(), edits, list(self.tokens))
 
 
