@@ -116,7 +116,7 @@ def test_the_prompt_follows_the_model_and_the_language(folder, model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "beam_size", "width"), [("float32", 4, 16), ("bfloat16", 4, 16), ("bfloat16", 1, 40)]
+    ("dtype", "beam_size", "width"), [("float32", 1, 16), ("float32", 4, 16), ("bfloat16", 4, 16), ("bfloat16", 1, 40)]
 )
 def test_encoder_and_searches_lower_for_accelerators_and_never_round_float32(
     tmp_path, tables, monkeypatch, dtype, beam_size, width
