@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,12 +12,14 @@ from jaxbias.bulk import storage
 from jaxbias.bulk.manifest import Row, terms_of
 from jaxbias.bulk.options import Options
 from jaxbias.errors import AudioError, InputError, ManifestError
-from jaxbias.tables import VocabTables, compile_vocabulary
+from jaxbias.tables import VocabTables, compile_vocabulary, find_problems
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.transcript import Draft, writers
 
 Channel = int | None  # None is the mix of all
 Save = Callable[[Row, Mapping[str, Any]], None]  # is given a row and the fields of its result
+
+logger = logging.getLogger(__name__)
 
 
 class OwnTables(NamedTuple):
@@ -39,13 +42,13 @@ class Lists:
             return None
         options, place = self.options, row.path + (f" from {row.offset:g} s" if row.offset else "")
         try:
+            terms = terms_of(row.fields, place, strict=options.strict)
+            unusable = {} if options.strict else dict(find_problems(terms, self.tokenizer))
+            for reason in unusable.values():
+                logger.warning("skipping a term of %s: %s", place, reason)
+            usable = [term for index, term in enumerate(terms) if index not in unusable]
             tables = compile_vocabulary(
-                terms_of(row.fields, place, strict=options.strict),
-                self.tokenizer,
-                rule=options.rule,
-                language=options.word_language,
-                base=options.tables,
-                skip_unusable=not options.strict,
+                usable, self.tokenizer, rule=options.rule, language=options.word_language, base=options.tables
             )
         except InputError as error:
             raise ManifestError(f"{place}: {error}") from None

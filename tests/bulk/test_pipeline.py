@@ -133,7 +133,7 @@ def test_formatters_in_processes_give_the_same_rows(tiny, calls, caplog):
     paths = [write_rows(calls / "in.jsonl", given)]
     options = Options(tables=jaxbias.compile_vocabulary(["kazoo"], tiny.tokenizer))
     apart = run(paths, tiny, options, lanes=2, formatters=1, format_apart=True)
-    assert "北京" in caplog.text and "1.wav, term 3: " in caplog.text
+    assert "1.wav: the model cannot write '北京'" in caplog.text and "1.wav, term 3: " in caplog.text
     assert texts(apart) == ["play the kazoo", "Zack went home"]
     assert apart == run(paths, tiny, options)
 
