@@ -14,8 +14,6 @@ import functools
 import statistics
 import string
 import sys
-import time
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -23,6 +21,7 @@ import numpy as np
 
 import jaxbias
 from benchmarks.random_model import ENCODER, HEAD, random_model
+from benchmarks.timing import spread, take_turns
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.decoding.device import search
 from jaxbias.decoding.lists import Lists
@@ -89,20 +88,6 @@ def matches_the_cpu() -> bool:
     return bool(same.all())
 
 
-def report(name: str, work: Callable[[], Any], audio_seconds: float, rounds: int) -> None:
-    times = []
-    for _ in range(1 + rounds):
-        start = time.perf_counter()
-        jax.block_until_ready(work())
-        times.append(1000 * (time.perf_counter() - start))
-    first, median = times.pop(0), statistics.median(times)
-    print(
-        f"  {name:26} {1000 * audio_seconds / median:8,.0f} s/s  {median:6.1f} ms "
-        f"({min(times):.1f} to {max(times):.1f}), first {first / 1000:.1f} s",
-        flush=True,
-    )
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--dtype", default="bfloat16")
@@ -118,15 +103,21 @@ def main() -> int:
     few, many = random_tables(model, 2000), random_tables(model, 20_000)
     searches = {"no list": (None, 1), "2,000 terms": (few, 1), "20,000 terms": (many, 1), "2,000, beam 4": (few, 4)}
 
+    def encode(audio: Any) -> None:
+        jax.block_until_ready(model.forward(*audio))
+
     def transcribe(audio: Any, tables: Any, beam_size: int) -> list[Tokens]:
         return decode(model, model.forward(*audio), tables, beam_size)
 
     for rows in args.rows:
         print(f"{rows} clips of {args.seconds} s")
-        audio, pace = jax.device_put(noise(rows, args.seconds)), (rows * args.seconds, args.rounds)
-        report("encoder alone", functools.partial(model.forward, *audio), *pace)
-        for name, options in searches.items():
-            report(name, functools.partial(transcribe, audio, *options), *pace)
+        audio = jax.device_put(noise(rows, args.seconds))
+        systems = {name: functools.partial(transcribe, audio, *options) for name, options in searches.items()}
+        seconds, _ = take_turns({"encoder alone": functools.partial(encode, audio), **systems}, args.rounds)
+        for name, times in seconds.items():
+            share = spread((np.array(times) / seconds["no list"]).tolist())
+            rate = rows * args.seconds / statistics.median(times)
+            print(f"  {name:14} {rate:8,.0f} s of audio a second, in {share} of the time with no list")
     if stats := jax.devices()[0].memory_stats():
         print(f"peak memory {stats['peak_bytes_in_use'] / 1e9:.1f} GB")
     return 0 if same else 1

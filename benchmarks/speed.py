@@ -2,7 +2,8 @@
 
     python -m benchmarks.speed files|encoder|start ../shared/librispeech [--dtype D] [--every N] [--rounds N]
 
-files    files to text: jaxbias with terms-2000.txt and the guard, greedy and beam 4; transformers with no list
+files    files to text: jaxbias with terms-2000.txt and the guard, greedy and beam 4; transformers with no list.
+         Each runs in float32 and in --dtype, and counts with the faster, unless that costs more than 0.05 of WER
 encoder  the encoder's useful FLOP/s, against the fastest of several large matrix products
 start    a whole command on an 11 s clip, not run for the first time: its seconds to text, and its peak memory
 
@@ -21,6 +22,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any
 
 import jax
@@ -52,41 +54,45 @@ def holds(label: str, above: list[float], below: list[float], floor: float) -> b
     return statistics.median(ratios) >= floor
 
 
-def peer_command(args: argparse.Namespace, files: list[str]) -> list[str]:
+def peer_command(args: argparse.Namespace, dtype: str, files: list[str]) -> list[str]:
     script = str(Path(__file__).with_name("transformers_peer.py"))
-    return [
-        args.peer_python,
-        script,
-        DEFAULT_MODEL,
-        args.peer_dtype or args.dtype,
-        str(args.peer_batch_seconds),
-        *files,
-    ]
+    return [args.peer_python, script, DEFAULT_MODEL, dtype, str(args.peer_batch_seconds), *files]
 
 
 def files_to_text(args: argparse.Namespace, rows: Rows) -> bool:
     rows = rows[args.every // 2 :: args.every]
-    print(f"{len(rows)} clips, {sum(row['duration'] for row in rows):.0f} s")
-    files, model = [str(row["path"]) for row in rows], open_model(DEFAULT_MODEL, args.dtype)
-    terms = args.folder / "terms-2000.txt"
+    files, audio_seconds = [str(row["path"]) for row in rows], sum(row["duration"] for row in rows)
+    print(f"{len(rows)} clips, {audio_seconds:.0f} s")
 
-    def ours(beam_size: int) -> list[str]:
-        return [row["pred_text"] for row in jaxbias.transcribe(files, terms, model=model, beam_size=beam_size)]
+    def ours(model: Model, beam_size: int) -> list[str]:
+        found = jaxbias.transcribe(files, args.folder / "terms-2000.txt", model=model, beam_size=beam_size)
+        return [row["pred_text"] for row in found]
 
-    with subprocess.Popen(peer_command(args, files), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
+    def theirs(peer: subprocess.Popen) -> list[str]:
+        print(file=peer.stdin, flush=True)
+        return json.loads(peer.stdout.readline())
 
-        def theirs() -> list[str]:
-            print(file=peer.stdin, flush=True)
-            return json.loads(peer.stdout.readline())
-
-        systems = {"transformers": theirs, "greedy": lambda: ours(1), "beam 4": lambda: ours(4)}
+    dtypes, systems = dict.fromkeys(["float32", args.dtype]), {}
+    with contextlib.ExitStack() as peers:
+        for dtype in dtypes:
+            command, model = peer_command(args, dtype, files), open_model(DEFAULT_MODEL, dtype)
+            peer = peers.enter_context(subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True))
+            systems[f"transformers, {dtype}"] = functools.partial(theirs, peer)
+            systems[f"greedy, {dtype}"] = functools.partial(ours, model, 1)
+            systems[f"beam 4, {dtype}"] = functools.partial(ours, model, 4)
         seconds, texts = take_turns(systems, args.rounds)
+    wer = {name: score([row["text"] for row in rows], texts[name][0], []).wer for name in systems}
     for name in systems:
-        speed = sum(row["duration"] for row in rows) / statistics.median(seconds[name])
-        wer = score([row["text"] for row in rows], texts[name][0], []).wer
-        print(f"{name}: {speed:.1f} s of audio a second, WER {wer:.2f}")
-    greedy = holds("greedy against transformers", seconds["transformers"], seconds["greedy"], 1.15)
-    return holds("beam 4 against transformers", seconds["transformers"], seconds["beam 4"], 1.0) and greedy
+        print(
+            f"{name}: {audio_seconds / statistics.median(seconds[name]):.1f} s of audio a second, WER {wer[name]:.2f}"
+        )
+
+    def fastest(system: str) -> list[float]:
+        names = [f"{system}, {dtype}" for dtype in dtypes]
+        return min((seconds[name] for name in names if wer[name] <= wer[names[0]] + 0.05), key=statistics.median)
+
+    greedy = holds("greedy against transformers", fastest("transformers"), fastest("greedy"), 1.15)
+    return holds("beam 4 against transformers", fastest("transformers"), fastest("beam 4"), 1.0) and greedy
 
 
 def useful_flops(sizes: ConformerConfig, frames: int) -> float:
@@ -154,7 +160,7 @@ def encoder(args: argparse.Namespace, rows: Rows) -> bool:
 def first_text(command: list[str]) -> tuple[float, float]:
     """The seconds until a command prints, and the most gigabytes that it and its children ever hold resident."""
     peak, seconds, start = 0, math.inf, time.perf_counter()
-    with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with psutil.Popen(command, stdin=PIPE, stdout=PIPE, stderr=subprocess.DEVNULL) as process:
         process.stdin.write(b"\n")
         process.stdin.close()
         while process.poll() is None:
@@ -173,7 +179,7 @@ def start(args: argparse.Namespace, rows: Rows) -> bool:
     print(Path(clip).name)
     options = ["--dtype", args.dtype, "--vocab", str(args.folder / "terms-2000.txt")]
     commands = {
-        "transformers": peer_command(args, [clip]),
+        "transformers": peer_command(args, args.dtype, [clip]),
         "jaxbias": [sys.executable, "-m", "jaxbias", "transcribe", clip, *options],
     }
     systems = {name: functools.partial(first_text, command) for name, command in commands.items()}
@@ -191,7 +197,6 @@ def main() -> int:
     parser.add_argument("comparison", choices=comparisons)
     parser.add_argument("folder", type=Path, help="holds manifest.jsonl and terms-2000.txt")
     parser.add_argument("--dtype", default=choose_dtype(), help="for both sides")
-    parser.add_argument("--peer-dtype", help="for transformers alone, where another is faster at the same WER")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth clip, or batch, by length")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peer-python", default=sys.executable, help="that of an environment with transformers")

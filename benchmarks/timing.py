@@ -24,4 +24,5 @@ def take_turns(systems: Mapping[str, Callable[[], Any]], rounds: int) -> tuple[F
 
 
 def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+    digits = 3 if max(values) < 0.5 else 2
+    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
