@@ -2,6 +2,7 @@
 
 import bisect
 import difflib
+import itertools
 from typing import NamedTuple
 
 from jaxbias.transcript.timed import PUNCTUATION, TimedText
@@ -12,22 +13,26 @@ class Side:
     """One of two aligned transcripts.
 
     Attributes:
-        words: those of the text matcher's atoms that are spoken.
+        keys, starts, ends: those of the text matcher's atoms that are spoken. These are its words.
         twins: for each word that the other side has too, its place there.
     """
 
     def __init__(self, timed: TimedText) -> None:
+        atoms = split_atoms(timed.text)
+        spoken = [key not in PUNCTUATION for key in atoms.keys]
         self.timed = timed
-        self.words = [atom for atom in split_atoms(timed.text) if atom.key not in PUNCTUATION]
+        self.keys: list[str] = list(itertools.compress(atoms.keys, spoken))
+        self.starts: list[int] = list(itertools.compress(atoms.starts, spoken))
+        self.ends: list[int] = list(itertools.compress(atoms.ends, spoken))
         self.twins: dict[int, int] = {}
 
     def places(self, start: int, end: int) -> range:
         """The words that start among these characters."""
-        return range(bisect.bisect_left(self.words, (start,)), bisect.bisect_left(self.words, (end,)))
+        return range(bisect.bisect_left(self.starts, start), bisect.bisect_left(self.starts, end))
 
     def span(self, places: range) -> slice:
         """The characters from the first of these words to the last."""
-        return slice(self.words[places[0]].start, self.words[places[-1]].end)
+        return slice(self.starts[places[0]], self.ends[places[-1]])
 
     def times(self, places: range) -> tuple[float, float]:
         span = self.span(places)
@@ -44,12 +49,13 @@ class Stretch(NamedTuple):
 def align(first: TimedText, second: TimedText) -> tuple[Side, Side]:
     """Most words are the same at the same moment. Only the short stretches between those need a diff."""
     ours, theirs = Side(first), Side(second)
-    our_keys, their_keys = ([word.key for word in side.words] for side in (ours, theirs))
+    our_keys, their_keys = ours.keys, theirs.keys
 
     def moments(side: Side) -> list[tuple[str, float]]:
-        return [(key, side.timed.marks[start].start) for start, _, key in side.words] + [("", 0.0)]
+        marks = side.timed.marks
+        return [*zip(side.keys, [marks[start].start for start in side.starts], strict=True), ("", 0.0)]
 
-    place_of = {moment: place for place, moment in enumerate(moments(theirs))}
+    place_of = dict(zip(moments(theirs), itertools.count()))
     i = j = 0
     for here, there in enumerate(map(place_of.get, moments(ours))):
         if there is None or there < j:
@@ -67,5 +73,5 @@ def align(first: TimedText, second: TimedText) -> tuple[Side, Side]:
 def stretch_around(places: range, side: Side) -> Stretch:
     """From the last twin before `places` to the first after them."""
     before = next((place for place in range(places.start - 1, -1, -1) if place in side.twins), -1)
-    after = next(place for place in range(places.stop, len(side.words) + 1) if place in side.twins)
+    after = next(place for place in range(places.stop, len(side.keys) + 1) if place in side.twins)
     return Stretch(range(before + 1, after), range(side.twins.get(before, -1) + 1, side.twins[after]))

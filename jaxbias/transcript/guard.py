@@ -33,8 +33,9 @@ def unguarded_changes(plain: TimedText, biased: TimedText, tables: VocabTables |
     if plain.text == biased.text:
         return []
     old, new = align(plain, biased)
-    shared = [(old.words[i], new.words[j]) for i, j in sorted(old.twins.items())[:-1]]
-    spans = [(a[:2], b[:2]) for a, b in shared if plain.text[a.start : a.end] == biased.text[b.start : b.end]]
+    twins = sorted(old.twins.items())[:-1]
+    shared = [((old.starts[i], old.ends[i]), (new.starts[j], new.ends[j])) for i, j in twins]
+    spans = [(a, b) for a, b in shared if plain.text[slice(*a)] == biased.text[slice(*b)]]
     matches = tables.matcher.find(biased.text) if tables else []
     changes, i, j = [], 0, 0
     for (i_end, i_next), (j_end, j_next) in [*spans, ((len(plain), 0), (len(biased), 0))]:

@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import itertools
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -14,15 +15,17 @@ from jaxbias.vocabulary.spellings import Spelling
 from jaxbias.vocabulary.term import Term
 
 # The units of matching: a word with its inner apostrophes, or any other character but a space or a hyphen.
-_ATOM = regex.compile(rf"{LETTER}+(?:['’]{LETTER}+)*|[^\s\-‐‑]\p{{M}}*", regex.V1)
-_ASCII_ATOM = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*|[^\s\-]")  # the same, and several times faster
+_ATOM = regex.compile(rf"({LETTER}+(?:['’]{LETTER}+)*|[^\s\-‐‑]\p{{M}}*)", regex.V1)
+_ASCII_ATOM = re.compile(r"([a-z0-9]+(?:'[a-z0-9]+)*|[^\s\-])")  # the same, and several times faster
 _fold_atom = functools.lru_cache(1 << 16)(fold)
 
 
-class Atom(NamedTuple):
-    start: int
-    end: int
-    key: str
+class Atoms(NamedTuple):
+    """The atoms of a text, in columns: most are only ever looked up, and an object for each would cost far more."""
+
+    keys: list[str]  # folded
+    starts: list[int]
+    ends: list[int]
 
 
 class Match(NamedTuple):
@@ -38,20 +41,21 @@ class Match(NamedTuple):
 
 
 @functools.lru_cache(4)  # the guard and the written forms each ask for the same few texts
-def split_atoms(text: str) -> tuple[Atom, ...]:
-    found = (_ASCII_ATOM if text.isascii() else _ATOM).finditer(text)
-    return tuple([Atom(atom.start(), atom.end(), _fold_atom(atom[0])) for atom in found])
+def split_atoms(text: str) -> Atoms:
+    parts = _ASCII_ATOM.split(text.lower()) if text.isascii() else _ATOM.split(text)  # gaps and atoms in turn
+    edges = list(itertools.accumulate(map(len, parts)))
+    return Atoms(parts[1::2] if text.isascii() else list(map(_fold_atom, parts[1::2])), edges[:-1:2], edges[1::2])
 
 
 class Matcher:
     """Matches `spellings`, by their keys, and those of `base` that they leave."""
 
     def __init__(self, spellings: dict[str, Spelling], base: "Matcher | None" = None) -> None:
-        prefixes = {key[: atom.end]: None for key in spellings if not key.isascii() or not key.isalnum()
-                    for atom in split_atoms(key)[:-1]}  # fmt: skip
+        phrases = (key for key in spellings if not key.isascii() or not key.isalnum())
+        prefixes = {key[:end]: None for key in phrases for end in split_atoms(key).ends[:-1]}
         self.spellings: Mapping[str, Spelling] = spellings
         self._prefixes: Mapping[str, None] = prefixes  # the whole atoms that a longer spelling starts with
-        self._own, self._base = spellings, base
+        self._own, self._own_prefixes, self._base = spellings, prefixes, base
         if base is not None:
             self.spellings = collections.ChainMap(spellings, base.spellings)  # type: ignore[arg-type]
             self._prefixes = collections.ChainMap(prefixes, base._prefixes)  # type: ignore[arg-type]
@@ -59,10 +63,10 @@ class Matcher:
     def find(self, text: str) -> list[Match]:
         """The terms in `text` from left to right, the longest where several start together. None overlap."""
         atoms = split_atoms(text)
+        openers = self._openers(atoms.keys)
         matches: list[Match] = []
-        for first, (start, _, key) in enumerate(atoms):
-            begins = key in self.spellings or key in self._prefixes or key.endswith(POSSESSIVE)
-            if begins and (not matches or start >= matches[-1].end) and (match := self._walk(atoms, first)[0]):
+        for first in [first for first, key in enumerate(atoms.keys) if key in openers or POSSESSIVE in key]:
+            if (not matches or atoms.starts[first] >= matches[-1].end) and (match := self._walk(atoms, first)[0]):
                 matches.append(match)
         return matches
 
@@ -84,24 +88,29 @@ class Matcher:
     def open_from(self, text: str) -> int:
         """Where a match starts that further words could still extend; `len(text)` if there is none."""
         atoms = split_atoms(text)
-        first = next((first for first in range(len(atoms)) if self._walk(atoms, first)[1]), None)
+        first = next((first for first in range(len(atoms.keys)) if self._walk(atoms, first)[1]), None)
         if first is None:
             return len(text)
-        start = atoms[first].start
+        start = atoms.starts[first]
         return min([start, *(match.start for match in self.find(text) if match.end > start)])
 
-    def _walk(self, atoms: tuple[Atom, ...], first: int) -> tuple[Match | None, bool]:
-        """The longest match that starts with `atoms[first]`, and whether the text ran out while one could grow."""
-        start = previous = atoms[first].start
+    def _openers(self, keys: list[str]) -> set[str]:
+        """Those of `keys` that are a spelling, or that one starts with."""
+        own = (self._own.keys() & keys) | (self._own_prefixes.keys() & keys)
+        return own | self._base._openers(keys) if self._base else own
+
+    def _walk(self, atoms: Atoms, first: int) -> tuple[Match | None, bool]:
+        """The longest match that starts with atom `first`, and whether the text ran out while one could grow."""
+        keys, starts, ends = atoms
+        start = end = starts[first]
         key, longest = "", None
-        for place in range(first, len(atoms)):
-            atom = atoms[place]
-            key += " " + atom.key if atom.start > previous else atom.key
-            previous = atom.end
+        for place in range(first, len(keys)):
+            key += " " + keys[place] if starts[place] > end else keys[place]
+            end = ends[place]
             if key in self.spellings:
-                longest = Match(start, atom.end, self.spellings[key])
+                longest = Match(start, end, self.spellings[key])
             elif key.endswith(POSSESSIVE) and key[:-2] in self.spellings:
-                longest = Match(start, atom.end - 2, self.spellings[key[:-2]])
+                longest = Match(start, end - 2, self.spellings[key[:-2]])
             if key not in self._prefixes:
                 return longest, False
         return longest, True
