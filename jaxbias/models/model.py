@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
@@ -60,7 +59,8 @@ class Model:
     def forward(self, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
         """The device half of `encode`: from padded samples[B, N] and lengths[B] to states[B, T, D] and lengths."""
         for stage in self.stages:
-            x, lengths = _run(stage, x, lengths, self.mesh)
+            x, changed = _run(stage, x, lengths, self.mesh)
+            lengths = lengths if changed is None else changed
         return x, lengths
 
     def replicate(self, devices: Sequence[jax.Device]) -> Self:
@@ -111,11 +111,19 @@ class Model:
 
 
 @functools.partial(jax.jit, static_argnames="mesh")
-def _run(stage: Stage, x: jax.Array, lengths: jax.Array, mesh: Mesh | None) -> tuple[jax.Array, jax.Array]:
-    if mesh is None:
-        return stage(x, lengths)
-    in_specs = (PartitionSpec(), _BY_CLIP, _BY_CLIP)
-    return jax.shard_map(operator.call, mesh=mesh, in_specs=in_specs, out_specs=_BY_CLIP)(stage, x, lengths)
+def _run(stage: Stage, x: jax.Array, lengths: jax.Array, mesh: Mesh | None) -> tuple[jax.Array, jax.Array | None]:
+    """Lengths that a stage only passes on come back as None.
+
+    So the host can read them early, and prepare the search while the device is still encoding.
+    """
+
+    def run(stage: Stage, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array | None]:
+        x, after = stage(x, lengths)
+        return x, None if after is lengths else after
+
+    if mesh is not None:
+        run = jax.shard_map(run, mesh=mesh, in_specs=(PartitionSpec(), _BY_CLIP, _BY_CLIP), out_specs=_BY_CLIP)
+    return run(stage, x, lengths)
 
 
 @functools.partial(jax.jit, donate_argnames="states")

@@ -10,7 +10,6 @@ import pytest
 
 from jaxbias import decode_batch, load_audio, load_model
 from jaxbias.hub import DEFAULT_MODEL
-from jaxbias.models.model import _run
 from tests.paths import SHARED, TINY_MODEL
 from tests.tones import hiss, speak
 
@@ -66,7 +65,7 @@ def test_every_stage_matches(pair):
     for stage, expected, mask in zip(
         pair.ours.stages, [pair.inputs["input_features"], *output.hidden_states], masks, strict=True
     ):
-        x, lengths = _run(stage, x, lengths, None)
+        x, lengths = dataclasses.replace(pair.ours, stages=(stage,)).forward(x, lengths)
         assert lengths.tolist() == mask.sum(-1).tolist()
         atol = 5e-3 if stage is pair.ours.stages[0] else 1e-3  # a logarithm magnifies rounding in a silent band
         for ours, theirs, length in zip(np.asarray(x), expected.numpy(), lengths.tolist(), strict=True):
