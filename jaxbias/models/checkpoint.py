@@ -1,29 +1,24 @@
 """A model's stored configuration, tokenizer and weights, and the strict loading of those weights."""
 
-import contextlib
 import dataclasses
-import functools
 import json
-import mmap
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 import jax
 import numpy as np
-import safetensors
 from flax import nnx
 
 from jaxbias.errors import ModelError
 from jaxbias.hub import model_file
+from jaxbias.models.tensors import Tensors, on_own_pages, open_safetensors
 from jaxbias.tokenizers import Tokenizer, load_tokenizer
 
 Config = TypeVar("Config")
-Tensors = Mapping[str, Callable[[], np.ndarray]]  # each is read when it is called
 
 _TRAINING_ONLY = "num_batches_tracked"
-_READERS = 2  # threads; the allocator keeps some 25 MB for each
+_READERS = 2  # threads
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,7 +44,7 @@ class Checkpoint:
             name,
             read_json(name, "config.json"),
             lambda blank_id: load_tokenizer(name, blank_id=blank_id),
-            lambda: _safetensors(model_file(name, "model.safetensors")),
+            lambda: open_safetensors(model_file(name, "model.safetensors")),
         )
 
     def settings(self, kind: type[Config], section: str | None = None) -> Config:
@@ -85,7 +80,7 @@ class Checkpoint:
             tensor, shape = tensors[name](), weights[name].shape
             if tensor.shape != shape:
                 raise self._misfit(f"stores {name} with shape {tensor.shape}, not {shape}")
-            return _on_own_pages(tensor, dtype) if tensor.ndim > 1 else tensor.astype(np.float32)
+            return on_own_pages(tensor, dtype) if tensor.ndim > 1 else tensor.astype(np.float32)
 
         with ThreadPoolExecutor(_READERS) as pool:
             for weight, value in zip(weights.values(), pool.map(read, weights), strict=True):
@@ -112,21 +107,3 @@ def named_weights(networks: Mapping[str, nnx.Module]) -> dict[str, nnx.Param]:
         for path, node in nnx.iter_graph(network)
         if isinstance(node, nnx.Param)
     }
-
-
-def _on_own_pages(tensor: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """A copy that a CPU device adopts as it is. Copies made on the heap would leave a tenth as much again in holes."""
-    pages = mmap.mmap(-1, tensor.size * dtype.itemsize, flags=mmap.MAP_PRIVATE)
-    with contextlib.suppress(AttributeError, OSError):  # not every kernel has them
-        pages.madvise(mmap.MADV_HUGEPAGE)
-    copy = np.frombuffer(pages, dtype).reshape(tensor.shape)
-    copy[...] = tensor
-    return copy
-
-
-def _safetensors(path: Path) -> Tensors:
-    try:
-        file = safetensors.safe_open(path, "numpy", backend="pread")  # a mapped file would double the peak memory
-    except (safetensors.SafetensorError, OSError) as error:
-        raise ModelError(f"cannot read {path} ({error}); download or copy it again") from error
-    return {name: functools.partial(file.get_tensor, name) for name in file.offset_keys()}

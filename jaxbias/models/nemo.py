@@ -9,7 +9,8 @@ from typing import Any
 
 from jaxbias import nemo_file
 from jaxbias.errors import ModelError
-from jaxbias.models.checkpoint import Checkpoint, Tensors
+from jaxbias.models.checkpoint import Checkpoint
+from jaxbias.models.tensors import Tensors
 from jaxbias.tokenizers import load_tokenizer
 
 _NETWORKS = {("ConformerEncoder", "RNNTDecoder"), ("ConformerEncoder", "ConvASRDecoder")}

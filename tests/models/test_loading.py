@@ -36,6 +36,8 @@ def edit_weights(folder, edit):
         (lambda weights: {name: value for name, value in weights.items() if name != WEIGHT}, f"lacks weight {WEIGHT};"),
         (lambda weights: weights | {"adapter.weight": np.ones(3)}, "has the unknown weight adapter.weight;"),
         (lambda weights: weights | {WEIGHT: np.ones((48, 3))}, rf"{WEIGHT} with shape \(48, 3\), not \(48, 48\)"),
+        (lambda weights: weights | {WEIGHT: np.ones((0, 48))}, rf"{WEIGHT} with shape \(0, 48\)"),
+        (lambda weights: weights | {WEIGHT: np.ones((48, 48), np.int8)}, "weights of type I8;.*before quantising"),
     ],
 )
 def test_weights_that_do_not_fit_are_named(folder, edit, message):
@@ -76,12 +78,13 @@ def test_an_unknown_dtype_is_refused():
         load_model(TINY_MODEL, dtype="float16")
 
 
-def test_weights_stored_in_bfloat16_load_in_the_dtype_asked_for(folder):
-    edit_weights(folder, lambda weights: {name: value.astype(ml_dtypes.bfloat16) for name, value in weights.items()})
+@pytest.mark.parametrize("stored", [ml_dtypes.bfloat16, np.float16, np.float64])
+def test_weights_stored_in_any_float_load_in_the_dtype_asked_for(folder, stored):
+    edit_weights(folder, lambda weights: {name: value.astype(stored) for name, value in weights.items()})
     model, original = load_model(folder), load_model(TINY_MODEL)
     for ours, theirs in zip(jax.tree.leaves(model.stages), jax.tree.leaves(original.stages), strict=True):
         assert ours.dtype == np.float32
-        np.testing.assert_allclose(ours, theirs, rtol=2**-8)
+        np.testing.assert_allclose(ours, theirs, rtol=2**-8, atol=2**-24)
 
 
 def test_the_family_that_the_docs_add_works(folder, monkeypatch):

@@ -1,0 +1,58 @@
+"""Reads weights into memory that a CPU device adopts as it is, so that each is copied once and never held twice."""
+
+import contextlib
+import functools
+import json
+import math
+import mmap
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+import safetensors
+
+from jaxbias.errors import ModelError
+
+Tensors = Mapping[str, Callable[[], np.ndarray]]  # each is read when it is called
+
+_FLOATS = {"F64": jnp.float64, "F32": jnp.float32, "F16": jnp.float16, "BF16": jnp.bfloat16}
+_LENGTH_BYTES = 8  # a file has the length of its header, the header, and then the tensors
+
+
+def open_safetensors(path: Path) -> Tensors:
+    """The library checks the file, but reads only onto the heap, and a second copy would take three times as long."""
+    try:
+        with safetensors.safe_open(path, "numpy", backend="pread") as checked, path.open("rb") as file:
+            header = json.loads(file.read(int.from_bytes(file.read(_LENGTH_BYTES), "little")))
+            return {name: functools.partial(_read, path, file.tell(), header[name]) for name in checked.offset_keys()}
+    except (safetensors.SafetensorError, OSError) as error:
+        raise ModelError(f"cannot read {path} ({error}); download or copy it again") from error
+
+
+def on_own_pages(tensor: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """`tensor` as `dtype`. The copies that JAX makes on the heap would leave a tenth as much again in holes."""
+    if tensor.dtype == dtype and tensor.ctypes.data % mmap.PAGESIZE == 0:
+        return tensor
+    copy = _empty(tensor.shape, dtype)
+    copy[...] = tensor
+    return copy
+
+
+def _read(path: Path, start: int, entry: Mapping[str, Any]) -> np.ndarray:
+    if entry["dtype"] not in _FLOATS:
+        raise ModelError(f"{path} has weights of type {entry['dtype']}; use the model as it was before quantising")
+    tensor = _empty(entry["shape"], np.dtype(_FLOATS[entry["dtype"]]))
+    with path.open("rb") as file:
+        file.seek(start + entry["data_offsets"][0])
+        if file.readinto(tensor.reshape(-1).view(np.uint8).data) < tensor.nbytes:
+            raise ModelError(f"{path} was cut short while it was read; download or copy it again")
+    return tensor
+
+
+def _empty(shape: Sequence[int], dtype: np.dtype) -> np.ndarray:
+    pages = mmap.mmap(-1, max(math.prod(shape) * dtype.itemsize, 1), flags=mmap.MAP_PRIVATE)
+    with contextlib.suppress(AttributeError, OSError):  # not every kernel has them
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.ndarray(shape, dtype, pages)
