@@ -31,7 +31,8 @@ class Resources:
         max_rows: the most clips that it takes, however short.
         batch_size: the clips that it takes instead, whatever their length.
         readers: processes that decode files.
-        lanes: batches under way at once. With several, one runs while the host packs or unpacks another.
+        lanes: batches under way at once. One runs while the host packs or unpacks another, or on the cores that a
+            search leaves idle.
         formatters: threads that finish transcripts.
         format_apart: whether each of those has a process.
         read_timeout: the seconds after which a silent reader counts as stalled.
@@ -60,7 +61,8 @@ def choose_resources(
     cores = layers.cores()
     if device.platform == "cpu":
         readers = workers or min(1 + cores // 8, _MAX_WORKERS)
-        resources = Resources(batch_seconds=min(_SECONDS_A_CORE * cores, _MAX_CPU_SECONDS), readers=readers)
+        batch_seconds = min(_SECONDS_A_CORE * cores, _MAX_CPU_SECONDS)
+        resources = Resources(batch_seconds=batch_seconds, readers=readers, lanes=min(cores, 2))
     else:
         gigabytes = (device.memory_stats() or {}).get("bytes_limit", 8e9) / 1e9
         readers = workers or min(max(cores - 2, 1), _MAX_WORKERS)
