@@ -1,6 +1,6 @@
 """The FastConformer encoder (Rekesh et al., 2023).
 
-Axes: B clips, F feature frames, T frames, M mel bands, C channels, D model width, H heads, E head width.
+Axes: B clips, F feature frames, T frames, M mel bands, C channels, D model width.
 """
 
 import dataclasses
@@ -11,22 +11,20 @@ from typing import Literal
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from flax import nnx
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.models.features import HOP, LogMel
 from jaxbias.models.layers import (
-    MASKED,
     BatchNorm,
     LayerNorm,
     Linear,
-    einsum,
     on_cpu,
     weight,
     working_dtype,
     zero_padding,
 )
+from jaxbias.models.relative_attention import RelativeAttention
 
 
 @dataclasses.dataclass(frozen=True)
@@ -112,49 +110,6 @@ class FeedForward(nnx.Module):
         return self.linear2(jax.nn.silu(self.linear1(x)))
 
 
-class Attention(nnx.Module):
-    """Self-attention that scores a key by its content and by its distance (Transformer-XL)."""
-
-    def __init__(self, config: ConformerConfig) -> None:
-        width, heads = config.hidden_size, config.num_attention_heads
-        self.q_proj, self.k_proj, self.v_proj, self.o_proj = (
-            Linear(width, width, bias=config.attention_bias) for _ in range(4)
-        )
-        self.relative_k_proj = Linear(width, width, bias=False)
-        self.bias_u = weight(heads, width // heads)
-        self.bias_v = weight(heads, width // heads)
-
-    def __call__(self, x: jax.Array, lengths: jax.Array) -> jax.Array:
-        _, frames, width = x.shape
-        heads, head_width = self.bias_u.shape
-
-        def split(y: jax.Array) -> jax.Array:
-            return y.reshape(*y.shape[:-1], heads, head_width)
-
-        queries, keys, values = split(self.q_proj(x)), split(self.k_proj(x)), split(self.v_proj(x))  # [B, T, H, E]
-        distances = split(self.relative_k_proj(_sinusoids(frames, width).astype(x.dtype)))  # [2T, H, E]
-        keys, values, distances = (y.astype(self.k_proj.weight.dtype) for y in (keys, values, distances))
-        by_content = einsum("bqhe,bkhe->bhqk", queries + self.bias_u[...], keys)
-        by_distance = _by_key(einsum("bqhe,rhe->bhqr", queries + self.bias_v[...], distances))
-        scores = (by_content.astype(jnp.float32) + by_distance) / math.sqrt(head_width)
-        shares = jax.nn.softmax(jnp.where(jnp.arange(frames) < lengths[:, None, None, None], scores, MASKED))
-        return self.o_proj(einsum("bhqk,bkhe->bqhe", shares, values, x.dtype).reshape(x.shape))
-
-
-def _sinusoids(frames: int, width: int) -> jax.Array:
-    """[2T, D]: the distances from T - 1 down to -T, with sines and cosines interleaved."""
-    rates = (10000.0 ** -(np.arange(0, width, 2) / width)).astype(np.float32)
-    angles = jnp.arange(frames - 1, -frames - 1, -1)[:, None] * rates
-    return jnp.stack([jnp.sin(angles), jnp.cos(angles)], axis=-1).reshape(2 * frames, width)
-
-
-def _by_key(scores: jax.Array) -> jax.Array:
-    """From [..., T, 2T] by distance to [..., T, T] by key: read with rows one shorter, each row shifts by one more."""
-    *outer, frames, distances = scores.shape
-    flat = scores.reshape(*outer, -1)[..., frames - 1 : -1]
-    return flat.reshape(*outer, frames, distances - 1)[..., :frames]
-
-
 class Convolution(nnx.Module):
     def __init__(self, config: ConformerConfig) -> None:
         width, bias = config.hidden_size, config.convolution_bias
@@ -173,7 +128,8 @@ class Block(nnx.Module):
 
     def __init__(self, config: ConformerConfig) -> None:
         self.norm_feed_forward1, self.feed_forward1 = LayerNorm(config.hidden_size), FeedForward(config)
-        self.norm_self_att, self.self_attn = LayerNorm(config.hidden_size), Attention(config)
+        self.norm_self_att = LayerNorm(config.hidden_size)
+        self.self_attn = RelativeAttention(config.hidden_size, config.num_attention_heads, bias=config.attention_bias)
         self.norm_conv, self.conv = LayerNorm(config.hidden_size), Convolution(config)
         self.norm_feed_forward2, self.feed_forward2 = LayerNorm(config.hidden_size), FeedForward(config)
         self.norm_out = LayerNorm(config.hidden_size)
@@ -191,6 +147,11 @@ class Conformer(nnx.Module):
         self.features = LogMel(config.num_mel_bins)
         self.subsampling = Subsampling(config)
         self.layers = nnx.List(Block(config) for _ in range(config.num_hidden_layers))
+
+    def fix_distances(self, frames: int) -> None:
+        """Readies trained weights for clips of up to so many frames."""
+        for layer in self.layers:
+            layer.self_attn.fix_distances(frames)
 
     @property
     def stages(self) -> tuple[LogMel | Subsampling | Block, ...]:

@@ -12,11 +12,13 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
+from jaxbias.audio import SAMPLE_RATE
 from jaxbias.errors import ModelError
 from jaxbias.models.checkpoint import Checkpoint
 from jaxbias.models.conformer import Conformer, ConformerConfig
 from jaxbias.models.layers import Embedding, Linear, matvec, weight
 from jaxbias.models.model import Model
+from jaxbias.models.padding import bucket
 from jaxbias.search import Transducer, ctc_decoder
 from jaxbias.tokenizers import Tokenizer
 
@@ -115,8 +117,8 @@ class CtcHead(nnx.Module):
 def load_transducer(checkpoint: Checkpoint, dtype: np.dtype, language: str | None = None) -> Model:
     sizes, config = checkpoint.settings(ConformerConfig, "encoder_config"), checkpoint.settings(TransducerConfig)
     tokenizer = _tokenizer(checkpoint, config.blank_token_id, config.vocab_size)
-    encoder, head = Conformer(sizes), TransducerHead(config, sizes.hidden_size)
-    checkpoint.load({"encoder.": encoder, "": head}, dtype)
+    head = TransducerHead(config, sizes.hidden_size)
+    encoder = _load_encoder(checkpoint, sizes, head, dtype)
     decoder = Transducer(
         head,
         TransducerHead.init,
@@ -135,12 +137,20 @@ def load_transducer(checkpoint: Checkpoint, dtype: np.dtype, language: str | Non
 def load_ctc(checkpoint: Checkpoint, dtype: np.dtype, language: str | None = None) -> Model:
     sizes, config = checkpoint.settings(ConformerConfig, "encoder_config"), checkpoint.settings(CtcConfig)
     tokenizer = _tokenizer(checkpoint, config.pad_token_id, config.vocab_size)
-    encoder, head = Conformer(sizes), CtcHead(config, sizes.hidden_size)
-    checkpoint.load({"encoder.": encoder, "": head}, dtype)
+    head = CtcHead(config, sizes.hidden_size)
+    encoder = _load_encoder(checkpoint, sizes, head, dtype)
     decoder = ctc_decoder(
         head, CtcHead.logits, blank_id=config.pad_token_id, tokenizer=tokenizer, frame_seconds=sizes.frame_seconds
     )
     return Model(encoder.stages, decoder, MAX_SECONDS)
+
+
+def _load_encoder(checkpoint: Checkpoint, sizes: ConformerConfig, head: nnx.Module, dtype: np.dtype) -> Conformer:
+    """Fills `head` too."""
+    encoder = Conformer(sizes)
+    checkpoint.load({"encoder.": encoder, "": head}, dtype)
+    encoder.fix_distances(round(bucket(round(MAX_SECONDS * SAMPLE_RATE)) / SAMPLE_RATE / sizes.frame_seconds))
+    return encoder
 
 
 def _tokenizer(checkpoint: Checkpoint, blank_id: int, size: int) -> Tokenizer:

@@ -1,3 +1,4 @@
+import dataclasses
 import functools
 import os
 import re
@@ -44,6 +45,15 @@ def test_a_clip_has_the_same_states_alone_as_in_any_batch(tiny):
     assert batched.lengths.tolist() == [42, 26, 0, 1]
     np.testing.assert_allclose(batched.states[1, :26], alone.states[0, :26], atol=1e-4)
     assert np.isfinite(batched.states).all()
+
+
+def test_the_longest_clip_is_encoded_and_a_longer_one_is_refused_even_if_allowed(tiny):
+    clip = np.resize(CLIPS[2], 640000)
+    encoded = tiny.encode([clip])
+    assert encoded.lengths.tolist() == [500]
+    assert decode_batch(encoded)[0].text.startswith(heard(TEXTS[2]))
+    with pytest.raises(AudioError, match="576 frames are 64 more than this model attends to"):
+        dataclasses.replace(tiny, max_seconds=60).encode([np.resize(clip, 700000)])
 
 
 def test_the_gate_marks_rows_without_speech(tiny):
