@@ -5,9 +5,10 @@ import functools
 import json
 import math
 import mmap
+import os
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -24,9 +25,9 @@ _LENGTH_BYTES = 8  # a file has the length of its header, the header, and then t
 def open_safetensors(path: Path) -> Tensors:
     """The library checks the file, but reads only onto the heap, and a second copy would take three times as long."""
     try:
-        with safetensors.safe_open(path, "numpy", backend="pread") as checked, path.open("rb") as file:
-            header = json.loads(file.read(int.from_bytes(file.read(_LENGTH_BYTES), "little")))
-            return {name: functools.partial(_read, path, file.tell(), header[name]) for name in checked.offset_keys()}
+        with safetensors.safe_open(path, "numpy", backend="pread") as checked:
+            file = _File(path)
+            return {name: functools.partial(file.read, name) for name in checked.offset_keys()}
     except (safetensors.SafetensorError, OSError) as error:
         raise ModelError(f"cannot read {path} ({error}); download or copy it again") from error
 
@@ -40,15 +41,24 @@ def on_own_pages(tensor: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return copy
 
 
-def _read(path: Path, start: int, entry: Mapping[str, Any]) -> np.ndarray:
-    if entry["dtype"] not in _FLOATS:
-        raise ModelError(f"{path} has weights of type {entry['dtype']}; use the model as it was before quantising")
-    tensor = _empty(entry["shape"], np.dtype(_FLOATS[entry["dtype"]]))
-    with path.open("rb") as file:
-        file.seek(start + entry["data_offsets"][0])
-        if file.readinto(tensor.reshape(-1).view(np.uint8).data) < tensor.nbytes:
-            raise ModelError(f"{path} was cut short while it was read; download or copy it again")
-    return tensor
+class _File:
+    """Stays open, so that all tensors come from one file even if training saves another in its place."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._descriptor = path, os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        length = int.from_bytes(os.read(self._descriptor, _LENGTH_BYTES), "little")
+        self._header, self._start = json.loads(os.read(self._descriptor, length)), _LENGTH_BYTES + length
+
+    def read(self, name: str) -> np.ndarray:
+        entry = self._header[name]
+        if (stored := entry["dtype"]) not in _FLOATS:
+            raise ModelError(f"{self._path} has weights of type {stored}; use the model as it was before quantising")
+        tensor = _empty(entry["shape"], np.dtype(_FLOATS[stored]))
+        target = tensor.reshape(-1).view(np.uint8).data
+        if os.preadv(self._descriptor, [target], self._start + entry["data_offsets"][0]) < tensor.nbytes:
+            raise ModelError(f"{self._path} was cut short while it was read; download or copy it again")
+        return tensor
 
 
 def _empty(shape: Sequence[int], dtype: np.dtype) -> np.ndarray:

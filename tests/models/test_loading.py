@@ -10,6 +10,7 @@ import safetensors.numpy
 from jaxbias import decode_batch, load_model, load_tokenizer
 from jaxbias.errors import ModelError
 from jaxbias.models import FAMILIES
+from jaxbias.models.tensors import open_safetensors
 from tests.paths import ROOT, TINY_MODEL
 
 WEIGHT = "encoder.layers.1.self_attn.q_proj.weight"
@@ -80,11 +81,23 @@ def test_an_unknown_dtype_is_refused():
 
 @pytest.mark.parametrize("stored", [ml_dtypes.bfloat16, np.float16, np.float64])
 def test_weights_stored_in_any_float_load_in_the_dtype_asked_for(folder, stored):
-    edit_weights(folder, lambda weights: {name: value.astype(stored) for name, value in weights.items()})
-    model, original = load_model(folder), load_model(TINY_MODEL)
-    for ours, theirs in zip(jax.tree.leaves(model.stages), jax.tree.leaves(original.stages), strict=True):
+    weights = safetensors.numpy.load_file(folder / "model.safetensors")
+    rounded = {name: value.astype(stored) for name, value in weights.items()}
+    edit_weights(folder, lambda _: {name: value.astype(np.float32) for name, value in rounded.items()})
+    expected = load_model(folder)
+    edit_weights(folder, lambda _: rounded)
+    for ours, theirs in zip(jax.tree.leaves(load_model(folder).stages), jax.tree.leaves(expected.stages), strict=True):
         assert ours.dtype == np.float32
-        np.testing.assert_allclose(ours, theirs, rtol=2**-8, atol=2**-24)
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_a_file_replaced_while_it_is_read_still_gives_its_own_weights(folder):
+    path = folder / "model.safetensors"
+    tensors = open_safetensors(path)
+    before = tensors[WEIGHT]()
+    path.unlink()
+    path.write_bytes(bytes(1000))
+    np.testing.assert_array_equal(tensors[WEIGHT](), before)
 
 
 def test_the_family_that_the_docs_add_works(folder, monkeypatch):
