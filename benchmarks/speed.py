@@ -3,11 +3,11 @@
     python -m benchmarks.speed files|encoder|start ../shared/librispeech [--dtype D] [--every N] [--rounds N]
 
 files    files to text: jaxbias with terms-2000.txt and the guard, greedy and beam 4; transformers with no list.
-         Each runs in float32 and in --dtype, and counts with the faster, unless that costs more than 0.05 of WER
+         Each runs in float32 and in --dtype, and counts with the faster; jaxbias only if that costs at most 0.05 WER
 encoder  the encoder's useful FLOP/s, against the fastest of several large matrix products
 start    a whole command on an 11 s clip, not run for the first time: its seconds to text, and its peak memory
 
-Needs the `compare` extra. Exits with 1 if a ratio is below its floor.
+Needs the `compare` extra. Exits with 1 if a ratio is below its floor, or jaxbias makes more errors.
 """
 
 import argparse
@@ -87,12 +87,15 @@ def files_to_text(args: argparse.Namespace, rows: Rows) -> bool:
             f"{name}: {audio_seconds / statistics.median(seconds[name]):.1f} s of audio a second, WER {wer[name]:.2f}"
         )
 
-    def fastest(system: str) -> list[float]:
+    def fastest(system: str, tolerance: float) -> str:
         names = [f"{system}, {dtype}" for dtype in dtypes]
-        return min((seconds[name] for name in names if wer[name] <= wer[names[0]] + 0.05), key=statistics.median)
+        accurate = [name for name in names if wer[name] <= wer[names[0]] + tolerance]
+        return min(accurate, key=lambda name: statistics.median(seconds[name]))
 
-    greedy = holds("greedy against transformers", fastest("transformers"), fastest("greedy"), 1.15)
-    return holds("beam 4 against transformers", fastest("transformers"), fastest("beam 4"), 1.0) and greedy
+    rival, verdicts = fastest("transformers", math.inf), []  # in a short job, one wrong word would exclude a dtype
+    for name, floor in (fastest("greedy", 0.05), 1.15), (fastest("beam 4", 0.05), 1.0):
+        verdicts += holds(f"{name} against {rival}", seconds[rival], seconds[name], floor), wer[name] <= wer[rival]
+    return all(verdicts)
 
 
 def useful_flops(sizes: ConformerConfig, frames: int) -> float:
@@ -169,7 +172,8 @@ def first_text(command: list[str]) -> tuple[float, float]:
             time.sleep(0.05)
             if select.select([process.stdout], [], [], 0)[0]:
                 seconds = min(seconds, time.perf_counter() - start)
-    if process.returncode:
+        text = process.stdout.read()
+    if process.returncode or not text.strip():
         raise subprocess.CalledProcessError(process.returncode, command)
     return seconds, peak / 1e9
 
