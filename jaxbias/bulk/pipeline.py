@@ -61,7 +61,7 @@ class _Stopped(Exception):
 
 
 class Pipeline:
-    """Transcribes `rows` while it is open as a context. Leaving the context cancels what is left, within one batch."""
+    """Transcribes `rows` while it is open as a context. Leaving it cancels all but the batches under way."""
 
     def __init__(
         self, rows: Sequence[Row], model: Model, options: Options, resources: Resources, save: Save | None = None

@@ -73,7 +73,7 @@ class Tally:
         audio = f"{self.seconds / 3600:,.2f} h" if self.seconds >= 3600 else f"{self.seconds:,.0f} s"
         stages = ", ".join(f"{stage} {seconds:,.1f} s" for stage, seconds in self.busy.items())
         speed = f"{audio} of audio in {self.elapsed:,.1f} s, {self.seconds / self.elapsed:,.1f}× real time"
-        return f"{speed} ({stages})" if stages else speed
+        return f"{speed} (summed over threads: {stages})" if stages else speed
 
 
 class ProgressBar:

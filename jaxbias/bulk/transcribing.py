@@ -39,7 +39,7 @@ def transcribe(
 ) -> Generator[dict[str, Any], None, None]:
     """The rows that `jaxbias transcribe` would write, in the order of the input. A bad recording's has an "error".
 
-    Work starts at the first `next`, and runs ahead of the caller. Closing the iterator cancels it within one batch.
+    Work starts at the first `next`, and runs ahead of the caller. Closing the iterator cancels what has not begun.
 
     Args:
         paths: recordings, folders and manifests, as paths or URLs.

@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     vocab_options.add_rule_options(parser)
     group = parser.add_argument_group("machines")
     count = options.number(int, 1, 4096)
-    group.add_argument("--batch-size", type=count, metavar="N", help="windows on each device (default: by its memory)")
+    group.add_argument("--batch-size", type=count, metavar="N", help="windows in a batch (default: by the device)")
     group.add_argument("--workers", type=count, metavar="N", help="processes that read audio (default: by the cores)")
     group.add_argument(
         "--read-timeout",
