@@ -15,6 +15,7 @@ from flax import nnx
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.models.features import HOP, LogMel
+from jaxbias.models.feed_forward import FeedForward, SlicedFeedForward
 from jaxbias.models.layers import (
     BatchNorm,
     LayerNorm,
@@ -101,15 +102,6 @@ class Subsampling(nnx.Module):
         return x.swapaxes(2, 3).reshape(x.shape[1], -1), length
 
 
-class FeedForward(nnx.Module):
-    def __init__(self, config: ConformerConfig) -> None:
-        self.linear1 = Linear(config.hidden_size, config.intermediate_size, bias=config.attention_bias)
-        self.linear2 = Linear(config.intermediate_size, config.hidden_size, bias=config.attention_bias)
-
-    def __call__(self, x: jax.Array) -> jax.Array:
-        return self.linear2(jax.nn.silu(self.linear1(x)))
-
-
 class Convolution(nnx.Module):
     def __init__(self, config: ConformerConfig) -> None:
         width, bias = config.hidden_size, config.convolution_bias
@@ -127,12 +119,22 @@ class Block(nnx.Module):
     """One layer, from states [B, T, D] to states."""
 
     def __init__(self, config: ConformerConfig) -> None:
-        self.norm_feed_forward1, self.feed_forward1 = LayerNorm(config.hidden_size), FeedForward(config)
+        def feed_forward() -> FeedForward:
+            return FeedForward(config.hidden_size, config.intermediate_size, bias=config.attention_bias)
+
+        self.norm_feed_forward1, self.feed_forward1 = LayerNorm(config.hidden_size), feed_forward()
         self.norm_self_att = LayerNorm(config.hidden_size)
         self.self_attn = RelativeAttention(config.hidden_size, config.num_attention_heads, bias=config.attention_bias)
         self.norm_conv, self.conv = LayerNorm(config.hidden_size), Convolution(config)
-        self.norm_feed_forward2, self.feed_forward2 = LayerNorm(config.hidden_size), FeedForward(config)
+        self.norm_feed_forward2, self.feed_forward2 = LayerNorm(config.hidden_size), feed_forward()
         self.norm_out = LayerNorm(config.hidden_size)
+
+    def prepare(self, frames: int) -> None:
+        """Rearranges loaded weights for speed, on clips of up to so many frames. They cannot be saved after this."""
+        self.self_attn.fix_distances(frames)
+        for name in "feed_forward1", "feed_forward2":
+            if on_cpu() and (whole := getattr(self, name)).linear1.weight.dtype == jnp.bfloat16:
+                setattr(self, name, SlicedFeedForward(whole))
 
     def __call__(self, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
         x += self.feed_forward1(self.norm_feed_forward1(x)) / 2
@@ -147,11 +149,6 @@ class Conformer(nnx.Module):
         self.features = LogMel(config.num_mel_bins)
         self.subsampling = Subsampling(config)
         self.layers = nnx.List(Block(config) for _ in range(config.num_hidden_layers))
-
-    def fix_distances(self, frames: int) -> None:
-        """Readies trained weights for clips of up to so many frames."""
-        for layer in self.layers:
-            layer.self_attn.fix_distances(frames)
 
     @property
     def stages(self) -> tuple[LogMel | Subsampling | Block, ...]:

@@ -149,7 +149,9 @@ def _load_encoder(checkpoint: Checkpoint, sizes: ConformerConfig, head: nnx.Modu
     """Fills `head` too."""
     encoder = Conformer(sizes)
     checkpoint.load({"encoder.": encoder, "": head}, dtype)
-    encoder.fix_distances(round(bucket(round(MAX_SECONDS * SAMPLE_RATE)) / SAMPLE_RATE / sizes.frame_seconds))
+    padded_seconds = bucket(round(MAX_SECONDS * SAMPLE_RATE)) / SAMPLE_RATE
+    for layer in encoder.layers:
+        layer.prepare(round(padded_seconds / sizes.frame_seconds))
     return encoder
 
 

@@ -34,7 +34,7 @@ def open_safetensors(path: Path) -> Tensors:
 
 def on_own_pages(tensor: np.ndarray, dtype: np.dtype) -> np.ndarray:
     """`tensor` as `dtype`. The copies that JAX makes on the heap would leave a tenth as much again in holes."""
-    if tensor.dtype == dtype and tensor.ctypes.data % mmap.PAGESIZE == 0:
+    if tensor.dtype == dtype and tensor.flags.c_contiguous and tensor.ctypes.data % mmap.PAGESIZE == 0:
         return tensor
     copy = _empty(tensor.shape, dtype)
     copy[...] = tensor

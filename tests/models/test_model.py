@@ -13,6 +13,8 @@ import pytest
 from jaxbias import EncoderOutput, compile_vocabulary, decode_batch, load_model
 from jaxbias.decoding import device
 from jaxbias.errors import AudioError
+from jaxbias.models.checkpoint import named_weights
+from jaxbias.models.feed_forward import FeedForward, SlicedFeedForward
 from jaxbias.models.padding import bucket, parts
 from tests.paths import ROOT, TINY_MODEL
 from tests.tones import heard, hiss, speak
@@ -73,6 +75,15 @@ def test_bfloat16_writes_the_same_text(tiny, monkeypatch, backend, kept_in):
     assert [result.text for result in results] == [*map(heard, TEXTS), ""]
 
 
+@pytest.mark.parametrize(("inner", "bias"), [(32, False), (32, True), (20, True), (4, True)])
+def test_slices_of_a_feed_forward_network_sum_to_the_whole(inner, bias):
+    rng, whole = np.random.default_rng(0), FeedForward(8, inner, bias=bias)
+    for weight in named_weights({"": whole}).values():
+        weight.set_value(jax.device_put(rng.standard_normal(weight.shape, np.float32)))
+    x = rng.standard_normal((2, 5, 8), np.float32)
+    np.testing.assert_allclose(SlicedFeedForward(whole)(x), whole(x), atol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("clips", "message"),
     [
@@ -127,8 +138,8 @@ def test_a_batch_in_parts_keeps_its_order_and_its_states(tiny):
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_the_encoder_lowers_for_accelerators_and_never_rounds_float32(monkeypatch, dtype):
-    stages = load_model(TINY_MODEL, dtype=dtype).stages
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    stages = load_model(TINY_MODEL, dtype=dtype).stages
     export = jax.export.export(jax.jit(lambda *inputs: run_stages(stages, *inputs)), platforms=["tpu", "cuda"])
     program = export(*padded(CLIPS)).mlir_module()
     assert "custom_call" not in program  # which is how a call back to the host would show
