@@ -49,6 +49,15 @@ def wait_for(condition, process):
         time.sleep(0.05)
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell starts a background job with Ctrl-C ignored, and the commands started here would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("remote", [False, True], ids=["disk", "s3"])
 def test_however_a_job_is_stopped_a_rerun_ends_with_every_row_once(calls, cache, request, remote):
     if remote:
