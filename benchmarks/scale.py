@@ -28,6 +28,7 @@ from tests.tones import speak
 WORDS = ["play", "the", "kazoo", "open", "window", "bring", "more", "water", "zack", "went", "home", "before", "dinner"]
 MAX_GROWTH, MAX_START_SECONDS = 1.15, 30.0
 ROWS, REAL_FILES = 1_000_000, 5_000
+ROUNDS = 7  # a peak depends on which thread freed what, and when
 
 
 def write_speech(path: Path, seconds: float) -> Path:
@@ -78,10 +79,13 @@ def seconds_to_first_commit(manifest: Path) -> float:
 
 def memory(folder: Path) -> bool:
     short, long = write_speech(folder / "short.wav", 20 * 60), write_speech(folder / "long.wav", 3 * 3600)
-    peak_megabytes(short)
-    low, high = peak_megabytes(short), peak_megabytes(long)
-    print(f"peak memory: {low:.0f} MB for 20 minutes, {high:.0f} MB for 3 hours: {high / low:.2f}×")
-    return high / low <= MAX_GROWTH
+    _, *peaks = ((peak_megabytes(short), peak_megabytes(long)) for _ in range(1 + ROUNDS))
+    (low, high), growth = np.median(peaks, axis=0), [high / low for low, high in peaks]
+    print(
+        f"peak memory, the median of {ROUNDS}: {low:.0f} MB for 20 minutes, {high:.0f} MB for 3 hours: "
+        f"{np.median(growth):.2f}× ({min(growth):.2f} to {max(growth):.2f})"
+    )
+    return bool(np.median(growth) <= MAX_GROWTH)
 
 
 def starting(folder: Path) -> bool:
