@@ -20,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import spread, take_turns
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.bulk.output import Output
 from tests.paths import TINY_MODEL
@@ -79,12 +80,10 @@ def seconds_to_first_commit(manifest: Path) -> float:
 
 def memory(folder: Path) -> bool:
     short, long = write_speech(folder / "short.wav", 20 * 60), write_speech(folder / "long.wav", 3 * 3600)
-    _, *peaks = ((peak_megabytes(short), peak_megabytes(long)) for _ in range(1 + ROUNDS))
-    (low, high), growth = np.median(peaks, axis=0), [high / low for low, high in peaks]
-    print(
-        f"peak memory, the median of {ROUNDS}: {low:.0f} MB for 20 minutes, {high:.0f} MB for 3 hours: "
-        f"{np.median(growth):.2f}× ({min(growth):.2f} to {max(growth):.2f})"
-    )
+    jobs = {"20 minutes": lambda: peak_megabytes(short), "3 hours": lambda: peak_megabytes(long)}
+    low, high = take_turns(jobs, ROUNDS)[1].values()
+    growth = np.divide(high, low).tolist()
+    print(f"peak memory: {spread(low)} MB for 20 minutes, {spread(high)} MB for 3 hours: {spread(growth)} times")
     return bool(np.median(growth) <= MAX_GROWTH)
 
 
