@@ -118,6 +118,9 @@ class Convolution(nnx.Module):
 class Block(nnx.Module):
     """One layer, from states [B, T, D] to states."""
 
+    feed_forward1: FeedForward | SlicedFeedForward
+    feed_forward2: FeedForward | SlicedFeedForward
+
     def __init__(self, config: ConformerConfig) -> None:
         def feed_forward() -> FeedForward:
             return FeedForward(config.hidden_size, config.intermediate_size, bias=config.attention_bias)
@@ -132,9 +135,10 @@ class Block(nnx.Module):
     def prepare(self, frames: int) -> None:
         """Rearranges loaded weights for speed, on clips of up to so many frames. They cannot be saved after this."""
         self.self_attn.fix_distances(frames)
-        for name in "feed_forward1", "feed_forward2":
-            if on_cpu() and (whole := getattr(self, name)).linear1.weight.dtype == jnp.bfloat16:
-                setattr(self, name, SlicedFeedForward(whole))
+        assert isinstance(self.feed_forward1, FeedForward) and isinstance(self.feed_forward2, FeedForward)
+        if on_cpu() and self.feed_forward1.linear1.weight.dtype == jnp.bfloat16:
+            self.feed_forward1 = SlicedFeedForward(self.feed_forward1)
+            self.feed_forward2 = SlicedFeedForward(self.feed_forward2)
 
     def __call__(self, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
         x += self.feed_forward1(self.norm_feed_forward1(x)) / 2
