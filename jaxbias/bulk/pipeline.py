@@ -93,26 +93,30 @@ class Pipeline:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stopping.set()
+        self.stop()
         self._batcher.close()
         for worker in self._workers:
             worker.close()
         for thread in self._threads:
             thread.join()
 
+    def stop(self) -> None:
+        """Starts no more work, and ends `results` once it has given the rows that are finished."""
+        self._stopping.set()
+
     def results(self) -> Iterator[list[tuple[int, Result]]]:
         """The rows that have just ended, by their places, in any order. An empty list comes ten times a second."""
-        left = len(self._rows)
-        while left:
-            ended = []
+        left, last = len(self._rows), False
+        while left and not last:
+            ended, last = [], self._stopping.is_set()
             with contextlib.suppress(queue.Empty):
                 ended.append(self._results.get(timeout=_TICK_SECONDS))
                 while len(ended) < _QUEUED_ROWS:
                     ended.append(self._results.get_nowait())
             left -= len(ended)
             yield ended
-            if self._failure:
-                raise self._failure
+        if self._failure:
+            raise self._failure
 
     def _read(self, reader: Worker) -> None:
         while not self._stopping.is_set():
@@ -234,7 +238,7 @@ class Pipeline:
             except BaseException as error:
                 if not self._stopping.is_set():
                     self._failure = error
-                    self._stopping.set()
+                    self.stop()
 
         self._threads.append(threading.Thread(target=run, name=f"jaxbias{stage.__name__}", daemon=True))
         self._threads[-1].start()

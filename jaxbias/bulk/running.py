@@ -2,8 +2,9 @@
 
 import contextlib
 import json
+import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tqdm import tqdm
@@ -47,11 +48,41 @@ def print_rows(rows: Sequence[Row], model: Model, options: Options, resources: R
 
 def run_job(job: Job, model: Model, options: Options, resources: Resources) -> Report:
     """Does what is left of a host's share. However it ends, what was finished is committed first."""
-    with Pipeline(job.rows, model, options, resources, job.mirror.save if job.mirror else None) as pipeline:
+    save = job.mirror.save if job.mirror else None
+    with Pipeline(job.rows, model, options, resources, save) as pipeline, _signal_held(pipeline.stop):
         try:
             return _drain(pipeline, job.add)
         finally:
             job.commit()
+
+
+@contextlib.contextmanager
+def _signal_held(stop: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM only calls `stop`, and takes effect when the block ends. A second one does at once.
+
+    A handler's exception strikes anywhere: halfway through a commit, or in a finalizer, which would swallow it.
+    """
+    numbers = signal.SIGINT, signal.SIGTERM
+    handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
+    held: list[int] = []
+
+    def restore() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+    def hold(number: int, _: object) -> None:
+        restore()
+        held.append(number)
+        stop()
+
+    for number in handlers:
+        signal.signal(number, hold)
+    try:
+        yield
+    finally:
+        restore()
+    if held:
+        signal.raise_signal(held[0])
 
 
 def _drain(pipeline: Pipeline, take: Callable[[list[tuple[int, Result]]], None]) -> Report:

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -38,6 +39,14 @@ def searches(monkeypatch):
 
     monkeypatch.setattr(pipeline, "search_batch", watched)
     return made
+
+
+@pytest.fixture
+def ctrl_c():
+    """A shell starts a background job with Ctrl-C ignored, and the commands started here would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(scope="session")

@@ -5,12 +5,13 @@ import os
 import subprocess
 import sys
 
+from jaxbias.bulk.output import Output
 from jaxbias.cli import main
 from tests.audio.files import write_audio
 from tests.paths import ROOT, TINY_MODEL
 from tests.tones import speak
 
-# All of one length bucket and in one size of batch, so that few programs are compiled.
+# Of like length and in one size of batch, so that few programs are compiled.
 PHRASES = ["play the kazoo", "zack went home", "open the window", "bring more water"]
 TINY = ["--model", TINY_MODEL, "--dtype", "float32", "--batch-size", 1]
 
@@ -30,6 +31,12 @@ def read_rows(path):
 
 def texts(rows):
     return [row.get("pred_text") for row in rows]
+
+
+def committed(out):
+    """The key of each stored result, as often as it is stored."""
+    store = Output(str(out)).store
+    return [key for key, _ in store.results(header["settings"])] if (header := store.header()) else []
 
 
 def transcribe(*args):

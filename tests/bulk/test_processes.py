@@ -1,7 +1,8 @@
 """The command as real processes: killed, signalled, out of room, and on several devices and hosts.
 
 Each start takes seconds, so a job is killed once, and only one on disk is stopped in the other ways too.
-JAXBIAS_TEST_KILLS=20 kills both that often, and stops both in every way.
+JAXBIAS_TEST_KILLS=20 kills both that often, and stops both in every way. What a signal keeps is tested in
+test_signals.py, where its moment can be chosen.
 """
 
 import json
@@ -17,11 +18,12 @@ import pytest
 from jaxbias.bulk import storage
 from jaxbias.bulk.output import Output
 from jaxbias.cli import main
-from tests.bulk.jobs import PHRASES, finish, read_rows, start, transcribe, write_rows
+from tests.bulk.jobs import PHRASES, committed, finish, read_rows, start, transcribe, write_rows
 
 pytestmark = pytest.mark.slow
 
 KILLS = int(os.environ.get("JAXBIAS_TEST_KILLS", "1"))
+STRETCH = 100  # the rows that each run may add
 
 
 def many(calls, count, seconds=None):
@@ -36,10 +38,15 @@ def many(calls, count, seconds=None):
     return write_rows(calls.parent / "in.jsonl", given), expected
 
 
-def committed(out):
-    """The key of each stored result, as often as it is stored."""
-    store = Output(str(out)).store
-    return [key for key, _ in store.results(header["settings"])] if (header := store.header()) else []
+def stretches(paths):
+    """Puts pipes, at which a reader waits for ever, in place of `paths`. Each step gives one its file back.
+
+    However fast the machine is, a run then has work to do and cannot finish it.
+    """
+    for path in paths:
+        path.rename(path.with_suffix(".aside"))
+        os.mkfifo(path)
+    return (path.with_suffix(".aside").replace(path) for path in paths)
 
 
 def wait_for(condition, process):
@@ -49,14 +56,6 @@ def wait_for(condition, process):
         time.sleep(0.05)
 
 
-@pytest.fixture
-def ctrl_c():
-    """A shell starts a background job with Ctrl-C ignored, and the commands started here would inherit that."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 @pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("remote", [False, True], ids=["disk", "s3"])
 def test_however_a_job_is_stopped_a_rerun_ends_with_every_row_once(calls, cache, request, remote):
@@ -64,29 +63,32 @@ def test_however_a_job_is_stopped_a_rerun_ends_with_every_row_once(calls, cache,
         request.getfixturevalue("s3")
     out = "s3://bucket/stopped.jsonl" if remote else str(calls.parent / "out.jsonl")
     signals = [signal.SIGTERM, signal.SIGINT] if KILLS > 1 or not remote else []
-    manifest, expected = many(calls, 100 * (KILLS + len(signals) + 2))
+    manifest, expected = many(calls, STRETCH * (KILLS + len(signals) + 2))
+    opened = stretches([calls.parent / row["audio_filepath"] for row in expected[::STRETCH]])
+    args = [manifest, "-o", out, "--workers", 1]
     parts, chance, lifetime = Output(out).store.parts, random.Random(remote), 0.0
     for turn, number in enumerate(signals + [signal.SIGKILL] * KILLS):
+        next(opened)
         before, started = len(parts()), time.monotonic()
-        process = start(manifest, "-o", out, cache=cache, process_group=0)
+        process = start(*args, cache=cache, process_group=0)
         if turn % 2 and number == signal.SIGKILL:  # at any moment of its start
             time.sleep(chance.uniform(0, lifetime))
         else:
             wait_for(lambda before=before: len(parts()) > before, process)
             lifetime = time.monotonic() - started
-            time.sleep(chance.uniform(0.1, 0.6))
-        stored = len(parts())
+            time.sleep(chance.uniform(0, 0.6))
         os.killpg(process.pid, number)
         assert finish(process)[0] == (-number if number == signal.SIGKILL else 128 + number)
-        assert number == signal.SIGKILL or len(parts()) > stored  # what was finished is kept
 
     if signals:
-        process = start(manifest, "-o", out, cache=cache)
+        next(opened)
+        process = start(*args, cache=cache)
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (200, 200))  # the kernel refuses to write more
         status, messages = finish(process)
         assert status == 1 and "cannot write" in messages
 
     assert 0 < len(committed(out)) < len(expected)
+    list(opened)
     assert transcribe(manifest, "-o", out) == 0
     assert [json.loads(line) for line in storage.read(out).splitlines()] == expected
     assert len(committed(out)) == len(expected)
