@@ -74,9 +74,11 @@ class Job:
             self.commit()
 
     def commit(self) -> None:
-        if self._pending:
-            self._store.commit(self._settings, self._pending)
-            self._pending, self._pause, self._committed = {}, min(2 * self._pause, _LAST_PAUSE), time.monotonic()
+        """Tries once: a write that was broken off may have landed, or may hang again. A rerun makes up for it."""
+        pending, self._pending = self._pending, {}
+        if pending:
+            self._store.commit(self._settings, pending)
+            self._pause, self._committed = min(2 * self._pause, _LAST_PAUSE), time.monotonic()
 
     def _check(self, output: Output) -> dict[str, Any] | None:
         """The stored plan's header, if there is one."""

@@ -1,6 +1,7 @@
 """Ctrl-C and SIGTERM, raised at chosen points of a job."""
 
 import math
+import os
 import signal
 import threading
 
@@ -53,19 +54,20 @@ def after_commit(monkeypatch):
 
 
 @either_signal
-def test_rows_that_wait_for_the_next_commit_are_kept(calls, tmp_path, monkeypatch, number):
-    add, added = job.Job.add, []
+def test_a_signal_stops_the_work_and_keeps_what_waited_for_a_commit(calls, tmp_path, monkeypatch, number):
+    add = job.Job.add
 
     def add_and_signal(self, results):
         add(self, results)
-        added.extend(results)
-        if results and added == results:
+        if results:
             signal.raise_signal(number)
 
+    (calls / "1.wav").unlink()
+    os.mkfifo(calls / "1.wav")  # a job that went on would give this up in the end, and do the rest
     monkeypatch.setattr(job, "_FIRST_PAUSE", math.inf)
     monkeypatch.setattr(job.Job, "add", add_and_signal)
-    assert status_of(calls, "-o", tmp_path / "out.jsonl") == 128 + number
-    assert len(committed(tmp_path / "out.jsonl")) == len(added) > 0
+    assert status_of(calls, "-o", tmp_path / "out.jsonl", "--workers", 1, "--read-timeout", 30) == 128 + number
+    assert len(committed(tmp_path / "out.jsonl")) == 1
 
 
 @either_signal
@@ -96,9 +98,11 @@ def test_a_second_ctrl_c_breaks_into_a_commit(calls, tmp_path, after_commit):
 
     after_commit(press_twice)
     assert (status_of(calls, "-o", tmp_path / "out.jsonl"), survived) == (130, [1])
+    assert len(committed(tmp_path / "out.jsonl")) == 1  # it is not begun again
 
 
 def test_an_ignored_ctrl_c_stays_ignored(calls, tmp_path, after_commit):
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    after_commit(lambda: signal.raise_signal(signal.SIGINT))
-    assert status_of(calls, "-o", tmp_path / "out.jsonl") == 0
+    handlers = []
+    after_commit(lambda: handlers.append(signal.getsignal(signal.SIGINT)))
+    assert (status_of(calls, "-o", tmp_path / "out.jsonl"), handlers) == (0, [signal.SIG_IGN])
