@@ -10,7 +10,7 @@ import pytest
 
 import jaxbias
 from jaxbias.bulk import pipeline, stages
-from jaxbias.bulk.devices import Resources
+from jaxbias.bulk.devices import Resources, choose_resources
 from jaxbias.bulk.inputs import gather
 from jaxbias.bulk.options import Options
 from jaxbias.bulk.pipeline import Pipeline
@@ -160,9 +160,10 @@ def test_closing_the_iterator_ends_the_work_its_threads_and_its_processes(tiny, 
         write_rows(calls / "in.jsonl", [{"audio_filepath": "2.wav"}] * 5000), model=tiny, batch_size=1
     )
     assert next(rows)["pred_text"] == PHRASES[2]
-    before = len(searches)
+    at_stop, stop = [], Pipeline.stop
+    monkeypatch.setattr(Pipeline, "stop", lambda running: (stop(running), at_stop.append(len(searches))))
     rows.close()
-    assert len(searches) <= before + 1 < 5000
+    assert len(searches) <= at_stop[0] + choose_resources().lanes < 5000  # each may have had a batch under way
     assert [process.poll() for process in processes] == [-signal.SIGKILL]
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("jaxbias")]
 

@@ -12,10 +12,12 @@ import resource
 import signal
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
 from jaxbias.bulk import storage
+from jaxbias.bulk.inputs import gather, share
 from jaxbias.bulk.output import Output
 from jaxbias.cli import main
 from tests.bulk.jobs import PHRASES, committed, finish, read_rows, start, transcribe, write_rows
@@ -38,11 +40,8 @@ def many(calls, count, seconds=None):
     return write_rows(calls.parent / "in.jsonl", given), expected
 
 
-def stretches(paths):
-    """Puts pipes, at which a reader waits for ever, in place of `paths`. Each step gives one its file back.
-
-    However fast the machine is, a run then has work to do and cannot finish it.
-    """
+def barred(paths):
+    """Puts pipes, which no run gets past however fast it is, in place of `paths`. Each step gives one its file back."""
     for path in paths:
         path.rename(path.with_suffix(".aside"))
         os.mkfifo(path)
@@ -64,7 +63,7 @@ def test_however_a_job_is_stopped_a_rerun_ends_with_every_row_once(calls, cache,
     out = "s3://bucket/stopped.jsonl" if remote else str(calls.parent / "out.jsonl")
     signals = [signal.SIGTERM, signal.SIGINT] if KILLS > 1 or not remote else []
     manifest, expected = many(calls, STRETCH * (KILLS + len(signals) + 2))
-    opened = stretches([calls.parent / row["audio_filepath"] for row in expected[::STRETCH]])
+    opened = barred([calls.parent / row["audio_filepath"] for row in expected[::STRETCH]])
     args = [manifest, "-o", out, "--workers", 1]
     parts, chance, lifetime = Output(out).store.parts, random.Random(remote), 0.0
     for turn, number in enumerate(signals + [signal.SIGKILL] * KILLS):
@@ -115,6 +114,8 @@ def test_a_host_finishes_its_share_whatever_becomes_of_host_0(calls, cache, kill
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     args = [manifest, "-o", out, "--distributed", "--coordinator", address, "--shard"]
     env = {"JAX_COORDINATOR_BIND_ADDRESS": address, "JAX_PLATFORMS": "cpu"}
+    rows = gather([manifest]).rows
+    opened = barred([Path(rows[place].path) for place in share(rows, 0, 2)] if killed else [])
     first, second = (start(*args, f"{host}/2", cache=cache, env=env) for host in (0, 1))
     try:
         wait_for(Output(str(out)).store.header, first)
@@ -129,6 +130,7 @@ def test_a_host_finishes_its_share_whatever_becomes_of_host_0(calls, cache, kill
         second.kill()
     assert main(["merge", str(out)]) == killed
     assert sum("pred_text" in row for row in read_rows(out)) == (20 if killed else 40)
+    list(opened)
     assert transcribe(manifest, "-o", out) == 0
     assert read_rows(out) == expected and len(committed(out)) == 40
     assert list(cache.glob("jaxbias/*/*-cache"))

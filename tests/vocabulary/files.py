@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+import zipfile
 
 import openpyxl
 
@@ -25,4 +27,13 @@ def workbook(edit=None, **sheets):
     if edit:
         edit(book)
     book.save(data := io.BytesIO())
+    return timeless(data)
+
+
+def timeless(archive):
+    """A workbook's bytes without the times of its making, so that seeded damage to them is the same in every run."""
+    with zipfile.ZipFile(archive) as old, zipfile.ZipFile(data := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            content = re.sub(rb"<dcterms:(created|modified).*?</dcterms:\1>", b"", old.read(name))
+            new.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return data.getvalue()
