@@ -23,8 +23,8 @@ import jaxbias
 from benchmarks.random_model import ENCODER, HEAD, random_model
 from benchmarks.timing import spread, take_turns
 from jaxbias.audio import SAMPLE_RATE
-from jaxbias.decoding.device import search
-from jaxbias.decoding.lists import Lists
+from jaxbias.engine.lists import Lists
+from jaxbias.engine.searching import search
 from jaxbias.models import Model
 from jaxbias.search import Bias, EncoderOutput, Tokens
 from jaxbias.tables.device import to_device

@@ -16,7 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 from jaxbias import compile_vocabulary, load_tokenizer
-from jaxbias.hub import DEFAULT_MODEL
+from jaxbias.io.hub import DEFAULT_MODEL
 from jaxbias.tables import RULES
 from jaxbias.vocabulary.frequency import word_frequencies
 

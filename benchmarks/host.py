@@ -27,13 +27,13 @@ import numpy as np
 import jaxbias
 from benchmarks.encoded import batches, read_rows
 from jaxbias.audio import SAMPLE_RATE
-from jaxbias.bulk import pipeline
-from jaxbias.bulk.devices import Resources
-from jaxbias.bulk.manifest import Row, read_manifest
-from jaxbias.bulk.options import Options
-from jaxbias.bulk.stages import Formatter, Joined, Lists, Reader
-from jaxbias.decoding import batch
-from jaxbias.hub import DEFAULT_MODEL
+from jaxbias.engine import batch
+from jaxbias.engine.devices import Resources
+from jaxbias.engine.options import Options
+from jaxbias.io.hub import DEFAULT_MODEL
+from jaxbias.jobs import pipeline
+from jaxbias.jobs.manifest import Row, read_manifest
+from jaxbias.jobs.stages import Formatter, Joined, Lists, Reader
 from jaxbias.models import Model
 from jaxbias.search import EncoderOutput, Tokens, ctc_decoder
 from tests.paths import SHARED

@@ -20,12 +20,12 @@ import numpy as np
 
 import jaxbias
 from jaxbias.audio import SAMPLE_RATE, SpeechGate
-from jaxbias.bulk.devices import open_model
-from jaxbias.bulk.manifest import Row, read_manifest
-from jaxbias.bulk.options import LIST_BEAM, Options
 from jaxbias.cli.options import add_model_options
+from jaxbias.engine.devices import open_model
+from jaxbias.engine.options import LIST_BEAM, Options
 from jaxbias.evaluation import score
 from jaxbias.evaluation.sweep import Setting, sweep
+from jaxbias.jobs.manifest import Row, read_manifest
 from jaxbias.models import Model
 
 RECORDING_SECONDS = 600

@@ -25,7 +25,7 @@ from transformers.models.parakeet.modeling_parakeet import ParakeetEncoderModelO
 
 import jaxbias
 from jaxbias.evaluation import score
-from jaxbias.hub import DEFAULT_MODEL
+from jaxbias.io.hub import DEFAULT_MODEL
 from jaxbias.models import Model
 
 STATES_TOLERANCE = 1e-3

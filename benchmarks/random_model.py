@@ -10,9 +10,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxbias import Tokenizer
-from jaxbias.models import Model, parakeet
+from jaxbias.models import Model
 from jaxbias.models.checkpoint import Checkpoint, named_weights
-from jaxbias.models.conformer import Conformer, ConformerConfig
+from jaxbias.models.parakeet import model as parakeet
+from jaxbias.models.parakeet.conformer import Conformer, ConformerConfig
 
 ENCODER = ConformerConfig(num_mel_bins=128, attention_bias=False, convolution_bias=False, scale_input=False)
 HEAD = parakeet.TransducerConfig(vocab_size=8193, blank_token_id=8192, durations=(0, 1, 2, 3, 4))

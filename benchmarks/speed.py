@@ -33,15 +33,15 @@ import psutil
 import jaxbias
 from benchmarks.encoded import read_rows
 from benchmarks.timing import spread, take_turns
-from jaxbias.bulk.batching import Batcher
-from jaxbias.bulk.devices import choose_dtype, choose_resources, open_model
+from jaxbias.engine.batching import Batcher
+from jaxbias.engine.devices import choose_dtype, choose_resources, open_model
 from jaxbias.evaluation import score
-from jaxbias.hub import DEFAULT_MODEL
+from jaxbias.io.hub import DEFAULT_MODEL
 from jaxbias.models import Model
 from jaxbias.models.checkpoint import Checkpoint
-from jaxbias.models.conformer import ConformerConfig
 from jaxbias.models.layers import einsum, on_cpu
 from jaxbias.models.padding import parts
+from jaxbias.models.parakeet.conformer import ConformerConfig
 
 Rows = list[dict[str, Any]]
 

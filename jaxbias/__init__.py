@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jaxbias.audio import load_audio
-    from jaxbias.bulk.stream import Stream
-    from jaxbias.bulk.transcribing import transcribe
-    from jaxbias.decoding import decode_batch, decode_tokens
+    from jaxbias.engine.batch import decode_batch
+    from jaxbias.engine.searching import decode_tokens
+    from jaxbias.engine.stream import Stream
     from jaxbias.errors import InputError
+    from jaxbias.jobs.transcribing import transcribe
     from jaxbias.models import load_model
+    from jaxbias.punctuation import Punctuator, load_punctuator
     from jaxbias.search import EncoderOutput, Transducer
     from jaxbias.tables import Progressive, VocabTables, compile_vocabulary
     from jaxbias.tokenizers import Tokenizer, load_tokenizer
     from jaxbias.transcript import Edit, Transcript, Word
-    from jaxbias.transcript.punctuation import Punctuator, load_punctuator
     from jaxbias.vocabulary import Term, load_vocabulary
 
 __all__ = [
@@ -43,16 +44,17 @@ __all__ = [
 
 _HOMES = {
     "audio": ("load_audio",),
-    "bulk.stream": ("Stream",),
-    "bulk.transcribing": ("transcribe",),
-    "decoding": ("decode_batch", "decode_tokens"),
+    "engine.stream": ("Stream",),
+    "jobs.transcribing": ("transcribe",),
+    "engine.batch": ("decode_batch",),
+    "engine.searching": ("decode_tokens",),
     "errors": ("InputError",),
     "models": ("load_model",),
     "search": ("EncoderOutput", "Transducer"),
     "tables": ("Progressive", "VocabTables", "compile_vocabulary"),
     "tokenizers": ("Tokenizer", "load_tokenizer"),
     "transcript": ("Edit", "Transcript", "Word"),
-    "transcript.punctuation": ("Punctuator", "load_punctuator"),
+    "punctuation": ("Punctuator", "load_punctuator"),
     "vocabulary": ("Term", "load_vocabulary"),
 }
 

@@ -31,13 +31,13 @@ from safetensors.numpy import save_file
 from jaxbias.cli.options import number
 from jaxbias.errors import InputError
 from jaxbias.evaluation.punctuation import punctuation_f1
-from jaxbias.models.bert import Bert, BertConfig, TokenClassifier
-from jaxbias.models.bert_files import load_encoder, load_text_tokenizer, save_classifier
+from jaxbias.io.text_files import decode_text
+from jaxbias.models.bert.files import load_encoder, load_text_tokenizer, save_classifier
+from jaxbias.models.bert.network import Bert, BertConfig, TokenClassifier
 from jaxbias.models.checkpoint import named_weights
-from jaxbias.text_files import decode_text
-from jaxbias.transcript.punctuation.labels import RUPUNCT, Case, Label, ends_sentence, read_labels
-from jaxbias.transcript.punctuation.punctuator import Punctuator
-from jaxbias.transcript.punctuation.windows import NO_TOKEN, sub_tokens
+from jaxbias.punctuation.labels import RUPUNCT, Case, Label, ends_sentence, read_labels
+from jaxbias.punctuation.punctuator import Punctuator
+from jaxbias.punctuation.windows import NO_TOKEN, sub_tokens
 
 CHECKPOINT = "training-state.safetensors"
 CHECKPOINT_VERSION = "1"

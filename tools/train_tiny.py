@@ -19,9 +19,9 @@ import tokenizers
 from flax import nnx
 
 from jaxbias.models.checkpoint import named_weights
-from jaxbias.models.conformer import Conformer, ConformerConfig
 from jaxbias.models.features import HOP, LogMel
-from jaxbias.models.parakeet import TransducerConfig, TransducerHead
+from jaxbias.models.parakeet.conformer import Conformer, ConformerConfig
+from jaxbias.models.parakeet.model import TransducerConfig, TransducerHead
 from tests.tones import LETTER_SECONDS, SOUNDS_LIKE, speak
 
 FOLDER = Path(__file__).parent.parent / "checkpoints" / "tiny-tdt"

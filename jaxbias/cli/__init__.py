@@ -14,7 +14,7 @@ import sys
 from collections.abc import Sequence
 
 from jaxbias.errors import InputError
-from jaxbias.terminal import printable
+from jaxbias.io.terminal import printable
 
 COMMANDS = {
     "transcribe": "transcribe recordings, getting listed terms right",

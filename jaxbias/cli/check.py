@@ -3,7 +3,7 @@
 import argparse
 
 from jaxbias.cli import vocab_options
-from jaxbias.terminal import printable
+from jaxbias.io.terminal import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

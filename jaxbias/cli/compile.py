@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jaxbias.cli import vocab_options
 from jaxbias.errors import InputError
-from jaxbias.terminal import printable
+from jaxbias.io.terminal import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

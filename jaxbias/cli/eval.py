@@ -22,9 +22,9 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from jaxbias.bulk import storage
     from jaxbias.evaluation.references import evaluate
-    from jaxbias.transcript.writers import dumps
+    from jaxbias.io import storage
+    from jaxbias.writers import dumps
 
     if args.csv and Path(args.csv).resolve() in [Path(name).resolve() for name in (args.output, *(args.vocab or ()))]:
         raise InputError(f"--csv {args.csv} would overwrite an input; name another file")

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from jaxbias.terminal import printable
+from jaxbias.io.terminal import printable
 
 _NAMED = 50  # the output has them all
 
@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from jaxbias.bulk.output import Output
+    from jaxbias.jobs.output import Output
 
     output = Output.existing(args.output)
     rows, failed, missing = output.merge()

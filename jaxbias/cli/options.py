@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from jaxbias.hub import DEFAULT_MODEL
+from jaxbias.io.hub import DEFAULT_MODEL
 
 MAX_BEAM = 64
 

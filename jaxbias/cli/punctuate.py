@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 from jaxbias.errors import InputError
-from jaxbias.terminal import printable
-from jaxbias.text_files import decode_text
+from jaxbias.io.terminal import printable
+from jaxbias.io.text_files import decode_text
 
 _STANDARD_INPUT = "-"
 
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     texts = [_read(name, args.encoding) for name in args.files or [_STANDARD_INPUT]]
     if readable := [text for text in texts if text]:
-        from jaxbias.transcript.punctuation import load_punctuator, split_texts
+        from jaxbias.punctuation import load_punctuator, split_texts
 
         punctuator = load_punctuator(args.model)
         for text in readable:

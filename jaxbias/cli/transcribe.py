@@ -9,13 +9,13 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from jaxbias.bulk.hosts import Host, meet, stand_alone
 from jaxbias.cli import merge, options, vocab_options
 from jaxbias.errors import InputError
+from jaxbias.jobs.hosts import Host, meet, stand_alone
 from jaxbias.vocabulary.frequency import word_frequencies
 
 if TYPE_CHECKING:
-    from jaxbias.bulk.output import Output
+    from jaxbias.jobs.output import Output
 
 FORMATS = ("txt", "json", "srt", "vtt", "html")
 
@@ -64,10 +64,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from jaxbias.bulk.inputs import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, gather
-    from jaxbias.bulk.job import Job, identify_model
-    from jaxbias.bulk.options import Options
-    from jaxbias.bulk.punctuating import Punctuation
+    from jaxbias.engine.options import Options
+    from jaxbias.jobs.inputs import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, gather
+    from jaxbias.jobs.job import Job, identify_model
+    from jaxbias.jobs.punctuating import Punctuation
 
     if str(args.punctuate).lower().endswith(AUDIO_SUFFIXES + MANIFEST_SUFFIXES):
         raise InputError(f"--punctuate would take {args.punctuate} for its model; put the flag after the inputs")
@@ -82,7 +82,8 @@ def run(args: argparse.Namespace) -> int:
         stand_alone()
 
     with _uncollected():
-        from jaxbias.bulk import devices, running
+        from jaxbias.engine import devices
+        from jaxbias.jobs import running
 
         dtype = args.dtype or devices.choose_dtype()
         model = devices.open_model(args.model, dtype, args.language)
@@ -125,8 +126,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _output(args: argparse.Namespace) -> "Output | None":
     """The output that the flags name, once they are known to go together."""
-    from jaxbias.bulk import storage
-    from jaxbias.bulk.output import Output
+    from jaxbias.io import storage
+    from jaxbias.jobs.output import Output
 
     if args.coordinator and not args.distributed:
         raise InputError("--coordinator is an option of --distributed; add that flag")

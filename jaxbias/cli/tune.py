@@ -23,15 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from jaxbias.evaluation.references import read_labelled
-    from jaxbias.transcript.writers import dumps
+    from jaxbias.writers import dumps
 
     vocab = vocab_options.read_vocab(args)
     rows, references = read_labelled(args.manifest, encoding=args.encoding)
     if not (vocab and vocab.terms) and not any(row.has_terms for row in rows):
         raise InputError("there are no terms to tune; give --vocab, or rows with 'terms'")
 
-    from jaxbias.bulk.devices import open_model
-    from jaxbias.bulk.options import Options
+    from jaxbias.engine.devices import open_model
+    from jaxbias.engine.options import Options
     from jaxbias.evaluation.tuning import tune
 
     model = open_model(args.model, args.dtype, args.language)

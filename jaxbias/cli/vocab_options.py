@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from jaxbias.cli.options import language_code
 from jaxbias.errors import InputError
-from jaxbias.hub import DEFAULT_MODEL
+from jaxbias.io.hub import DEFAULT_MODEL
 from jaxbias.vocabulary.lists import FORMATS, Listing, read_lists
 
 if TYPE_CHECKING:  # these are imported where they are used, so that --help answers at once

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from jaxbias.transcript.punctuation.labels import Case, Label, read_labels
+from jaxbias.punctuation.labels import Case, Label, read_labels
 
 _KINDS: dict[str, Callable[[Label], bool]] = {
     "full stops": lambda label: label.mark == ".",

@@ -5,10 +5,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jaxbias.bulk.manifest import Row, read_manifest, read_objects, terms_of
 from jaxbias.errors import InputError, ManifestError
 from jaxbias.evaluation.report import Report
 from jaxbias.evaluation.scoring import Score, score
+from jaxbias.jobs.manifest import Row, read_manifest, read_objects, terms_of
 from jaxbias.vocabulary.term import Term
 
 logger = logging.getLogger(__name__)

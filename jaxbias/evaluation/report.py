@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jaxbias.evaluation.scoring import Score, TermScore
-from jaxbias.terminal import printable, width
-from jaxbias.transcript.writers.escaping import csv_cell
+from jaxbias.io.terminal import printable, width
+from jaxbias.writers.escaping import csv_cell
 
 RATES = {
     "wer": "WER",

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jaxbias.audio.windows import WINDOW_SECONDS, Window
-from jaxbias.bulk.batching import Batch, Batcher
-from jaxbias.bulk.devices import choose_resources
-from jaxbias.bulk.encoding import encode_windows
-from jaxbias.bulk.manifest import Row
-from jaxbias.bulk.options import Options
-from jaxbias.bulk.recording import Recording
-from jaxbias.bulk.stages import Lists, Opened, Reader
-from jaxbias.decoding import search_batch
+from jaxbias.engine.batch import search_batch
+from jaxbias.engine.batching import Batch, Batcher
+from jaxbias.engine.devices import choose_resources
+from jaxbias.engine.encoding import encode_windows
+from jaxbias.engine.options import Options
 from jaxbias.errors import InputError
+from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.stages import Lists, Opened, Reader
 from jaxbias.models import Model
 from jaxbias.tables import VocabTables
+from jaxbias.transcript.recording import Recording
 
 _HELD_SECONDS = 1800.0  # of audio that is read ahead, so that clips of like length meet in a batch
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from jaxbias.bulk.manifest import Row
-from jaxbias.bulk.options import LIST_BEAM, Options
-from jaxbias.bulk.stages import Lists
+from jaxbias.engine.options import LIST_BEAM, Options
 from jaxbias.errors import InputError
 from jaxbias.evaluation.report import RATES, percent, rates, table
 from jaxbias.evaluation.scoring import Score, score
 from jaxbias.evaluation.sweep import Setting, sweep
+from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.stages import Lists
 from jaxbias.models import Model
 from jaxbias.tables import VocabTables
 

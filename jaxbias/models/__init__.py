@@ -8,11 +8,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxbias.errors import ModelError
-from jaxbias.hub import DEFAULT_MODEL
-from jaxbias.models import parakeet, whisper
+from jaxbias.io.hub import DEFAULT_MODEL
 from jaxbias.models.checkpoint import Checkpoint
 from jaxbias.models.model import Model
-from jaxbias.models.nemo import open_nemo
+from jaxbias.models.parakeet import model as parakeet
+from jaxbias.models.parakeet.nemo import open_nemo
+from jaxbias.models.whisper import model as whisper
 
 __all__ = ["DEFAULT_MODEL", "DTYPES", "Model", "load_model"]
 

@@ -11,7 +11,7 @@ import numpy as np
 from flax import nnx
 
 from jaxbias.errors import ModelError
-from jaxbias.hub import model_file
+from jaxbias.io.hub import model_file
 from jaxbias.models.tensors import Tensors, on_own_pages, open_safetensors
 from jaxbias.tokenizers import Tokenizer, load_tokenizer
 

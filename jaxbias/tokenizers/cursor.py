@@ -9,7 +9,7 @@ from jaxbias.errors import TokenizerError
 _MAX_BYTES = 100_000_000  # weights follow the vocabulary, so the file's size alone bounds little
 
 
-class Cursor:
+class ByteCursor:
     """A place in a little-endian file."""
 
     def __init__(self, file: BinaryIO) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jaxbias.errors import TokenizerError
 from jaxbias.tokenizers.byte_level import PRE_TOKENIZERS, with_merges
-from jaxbias.tokenizers.cursor import Cursor
+from jaxbias.tokenizers.cursor import ByteCursor
 from jaxbias.tokenizers.pieces import byte_level_text, is_control_name, piece_names
 from jaxbias.tokenizers.spm import SILENT_TYPES, ModelProto, Piece, from_model
 from jaxbias.tokenizers.tokenizer import Tokenizer, with_blank
@@ -34,7 +34,7 @@ _SENTENCEPIECE_MODELS = {"unigram": "UNIGRAM", "t5": "UNIGRAM", "bpe": "BPE", "l
 
 def read_gguf(path: Path, pre_tokenizer: str | None = None) -> Tokenizer:
     with path.open("rb") as file:
-        fields = _read_fields(Cursor(file))
+        fields = _read_fields(ByteCursor(file))
     for key in ("model", "tokens"):
         if not fields.get(key):
             raise TokenizerError(f"it has no {_PREFIX}{key}; export the model with its tokenizer")
@@ -101,7 +101,7 @@ def _sentencepiece(pieces: list[str], types: list[Any], fields: dict[str, Any], 
     return from_model(model)
 
 
-def _read_fields(cursor: Cursor) -> dict[str, Any]:
+def _read_fields(cursor: ByteCursor) -> dict[str, Any]:
     """The values of `_KEYS` that the file has. Strings stay bytes."""
     if cursor.take(4, "the header") != b"GGUF":
         raise TokenizerError("it does not start with 'GGUF'; check that it is the right file")
@@ -120,7 +120,7 @@ def _read_fields(cursor: Cursor) -> dict[str, Any]:
     return fields
 
 
-def _read_value(cursor: Cursor, tag: int, what: str, depth: int = 0) -> tuple[str, Any]:
+def _read_value(cursor: ByteCursor, tag: int, what: str, depth: int = 0) -> tuple[str, Any]:
     """The kind, as in `_KEYS`, and the content of a value of GGUF type `tag`."""
     if tag == _STRING:
         return "string", cursor.strings(1, "Q", what)[0]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from jaxbias.errors import ModelError, TokenizerError
-from jaxbias.hub import model_file
+from jaxbias.io.hub import model_file
 from jaxbias.tokenizers.byte_level import PRE_TOKENIZERS, read_tiktoken
 from jaxbias.tokenizers.gguf import read_gguf
 from jaxbias.tokenizers.huggingface import read_json, read_json_object

@@ -7,8 +7,8 @@ from google.protobuf.message import DecodeError
 from sentencepiece import SentencePieceProcessor
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-from jaxbias import nemo_file
 from jaxbias.errors import TokenizerError
+from jaxbias.io import nemo_file
 from jaxbias.tokenizers.pieces import is_control_name, spaced_text
 from jaxbias.tokenizers.tokenizer import Tokenizer, with_blank
 

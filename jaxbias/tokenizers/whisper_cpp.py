@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jaxbias.errors import TokenizerError
 from jaxbias.tokenizers.byte_level import from_ranks
-from jaxbias.tokenizers.cursor import Cursor
+from jaxbias.tokenizers.cursor import ByteCursor
 from jaxbias.tokenizers.pieces import piece_names
 from jaxbias.tokenizers.tokenizer import Tokenizer
 
@@ -21,7 +21,7 @@ _LAYOUTS = {51864: (50256, 99), 51865: (50257, 99), 51866: (50257, 100)}  # toke
 def read_whisper_cpp(path: Path, pre_tokenizer: str = "gpt2") -> Tokenizer:
     """The two models share a magic number, so fields that must agree tell their headers apart."""
     with path.open("rb") as file:
-        cursor = Cursor(file)
+        cursor = ByteCursor(file)
         if cursor.take(4, "the header") != b"lmgg":
             raise TokenizerError("it is not a whisper.cpp file; give the model's tokenizer.json instead")
         at = {offset: cursor.number("I", "the header") for offset in range(4, 56, 4)}
@@ -36,7 +36,7 @@ def read_whisper_cpp(path: Path, pre_tokenizer: str = "gpt2") -> Tokenizer:
     raise TokenizerError("its header is neither Whisper's nor Parakeet's; give a speech recognition model")
 
 
-def _tokens(cursor: Cursor) -> list[bytes]:
+def _tokens(cursor: ByteCursor) -> list[bytes]:
     return cursor.strings(cursor.number("I", "the tokens"), "I", "the tokens")
 
 

@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from jaxbias.tables import VocabTables
-from jaxbias.transcript.guard import guarded_changes, unguarded_changes
+from jaxbias.transcript.guard.changes import guarded_changes, unguarded_changes
+from jaxbias.transcript.guard.written import written_forms
 from jaxbias.transcript.records import Edit, Transcript
 from jaxbias.transcript.timed import Change, TimedText, apply
-from jaxbias.transcript.written import written_forms
 from jaxbias.vocabulary.spellings import SENTENCE_MARKS
 
 

@@ -23,6 +23,7 @@ class Edit:
 
     Attributes:
         term: the written form of the term behind it. None, without the guard, for a change that holds no term.
+        confidence: the probability that the change is right. None without the guard.
     """
 
     term: str | None
@@ -31,6 +32,7 @@ class Edit:
     start: float
     end: float
     offset: int
+    confidence: float | None = dataclasses.field(default=None, compare=False)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,6 +45,9 @@ class Transcript:
         words: those of `text`, in order.
         edits: in order, never overlapping.
         tokens: the ids that the biased search chose, before the guard.
+        suggestions: changes that were too doubtful to make, in order. Here `offset` is where `before` starts in
+            `text`. They overlap neither an edit nor each other.
+        language: the code of the language, as it was given or as the plain text shows it. None if that tells nothing.
     """
 
     text: str
@@ -50,3 +55,5 @@ class Transcript:
     words: list[Word]
     edits: list[Edit]
     tokens: list[int]
+    suggestions: list[Edit] = dataclasses.field(default_factory=list)
+    language: str | None = None

@@ -11,7 +11,7 @@ from jaxbias.vocabulary.term import Term
 SENTENCE_MARKS = ".!?,;:"  # a term is spoken alike with or without these at its end
 
 
-class Source(enum.Enum):
+class Origin(enum.Enum):
     WRITTEN = enum.auto()
     READING = enum.auto()
     AUTOMATIC = enum.auto()
@@ -23,7 +23,7 @@ class Spelling(NamedTuple):
     key: str  # folded
     form: str
     term: Term
-    source: Source
+    origin: Origin
 
 
 class Problem(NamedTuple):
@@ -43,14 +43,14 @@ def spell(terms: Sequence[Term], can_write: Callable[[str], bool] = bool) -> tup
     derived: dict[str, Spelling] = {}
     problems = []
     for place, term in enumerate(terms):
-        forms = [(term.written, Source.WRITTEN), *((reading, Source.READING) for reading in term.readings)]
-        forms += [(reading, Source.AUTOMATIC) for reading in automatic_readings(term.written)]
+        forms = [(term.written, Origin.WRITTEN), *((reading, Origin.READING) for reading in term.readings)]
+        forms += [(reading, Origin.AUTOMATIC) for reading in automatic_readings(term.written)]
         claims, offers = {}, {}
-        for form, source in reversed(forms):
+        for form, origin in reversed(forms):
             spoken = form.rstrip(SENTENCE_MARKS + " ") or form
             if key := fold(spoken).strip():
-                offers[key] = Spelling(key, spoken, term, source)
-                if source is not Source.AUTOMATIC and spoken == form:
+                offers[key] = Spelling(key, spoken, term, origin)
+                if origin is not Origin.AUTOMATIC and spoken == form:
                     claims[key] = offers[key]
         if clash := next((key for key in claims if key in typed), None):
             problems.append(Problem(place, _describe_clash(typed[clash], claims[clash])))
@@ -60,7 +60,7 @@ def spell(terms: Sequence[Term], can_write: Callable[[str], bool] = bool) -> tup
         else:
             typed |= claims
             for key, spelling in offers.items():
-                if key not in derived or spelling.source.value < derived[key].source.value:
+                if key not in derived or spelling.origin.value < derived[key].origin.value:
                     derived[key] = spelling
     return derived | typed, problems
 
@@ -73,18 +73,18 @@ def beside(own: dict[str, Spelling], common: Mapping[str, Spelling]) -> dict[str
     inherited = {
         key: spelling._replace(term=mine.term)
         for mine in own.values()
-        if mine.source is Source.WRITTEN and (theirs := common.get(mine.key)) and theirs.source is Source.WRITTEN
+        if mine.origin is Origin.WRITTEN and (theirs := common.get(mine.key)) and theirs.origin is Origin.WRITTEN
         for key, spelling in spell([theirs.term])[0].items()
         if key in common and common[key].term is theirs.term
     }
-    typed = {key for key in own if key in common and common[key].source is not Source.AUTOMATIC}
+    typed = {key for key in own if key in common and common[key].origin is not Origin.AUTOMATIC}
     return inherited | {
-        key: mine for key, mine in own.items() if mine.source is not Source.AUTOMATIC or key not in typed
+        key: mine for key, mine in own.items() if mine.origin is not Origin.AUTOMATIC or key not in typed
     }
 
 
 def _describe_clash(first: Spelling, second: Spelling) -> str:
-    if first.source is second.source is Source.WRITTEN:
+    if first.origin is second.origin is Origin.WRITTEN:
         also = "" if first.form == second.form else f" (also as {first.form!r})"
         return f"the term {second.form!r} is listed twice{also}; keep one"
     return f"{second.form!r} stands for both {first.term.written!r} and {second.term.written!r}; remove it from one"

@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from jaxbias.bulk import devices
+from jaxbias import writers
 from jaxbias.cli import COMMANDS, main, options
 from jaxbias.cli.transcribe import FORMATS
-from jaxbias.decoding import MAX_BEAM
-from jaxbias.transcript import writers
-from tests.bulk.jobs import record, transcribe, write_rows
+from jaxbias.engine import devices
+from jaxbias.engine.checking import MAX_BEAM
+from tests.jobs.jobs import record, transcribe, write_rows
 
 
 def test_one_recording_prints_its_text_alone(tmp_path, capsys):
@@ -86,7 +86,7 @@ for command in {list(COMMANDS)}:
         main([command, "--help"])
 assert not {{"jax", "numpy", "av", "fsspec"}} & set(sys.modules)
 assert main(["merge", "no-such-job"]) == 2
-import jaxbias.bulk.stages
+import jaxbias.jobs.stages
 assert "jax" not in sys.modules
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from jaxbias.bulk.devices import Resources
 from jaxbias.cli import main
+from jaxbias.engine.devices import Resources
 from jaxbias.evaluation import Score, sweep
 from jaxbias.evaluation.tuning import Trial, Tuning
 from jaxbias.models import Model

@@ -8,8 +8,8 @@ import safetensors.numpy
 import tokenizers
 
 from jaxbias.models.checkpoint import named_weights
-from jaxbias.models.whisper_decoder import TextDecoder
-from jaxbias.models.whisper_encoder import WhisperConfig, encoder_stages
+from jaxbias.models.whisper.decoder import TextDecoder
+from jaxbias.models.whisper.encoder import WhisperConfig, encoder_stages
 
 LANGUAGES = ("en", "de", "ja")
 TEXT = ["Ġ", "#", *string.ascii_lowercase, *(f"Ġ{letter}" for letter in string.ascii_lowercase)]

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from jaxbias import EncoderOutput, compile_vocabulary, decode_batch, load_model
-from jaxbias.decoding import device
+from jaxbias.engine import searching as device
 from jaxbias.errors import AudioError
 from jaxbias.models.checkpoint import named_weights
-from jaxbias.models.feed_forward import FeedForward, SlicedFeedForward
 from jaxbias.models.padding import bucket, parts
+from jaxbias.models.parakeet.feed_forward import FeedForward, SlicedFeedForward
 from tests.paths import ROOT, TINY_MODEL
 from tests.tones import heard, hiss, speak
 

@@ -14,7 +14,7 @@ import yaml
 
 from jaxbias import decode_batch, load_model, load_tokenizer
 from jaxbias.errors import ModelError
-from jaxbias.nemo_file import read_config
+from jaxbias.io.nemo_file import read_config
 from tests.paths import DATA
 from tests.tones import hiss, speak
 

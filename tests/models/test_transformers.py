@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from jaxbias import decode_batch, load_audio, load_model
-from jaxbias.hub import DEFAULT_MODEL
+from jaxbias.io.hub import DEFAULT_MODEL
 from tests.paths import SHARED, TINY_MODEL
 from tests.tones import hiss, speak
 

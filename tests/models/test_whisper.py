@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from jaxbias import EncoderOutput, compile_vocabulary, decode_batch, decode_tokens, load_model
-from jaxbias.decoding import device
+from jaxbias.engine import searching as device
 from jaxbias.errors import InputError, ModelError
 from jaxbias.search import attention
 from tests.models import random_whisper

@@ -4,9 +4,9 @@ import numpy as np
 import tokenizers
 
 from jaxbias import Punctuator
-from jaxbias.models.bert import Bert, BertConfig, TokenClassifier
+from jaxbias.models.bert.network import Bert, BertConfig, TokenClassifier
 from jaxbias.models.checkpoint import named_weights
-from jaxbias.transcript.punctuation.labels import RUPUNCT
+from jaxbias.punctuation.labels import RUPUNCT
 
 SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
 

@@ -5,7 +5,7 @@ import pytest
 
 from jaxbias import load_punctuator
 from jaxbias.errors import ModelError
-from jaxbias.models.bert_files import load_classifier, save_classifier
+from jaxbias.models.bert.files import load_classifier, save_classifier
 from tests.punctuation.planted import planted_parts, wordpiece
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from jaxbias import load_punctuator
 from jaxbias.evaluation.punctuation import punctuation_f1
-from jaxbias.transcript.punctuation.punctuator import bundled_model
+from jaxbias.punctuation.punctuator import bundled_model
 from tests.paths import ROOT, SHARED
 
 

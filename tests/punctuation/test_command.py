@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from jaxbias.cli import main
-from jaxbias.models.bert_files import save_classifier
+from jaxbias.models.bert.files import save_classifier
 from tests.punctuation.planted import planted_parts
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from jaxbias.errors import ModelError
 from jaxbias.evaluation.punctuation import punctuation_f1
-from jaxbias.transcript.punctuation.labels import FELFLARE, FULLSTOP, RUPUNCT, read_labels, recognise
+from jaxbias.punctuation.labels import FELFLARE, FULLSTOP, RUPUNCT, read_labels, recognise
 from tests.paths import DATA
 
 CASES = json.loads((DATA / "cases" / "punctuation-labels.json").read_bytes())["cases"]

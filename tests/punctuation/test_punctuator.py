@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from jaxbias import Term, Tokenizer, compile_vocabulary, decode_batch
 from jaxbias.errors import ModelError
-from jaxbias.transcript.punctuation import Punctuator, split_texts
-from jaxbias.transcript.punctuation.labels import FULLSTOP, RUPUNCT
-from jaxbias.transcript.punctuation.windows import Windows
+from jaxbias.punctuation import Punctuator, split_texts
+from jaxbias.punctuation.labels import FULLSTOP, RUPUNCT
+from jaxbias.punctuation.windows import Windows
 from tests.punctuation.planted import planted, planted_parts
 
 LETTERS = string.ascii_lowercase + "абвгдеёжзийклмнопрстß'-7"

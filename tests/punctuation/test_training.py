@@ -5,8 +5,8 @@ import pytest
 from safetensors.numpy import load_file
 
 from jaxbias import load_punctuator
-from jaxbias.models.bert_files import load_classifier
-from jaxbias.transcript.punctuation.labels import read_labels
+from jaxbias.models.bert.files import load_classifier
+from jaxbias.punctuation.labels import read_labels
 from tests.paths import DATA
 from tools import train_punctuation as tool
 

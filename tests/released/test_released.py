@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 import jaxbias
-from tests.bulk.conftest import s3  # noqa: F401
-from tests.bulk.jobs import PHRASES, read_rows, record, texts, transcribe
+from tests.jobs.jobs import PHRASES, read_rows, record, texts, transcribe
 from tests.paths import DATA, ROOT, TINY_MODEL
 from tests.tones import speak
 
@@ -18,7 +17,7 @@ RIGHT = ["play the kazoo", "Zack went home", *PHRASES[2:]]
 
 
 @pytest.fixture
-def stored(s3, tmp_path, monkeypatch):  # noqa: F811
+def stored(s3, tmp_path, monkeypatch):
     """The stored files as the working directory, and their recordings in the bucket."""
     for number, phrase in enumerate(PHRASES):
         s3.upload_file(str(record(tmp_path / "calls" / f"{number}.wav", phrase)), "bucket", f"released/{number}.wav")

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxbias import Term, VocabTables, compile_vocabulary, decode_batch, decode_tokens
-from jaxbias.decoding import device
+from jaxbias.engine import searching as device
 from jaxbias.search import Bias, greedy_search
 from jaxbias.tables.device import stack, to_device
 from tests.search import toy

@@ -4,7 +4,7 @@ import pytest
 import sentencepiece
 import tokenizers
 
-from jaxbias.hub import DEFAULT_MODEL, model_file
+from jaxbias.io.hub import DEFAULT_MODEL, model_file
 from jaxbias.tokenizers import load_tokenizer
 from tests.paths import SHARED
 from tests.tokenizers import containers

@@ -9,7 +9,7 @@ import pytest
 import tokenizers
 
 from jaxbias.errors import InputError, TokenizerError
-from jaxbias.hub import DEFAULT_MODEL
+from jaxbias.io.hub import DEFAULT_MODEL
 from jaxbias.tokenizers import Tokenizer, load_tokenizer
 from tests.paths import SHARED
 from tests.tokenizers import containers

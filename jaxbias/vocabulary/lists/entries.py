@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from jaxbias.errors import VocabularyError
-from jaxbias.text_files import decode_text
+from jaxbias.io.text_files import decode_text
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
 Entries = Iterator[tuple[str, Any]]  # each entry's place, such as "line 3", and its content
@@ -24,7 +24,7 @@ _FIELDS = {"written": "written", "writtenform": "written", "reading": "readings"
 
 
 @dataclasses.dataclass(frozen=True)
-class Source:
+class ListFile:
     """The content of one list file, and a place to leave warnings about it."""
 
     data: bytes
@@ -44,13 +44,13 @@ class Source:
             raise VocabularyError(f"it is not valid JSON ({error}); mend it there") from None
 
 
-def lines(source: Source) -> Entries:
+def lines(source: ListFile) -> Entries:
     for number, line in enumerate(io.StringIO(source.text(), newline=None), 1):
         if line := tidy(line):
             yield f"line {number}", line
 
 
-def json_entries(source: Source) -> Entries:
+def json_entries(source: ListFile) -> Entries:
     """The items of an array, which may stand in an object under the key "terms"."""
     content = source.json()
     if isinstance(content, dict):

@@ -9,7 +9,7 @@ from typing import Any
 
 from jaxbias.errors import InputError, VocabularyError
 from jaxbias.vocabulary.lists import other_tools, sheets
-from jaxbias.vocabulary.lists.entries import TOO_MANY, Entries, Source, json_entries, lines, term_from_json
+from jaxbias.vocabulary.lists.entries import TOO_MANY, Entries, ListFile, json_entries, lines, term_from_json
 from jaxbias.vocabulary.lists.listing import Finding, Listing
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
@@ -21,7 +21,7 @@ _CASELESS_TERMS = 20  # a file of this many terms, all in capitals, says nothing
 _UNREADABLE_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf")
 
 # How each format is cut into entries, and how an entry becomes a term (None if it holds none).
-_READERS: dict[str, tuple[Callable[[Source], Entries], Callable[[Any], Term | None]]] = {
+_READERS: dict[str, tuple[Callable[[ListFile], Entries], Callable[[Any], Term | None]]] = {
     "text": (other_tools.plain_lines, Term),
     "csv": (sheets.csv_entries, sheets.row_term),
     "tsv": (sheets.tsv_entries, sheets.row_term),
@@ -84,7 +84,7 @@ def _read_file(path: Path, format: str | None, encoding: str, findings: list[Fin
     if format is None and path.suffix.lower() in _UNREADABLE_SUFFIXES:
         raise VocabularyError(f"{path.suffix} files cannot be read; save it as .txt, .csv or .xlsx")
     cut, parse = _READERS[format or _SUFFIXES.get(path.suffix.lower(), "text")]
-    source = Source(_read_bytes(path), encoding, warn=lambda message: findings.append(Finding(str(path), message)))
+    source = ListFile(_read_bytes(path), encoding, warn=lambda message: findings.append(Finding(str(path), message)))
     entries = list(itertools.islice(cut(source), MAX_TERMS + 1))
     if len(entries) > MAX_TERMS:
         raise VocabularyError(TOO_MANY)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from jaxbias.errors import VocabularyError
-from jaxbias.vocabulary.lists.entries import Entries, Source, items, lines, make_term, parse_number
-from jaxbias.vocabulary.lists.sheets import Row, csv_rows, find_separator, under_header
+from jaxbias.vocabulary.lists.entries import Entries, ListFile, items, lines, make_term, parse_number
+from jaxbias.vocabulary.lists.sheets import SheetRow, csv_rows, find_separator, under_header
 from jaxbias.vocabulary.term import MAX_FORM_LENGTH, Term
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)"
@@ -35,7 +35,7 @@ _LOOK_ALIKES = {  # by the remedy
 }
 
 
-def plain_lines(source: Source) -> Entries:
+def plain_lines(source: ListFile) -> Entries:
     """The lines of a plain list. Formats cannot be told apart safely, so a likeness to one is only a warning."""
     entries = lines(source)
     top = list(itertools.islice(entries, 1000))
@@ -69,7 +69,7 @@ def sherpa_term(line: str) -> Term:
     return make_term(options.get("@", phrase), [phrase] if "@" in options else [], score, unit=1.5)
 
 
-def funasr_entries(source: Source) -> Entries:
+def funasr_entries(source: ListFile) -> Entries:
     """Phrases and their weights, as lines or as the server's JSON object. The Python models' files have no weights."""
     if source.text().lstrip().startswith("{"):
         yield from items(list(source.json().items()), "an object")
@@ -84,15 +84,15 @@ def funasr_term(hotword: tuple[str, Any]) -> Term:
     return make_term(phrase, weight=weight, unit=20)
 
 
-def aws_entries(source: Source) -> Entries:
+def aws_entries(source: ListFile) -> Entries:
     """The rows of a table, or the phrases of the older form, which has no header."""
     text = source.text()
     if separator := find_separator(text, _aws_field):
         return under_header(csv_rows(text, separator), _aws_field, source)
-    return ((place, Row(["written"], [cell])) for place, cells in csv_rows(text, ",") for cell in cells if cell)
+    return ((place, SheetRow(["written"], [cell])) for place, cells in csv_rows(text, ",") for cell in cells if cell)
 
 
-def aws_term(row: Row) -> Term:
+def aws_term(row: SheetRow) -> Term:
     """In a phrase, hyphens part the words, a period follows each spelled letter, and ".-s" is a plural."""
     phrase = re.sub(r"\.-s\b", ".s", row.value("written"))
     joined = _DOTTED_LETTERS.sub(lambda letters: letters[0].replace(".", ""), phrase).replace("-", " ")
@@ -101,7 +101,7 @@ def aws_term(row: Row) -> Term:
     return Term(term.written, [reading for reading in term.readings if reading != term.written])
 
 
-def google_entries(source: Source) -> Entries:
+def google_entries(source: ListFile) -> Entries:
     """The phrases of every set, alone or in a v1 or v2 request, with inline custom classes filled in."""
     objects = list(_objects(source.json()))
     classes = {
@@ -128,7 +128,7 @@ def google_term(phrase: tuple[Any, Any]) -> Term:
     return term if term.weight and term.weight > 0 else Term(term.written)
 
 
-def speechmatics_entries(source: Source) -> Entries:
+def speechmatics_entries(source: ListFile) -> Entries:
     return items(_find(source.json(), "additional_vocab"), "an array named 'additional_vocab'")
 
 
@@ -137,7 +137,7 @@ def speechmatics_term(item: Any) -> Term:
     return Term(term.written, [_spaced_letters(reading) for reading in term.readings])
 
 
-def deepgram_entries(source: Source) -> Entries:
+def deepgram_entries(source: ListFile) -> Entries:
     """The `keywords` and `keyterm` parameters of a query string, or bare keywords, one a line."""
     for place, line in lines(source):
         if not re.search(r"(^|[?&])[a-z_]+=|key(words|term)=", line):
@@ -153,7 +153,7 @@ def deepgram_term(parameter: tuple[str, str]) -> Term:
     return make_term(word, weight=weight) if weighted else make_term(value)
 
 
-def assemblyai_entries(source: Source) -> Entries:
+def assemblyai_entries(source: ListFile) -> Entries:
     """The API's array of `from` and `to`, or the Python SDK's object keyed by the written form."""
     spellings = _find(source.json(), "custom_spelling")
     if isinstance(spellings, dict):
@@ -165,7 +165,7 @@ def assemblyai_term(item: Any) -> Term:
     return make_term(_field(item, "to"), _option(item, "from"))
 
 
-def fluidaudio_entries(source: Source) -> Entries:
+def fluidaudio_entries(source: ListFile) -> Entries:
     """JSON, or lines of `term: alias, alias` and `# comments`."""
     if re.search(r'\A\s*\{|"terms"\s*:', source.text()):
         return items(_find(source.json(), "terms"), "an array named 'terms'")

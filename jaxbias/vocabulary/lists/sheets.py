@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from jaxbias.errors import VocabularyError
-from jaxbias.vocabulary.lists.entries import TOO_MANY, Entries, Source, field_of, make_term, tidy
+from jaxbias.vocabulary.lists.entries import TOO_MANY, Entries, ListFile, field_of, make_term, tidy
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
 Rows = Iterator[tuple[str, list[Any]]]  # each row's place and its cells
@@ -23,7 +23,7 @@ _NO_HEADER = "no row has the heading 'written'"
 
 
 @dataclasses.dataclass(frozen=True)
-class Row:
+class SheetRow:
     """The cells of one row, and the field that each column holds (None for other columns)."""
 
     fields: list[str | None]
@@ -45,12 +45,12 @@ class Row:
         return "".join(self.values(field))
 
 
-def row_term(row: Row) -> Term | None:
+def row_term(row: SheetRow) -> Term | None:
     values = row.value("written"), "|".join(row.values("readings")), row.value("weight")
     return make_term(*values) if any(values) else None
 
 
-def csv_entries(source: Source, separators: str = ",;\t") -> Entries:
+def csv_entries(source: ListFile, separators: str = ",;\t") -> Entries:
     """The header tells the separator. With no header, a row that any of `separators` parts is refused."""
     text = source.text()
     if separator := find_separator(text, field_of):
@@ -59,11 +59,11 @@ def csv_entries(source: Source, separators: str = ",;\t") -> Entries:
     return _without_header(csv_rows(text, separator), source)
 
 
-def tsv_entries(source: Source) -> Entries:
+def tsv_entries(source: ListFile) -> Entries:
     return csv_entries(source, "\t")
 
 
-def xlsx_entries(source: Source) -> Entries:
+def xlsx_entries(source: ListFile) -> Entries:
     """The rows of every visible sheet that has a header, or else those of the first sheet."""
     sheets = _read_workbook(source.data)
     headed = [name for name, rows in sheets.items() if _header(_top(rows), field_of)]
@@ -96,7 +96,7 @@ def csv_rows(text: str, separator: str, *, strict: bool = True) -> Rows:
         raise VocabularyError(f"line {line} is not valid CSV ({error}); check its quotation marks") from None
 
 
-def under_header(rows: Rows, field_of: FieldOf, source: Source) -> Entries:
+def under_header(rows: Rows, field_of: FieldOf, source: ListFile) -> Entries:
     """The rows below the header. A title above it is skipped, and so is the header of a second, pasted table."""
     place, header = next(row for row in rows if _header([row], field_of))
     fields = _header([(place, header)], field_of)
@@ -105,10 +105,10 @@ def under_header(rows: Rows, field_of: FieldOf, source: Source) -> Entries:
             raise VocabularyError(f"{place} has two columns for {field!r}; rename or remove one")
     if others := [str(heading)[:40] for heading, field in zip(header, fields, strict=False) if heading and not field]:
         source.warn(f"the columns {others} ({place}) are not read")
-    return ((place, Row(fields, cells)) for place, cells in rows if cells != header or len(header) == 1)
+    return ((place, SheetRow(fields, cells)) for place, cells in rows if cells != header or len(header) == 1)
 
 
-def _without_header(rows: Rows, source: Source) -> Entries:
+def _without_header(rows: Rows, source: ListFile) -> Entries:
     for index, (place, cells) in enumerate(rows):
         filled = [cell for cell in cells if cell]
         if len(filled) > 1:
@@ -118,7 +118,7 @@ def _without_header(rows: Rows, source: Source) -> Entries:
             )
         if index == 0:
             source.warn(f"{_NO_HEADER}, so every row is a term, starting with {filled[0]!r}")
-        yield place, Row(["written"], filled)
+        yield place, SheetRow(["written"], filled)
 
 
 def _header(rows: Iterable[tuple[str, list[Any]]], field_of: FieldOf) -> list[str | None]:

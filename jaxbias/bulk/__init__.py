@@ -1,1 +1,0 @@
-"""Transcribes many recordings of any length: inputs, the pipeline, devices and hosts, and jobs that resume."""

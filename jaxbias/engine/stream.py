@@ -1,0 +1,172 @@
+"""Transcribes live audio. The last few seconds are decoded again and again, and words are committed as they settle."""
+
+import dataclasses
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxbias.audio import SAMPLE_RATE
+from jaxbias.audio.reading import Samples
+from jaxbias.audio.windows import WINDOW_SECONDS, Window, quietest
+from jaxbias.engine.batch import search_batch
+from jaxbias.engine.checking import check_options
+from jaxbias.engine.encoding import encode_windows
+from jaxbias.errors import AudioError, InputError
+from jaxbias.models import Model
+from jaxbias.tables import VocabTables
+from jaxbias.transcript import Draft, Edit, TimedText, Transcript, Word, joining
+
+_CONTEXT_SECONDS = 4.0  # of committed audio that is decoded again, so that the model hears what came before
+_PAUSE_SECONDS = 1.0  # of settled silence after which everything is committed
+
+
+class Update(NamedTuple):
+    """All the text so far is `committed + tentative`. Later updates only ever add to `committed`."""
+
+    committed: str
+    tentative: str
+
+
+class Stream:
+    """Takes audio in pieces of any size, and gives text that is final and text that may still change.
+
+    Args:
+        model: from `load_model`.
+        vocab_tables: the list, or None.
+        beam_size: as for `decode_batch`, like `strength` and `guard`.
+        delay: the seconds of audio that must follow a word before it can be committed.
+        interval: the seconds of new audio that it takes to decode again.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        vocab_tables: VocabTables | None = None,
+        *,
+        beam_size: int = 1,
+        strength: float | None = None,
+        guard: bool = True,
+        delay: float = 2.0,
+        interval: float = 1.0,
+    ) -> None:
+        check_options(beam_size, strength)
+        self._max_seconds = min(WINDOW_SECONDS, model.max_seconds)
+        for name, seconds in ("delay", delay), ("interval", interval):
+            if not 0 <= seconds <= self._max_seconds / 6:
+                raise InputError(f"{name} is {seconds!r}; give from 0 to {self._max_seconds / 6:g} seconds")
+        if not isinstance(vocab_tables, VocabTables | None):
+            raise InputError(f"the tables are a {type(vocab_tables).__name__}; make them with compile_vocabulary")
+        if vocab_tables is not None:
+            vocab_tables.check_tokenizer(model.tokenizer)
+        self._model, self._tables, self._delay, self._interval = model, vocab_tables, delay, interval
+        self._beam_size, self._strength, self._guard = beam_size, strength, guard
+        self._window = Window(np.zeros(0, np.float32))
+        self._decoded_to = 0.0
+        self._since = 0.0  # all speech before this time is committed
+        self._pending = self._hinge = Draft(TimedText(), TimedText(), [], None, guard)
+        self._text = self._plain_text = self._tentative = ""
+        self._words: list[Word] = []
+        self._edits: list[Edit] = []
+        self._finished = False
+
+    def feed(self, samples: Samples) -> Update:
+        """Adds 16 kHz mono float samples."""
+        samples = self._checked(samples)
+        while len(samples):
+            room = round(self._max_seconds * SAMPLE_RATE) - len(self._window.samples)
+            self._window = Window(np.concatenate([self._window.samples, samples[:room]]), self._window.start)
+            samples = samples[room:]
+            if len(samples) or self._window.end - self._decoded_to >= self._interval - 1e-9:
+                self._decode()
+                self._settle()
+        return Update(self._text, self._tentative)
+
+    def finish(self) -> Transcript:
+        """Ends the stream, and commits the rest. The transcript has no `tokens`."""
+        if not self._finished:
+            if self._window.end > self._decoded_to:
+                self._decode()
+            self._commit(self._pending)
+            self._finished = True
+        return Transcript(self._text, self._plain_text, self._words, self._edits, [])
+
+    def _checked(self, samples: Samples) -> Samples:
+        array = np.asarray(samples)
+        if self._finished:
+            raise InputError("this stream is finished; start another")
+        if array.ndim != 1 or array.dtype.kind != "f":
+            raise AudioError(f"the samples are {array.dtype} of shape {array.shape}; give one channel of floats")
+        if not np.isfinite(array).all():
+            raise AudioError("some samples are not finite; the piece was left out, so mend it and feed it again")
+        return array.astype(np.float32)
+
+    def _decode(self) -> None:
+        """The hinge, the first word not yet committed, stays as it was, so its case fits the marks before it."""
+        encoded = encode_windows(self._model, [self._window], self._model.mesh.size if self._model.mesh else 1)
+        draft, *_ = search_batch(
+            encoded, self._tables, beam_size=self._beam_size, strength=self._strength, guard=self._guard
+        )
+        _, fresh = joining.split(joining.shifted(draft, self._window.start), self._since)
+        seam = self._hinge.plain.words()[-1].end if self._hinge.plain.text else self._since
+        self._pending = joining.join([self._hinge, fresh], [seam])
+        self._decoded_to = self._window.end
+
+    def _settle(self) -> None:
+        """Commits what can no longer change, and lets go of the audio that is not needed any more."""
+        pending, settled = self._pending, self._window.end - self._delay
+        ends = [word.end for text in (pending.plain, pending.biased) for word in text.words()]
+        if max(ends, default=-math.inf) <= settled - _PAUSE_SECONDS:
+            self._commit_up_to(settled - _PAUSE_SECONDS / 2)
+        elif hinge := stable_prefix(pending, settled):
+            plain, biased = hinge
+            self._commit(joining.part(pending, slice(plain.first), slice(biased.first)))
+            self._hinge = joining.part(pending, slice(plain.first, plain.last), slice(biased.first, biased.last))
+            self._pending = joining.part(pending, slice(plain.first, None), slice(biased.first, None))
+            self._since = min(plain.start, biased.start) - joining.JITTER
+        if self._window.end - self._since > self._max_seconds / 2:  # nothing settles, and the window is filling up
+            self._commit_up_to(max((end for end in ends if settled - 1 < end <= settled), default=settled))
+        self._tentative = self._continuation(self._pending).text
+
+        context = min(_CONTEXT_SECONDS, self._max_seconds / 6)
+        latest = round((self._since - context - self._window.start) * SAMPLE_RATE)
+        if latest >= SAMPLE_RATE:
+            first = quietest(self._window.samples, latest - SAMPLE_RATE, latest)
+            self._window = Window(self._window.samples[first:], self._window.start + first / SAMPLE_RATE)
+
+    def _commit_up_to(self, time: float) -> None:
+        done, self._pending = joining.split(self._pending, time)
+        self._commit(done)
+        self._hinge, self._since = joining.part(done, slice(0), slice(0)), max(self._since, time)
+
+    def _commit(self, draft: Draft) -> None:
+        more = self._continuation(draft)
+        self._words += more.words
+        self._edits += [dataclasses.replace(edit, offset=edit.offset + len(self._text)) for edit in more.edits]
+        self._text += more.text
+        self._plain_text += more.plain_text
+
+    def _continuation(self, draft: Draft) -> Transcript:
+        """`draft` finished, with the space that sets it off from the committed text."""
+        space = joining.space_between(self._plain_text or self._text, draft.plain.text or draft.biased.text)
+        texts = draft.plain, draft.biased
+        plain, biased = (text and TimedText(space, text.marks[: len(space)]) + text for text in texts)
+        return dataclasses.replace(draft, plain=plain, biased=biased).finish()
+
+
+def stable_prefix(draft: Draft, settled: float) -> tuple[joining.Unit, joining.Unit] | None:
+    """The word of the plain text, and its twin in the biased text, before which no later audio changes anything.
+
+    It is the last that both searches agree on, that ends by `settled`, and that stands before any match that may
+    still grow into a term.
+    """
+    matcher = draft.tables.matcher if draft.tables else None
+
+    def stable(text: TimedText) -> list[joining.Unit]:
+        found = joining.units(text, matcher)
+        endings = [text.text[: unit.letters_end] for unit in found[-2:]]  # the last word may be cut short
+        limit = min(map(matcher.open_from if matcher else len, endings), default=0)
+        return [unit for unit in found if unit.end <= settled and unit.letters_end <= limit]
+
+    plain, biased = stable(draft.plain), stable(draft.biased)
+    return next(((plain[i], biased[j]) for i, j in reversed(joining.agreements(plain, biased))), None)

@@ -1,0 +1,1 @@
+"""Bytes in and out: text files, local and remote paths, the hub, and the terminal."""

@@ -1,0 +1,1 @@
+"""Jobs: inputs, hosts' shares, the pipeline from files to rows, the stored state, and resuming."""

@@ -1,0 +1,190 @@
+"""Manifests in NeMo's format: one JSON object a line, each naming a recording or a span of one."""
+
+import contextlib
+import functools
+import json
+import logging
+import os
+import posixpath
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxbias.errors import InputError, ManifestError
+from jaxbias.io import storage
+from jaxbias.io.text_files import decode_text
+from jaxbias.vocabulary.lists import Finding, Listing, term_from_json
+from jaxbias.vocabulary.term import Term
+
+_MAX_SECONDS = 1e8  # three years: anything longer is in some other unit
+# JSON has no such constants. pandas and NumPy write NaN for what is missing; an infinity is kept as text.
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name)
+_PLAIN_PATH = re.compile(r"/?\w[\w.-]*(?:/\w[\w.-]*)*", re.ASCII)  # most are, and need no tidying
+_EXAMPLE = '{"audio_filepath": "call.wav"}'
+
+logger = logging.getLogger(__name__)
+
+
+class Row(NamedTuple):
+    """One recording to transcribe. Its fields stay text until they are wanted, as a job may hold millions of rows.
+
+    Attributes:
+        path: absolute, or a URL.
+        line: all its fields, as a JSON object.
+        offset: the second at which it starts.
+        duration: its length in seconds; None reads to the end.
+        has_terms: whether it has a list of its own.
+    """
+
+    path: str
+    line: str
+    offset: float = 0.0
+    duration: float | None = None
+    has_terms: bool = False
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return _DECODER.decode(self.line)
+
+    @property
+    def name(self) -> str:
+        """Its path as it was given."""
+        return _by_name(self.fields)["audio_filepath"]
+
+    @property
+    def listed(self) -> list[Any]:
+        """Its terms as they were given."""
+        return _listed(_by_name(self.fields))
+
+    @property
+    def terms(self) -> list[Term]:
+        return terms_of(self.fields) if self.has_terms else []
+
+
+def read_manifest(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> list[Row]:
+    """The rows of a manifest, at a path or a URL. Its audio is not opened, and need not exist."""
+    folder = posixpath.dirname(storage.absolute(os.fspath(path))).rstrip("/") + "/"
+    rows = []
+    unit, lines = _lines(os.fspath(path), encoding)
+    for number, line in lines:
+        try:
+            rows.append(_row(line, _object(line), folder))
+        except ManifestError as error:
+            raise ManifestError(f"{path}, {unit} {number}: {error}") from None
+    return rows
+
+
+def read_objects(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> Iterator[tuple[str, dict[str, Any]]]:
+    """The objects of a manifest or an output file, with their keys in lower case, each after its file and line."""
+    unit, lines = _lines(os.fspath(path), encoding)
+    for number, line in lines:
+        place = f"{path}, {unit} {number}"
+        try:
+            fields = _object(line)
+        except ManifestError as error:
+            raise ManifestError(f"{place}: {error}") from None
+        yield place, fields
+
+
+def terms_of(fields: dict[str, Any], place: str | None = None, *, strict: bool = False) -> list[Term]:
+    """A row's own terms. As in a list file, a repeated one is merged, and a bad one is left out unless `strict`.
+
+    Only the caller that gives the row's `place` warns of those, so that it is done once.
+    """
+    placed, findings = [], []
+    for number, item in enumerate(_listed(_by_name(fields)), 1):
+        if item is not None and str(item).strip():
+            try:
+                placed.append((f"term {number}", term_from_json(item)))
+            except InputError as error:
+                findings.append(Finding(f"term {number}", str(error), is_error=True))
+    listing = Listing.merge(placed, findings)
+    for finding in listing.findings if place else ():
+        if strict and finding.is_error:
+            raise ManifestError(str(finding))
+        logger.warning("%s%s, %s", "skipping " * finding.is_error, place, finding)
+    return listing.terms
+
+
+def _lines(path: str, encoding: str) -> tuple[str, Iterator[tuple[int, str]]]:
+    """What the file's entries are called, and the number and the text of each."""
+    try:
+        text = decode_text(storage.read(storage.absolute(path)), encoding)
+        if text.lstrip().startswith("["):
+            return "item", enumerate(map(json.dumps, _parse(text.lstrip())), 1)
+    except OSError as error:
+        raise ManifestError(f"cannot read {path} ({storage.reason(error)}); check the path") from error
+    except InputError as error:
+        raise ManifestError(f"{path}: {error}") from None
+    lines = enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
+    # Joined files keep their byte order marks.
+    return "line", ((number, bare) for number, line in lines if (bare := line.lstrip("\ufeff").strip()))
+
+
+def _object(line: str) -> dict[str, Any]:
+    if not isinstance(fields := _parse(line), dict):
+        raise ManifestError(f"{line:.40} is no object; give one such as {_EXAMPLE}")
+    return _by_name(fields)
+
+
+def _parse(text: str) -> Any:
+    try:
+        value, end = _DECODER.raw_decode(text)
+        return value if end == len(text) else _DECODER.decode(text)  # which is slower, and explains what follows
+    except (ValueError, RecursionError) as error:
+        shown, cause = text[:30] + "…" * (len(text) > 30), str(error).replace("line 1 column", "column")
+        remedy = f"give one object a line, such as {_EXAMPLE}"
+        raise ManifestError(f"{shown!r} is not valid JSON ({cause}); {remedy}") from None
+
+
+def _by_name(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields if _are_tidy(*fields) else {key.strip().lower(): value for key, value in fields.items()}
+
+
+@functools.lru_cache(64)  # a million rows have the same few keys
+def _are_tidy(*keys: str) -> bool:
+    return all(key == key.strip().lower() for key in keys)
+
+
+def _row(line: str, fields: dict[str, Any], folder: str) -> Row:
+    if "audio_filepath" not in fields:
+        raise ManifestError(f"it has the keys {list(fields)[:9]} but not 'audio_filepath'; add that key")
+    path, terms = fields["audio_filepath"], _listed(fields)
+    if not isinstance(path, str) or not path.strip() or "\0" in path:
+        raise ManifestError(f"audio_filepath is {path!r:.60}; give a path or a URL")
+    offset, duration = _seconds(fields, "offset"), _seconds(fields, "duration")
+    return Row(_locate(path, folder), line, offset, duration or None, bool(terms))  # to NeMo too, 0 means all of it
+
+
+def _listed(fields: dict[str, Any]) -> list[Any]:
+    if not isinstance(terms := fields.get("terms") or [], list):
+        raise ManifestError(f'the terms are {terms!r:.60}; give a list, such as ["Valjean", "Javert"]')
+    return terms
+
+
+def _locate(path: str, folder: str) -> str:
+    """Where `path` leads. One typed on another system may have backslashes, stray spaces or other accents."""
+    if _PLAIN_PATH.fullmatch(path):
+        return path if path[0] == "/" else folder + path
+    exact = storage.absolute(path, folder)
+    if (path.isascii() and "\\" not in path and path == path.strip()) or storage.is_url(exact):
+        return exact
+    tidied = path.strip().replace("\\", "/")
+    for spelling in path, tidied, unicodedata.normalize("NFC", tidied), unicodedata.normalize("NFD", tidied):
+        with contextlib.suppress(OSError):
+            if Path(found := storage.absolute(spelling, folder)).exists():
+                return found
+    return exact
+
+
+def _seconds(fields: dict[str, Any], name: str) -> float:
+    if (value := fields.get(name)) is None or value == "":
+        return 0.0
+    try:
+        if not isinstance(value, bool) and 0 <= (seconds := float(value)) < _MAX_SECONDS:
+            return seconds + 0.0  # not -0.0
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise ManifestError(f"the {name} is {value!r:.40}; give a number of seconds, such as 12.5")

@@ -1,0 +1,96 @@
+"""Runs a pipeline for the command line, to standard output or into a job."""
+
+import contextlib
+import json
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from jaxbias import writers
+from jaxbias.engine.devices import Resources
+from jaxbias.engine.options import Options
+from jaxbias.io.terminal import printable
+from jaxbias.jobs.job import Job
+from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.pipeline import Pipeline
+from jaxbias.jobs.progress import ProgressBar
+from jaxbias.jobs.results import InOrder, Result
+from jaxbias.models import Model
+
+
+class Outcome(NamedTuple):
+    failures: list[str]
+    summary: str
+
+
+def print_rows(rows: Sequence[Row], model: Model, options: Options, resources: Resources, format: str) -> Outcome:
+    """Prints transcripts in the order of the input. If there are several, each line of text begins with its file."""
+    in_order = InOrder()
+
+    def show(ended: list[tuple[int, Result]]) -> None:
+        for place, result in in_order.add(ended):
+            row = json.loads(result.line(rows[place].fields))
+            if result.error is None or format == "json":
+                terms = options.tables.terms if options.tables else ()
+                own_terms = rows[place].terms if format == "html" else ()
+                text = writers.render(format, row, terms=terms, own_terms=own_terms) or "\n"
+                if format == "txt" and len(rows) > 1:
+                    text = "".join(f"{printable(rows[place].name)}\t{line}" for line in text.splitlines(keepends=True))
+                tqdm.write(text, end="")
+                sys.stdout.flush()
+
+    with Pipeline(rows, model, options, resources) as pipeline:
+        return _drain(pipeline, show)
+
+
+def run_job(job: Job, model: Model, options: Options, resources: Resources) -> Outcome:
+    """Does what is left of a host's share. However it ends, what was finished is committed first."""
+    save = job.mirror.save if job.mirror else None
+    with Pipeline(job.rows, model, options, resources, save) as pipeline, _signal_held(pipeline.stop):
+        try:
+            return _drain(pipeline, job.add)
+        finally:
+            job.commit()
+
+
+@contextlib.contextmanager
+def _signal_held(stop: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM only calls `stop`, and takes effect when the block ends. A second one does at once.
+
+    A handler's exception strikes anywhere: halfway through a commit, or in a finalizer, which would swallow it.
+    """
+    numbers = signal.SIGINT, signal.SIGTERM
+    handlers = {number: handler for number in numbers if callable(handler := signal.getsignal(number))}
+    held: list[int] = []
+
+    def restore() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+    def hold(number: int, _: object) -> None:
+        restore()
+        held.append(number)
+        stop()
+
+    for number in handlers:
+        signal.signal(number, hold)
+    try:
+        yield
+    finally:
+        restore()
+    if held:
+        signal.raise_signal(held[0])
+
+
+def _drain(pipeline: Pipeline, take: Callable[[list[tuple[int, Result]]], None]) -> Outcome:
+    failures: dict[int, str] = {}
+    with contextlib.closing(ProgressBar(pipeline.tally)) as bar:
+        for ended in pipeline.results():
+            with pipeline.tally.timing("writing"):
+                take(ended)
+            failures |= {place: error for place, result in ended if (error := result.error) is not None}
+            bar.update()
+    return Outcome([failures[place] for place in sorted(failures)], pipeline.tally.summary())

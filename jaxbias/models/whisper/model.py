@@ -1,0 +1,141 @@
+"""OpenAI's Whisper: its prompt, its languages, the tokens that it may not write, and the heads that keep time.
+
+Axes: T frames, D model width, V tokens.
+"""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping, Sequence
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+
+from jaxbias.audio import SAMPLE_RATE
+from jaxbias.errors import ModelError
+from jaxbias.models.checkpoint import Checkpoint, read_json
+from jaxbias.models.features import HOP
+from jaxbias.models.layers import MASKED
+from jaxbias.models.model import Model
+from jaxbias.models.whisper.decoder import Audio, TextDecoder
+from jaxbias.models.whisper.encoder import STRIDE, KeysValues, WhisperConfig, encoder_stages
+from jaxbias.search import AttentionDecoder, Opening
+
+Layers = list[KeysValues]
+
+
+@dataclasses.dataclass(frozen=True)
+class GenerationConfig:
+    """A generation_config.json, with the same names. An English-only model has no languages and no tasks."""
+
+    decoder_start_token_id: int
+    eos_token_id: int
+    no_timestamps_token_id: int
+    lang_to_id: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    task_to_id: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    suppress_tokens: Sequence[int] = ()
+    begin_suppress_tokens: Sequence[int] = ()
+    alignment_heads: Sequence[Sequence[int]] = ()
+
+
+class WhisperHead(nnx.Module):
+    """The text decoder under its rules. It is the `params` of an `AttentionDecoder`, and its methods the functions.
+
+    The prompt is start, language, transcribe, no-timestamps. An English-only model has just the first and the last.
+    """
+
+    def __init__(self, config: WhisperConfig, rules: GenerationConfig, languages: Sequence[int], width: int) -> None:
+        self.network = TextDecoder(config)
+        self.languages = jnp.array(languages, jnp.int32)  # those to choose from
+        task = [rules.task_to_id["transcribe"]] if languages else []
+        self.prompt = (rules.decoder_start_token_id, *languages[:1], *task, rules.no_timestamps_token_id)
+        self.no_speech_id = rules.no_timestamps_token_id - 1
+        self.never = jnp.asarray(np.isin(np.arange(width), rules.suppress_tokens))
+        self.not_first = jnp.asarray(np.isin(np.arange(width), rules.begin_suppress_tokens))
+        self.timing_heads = _timing_heads(config, rules)
+
+    def cache(self, places: int) -> Layers:
+        return self.network.no_past(len(self.prompt) - 1 + places)
+
+    def start(self, states: jax.Array, past: Layers) -> Opening:
+        """Reads the prompt but for its last token. What follows the first tells the language, and silence."""
+        audio, prompt = self.network.audio(states), jnp.array(self.prompt)
+
+        def read(carry: tuple[jax.Array, Layers], place: jax.Array) -> tuple[tuple[jax.Array, Layers], jax.Array]:
+            token, past = carry
+            output, _, past = self.network(token, place, audio, past)
+            token = prompt[place + 1]
+            if self.languages.size:
+                token = jnp.where(place, token, self.languages[self.network.logits(output, self.languages).argmax()])
+            return (token, past), output
+
+        first = jnp.full_like(states[0, 0], self.prompt[0], jnp.int32)  # like the states, for the sake of shard_map
+        (token, past), outputs = jax.lax.scan(read, (first, past), jnp.arange(len(prompt) - 1))
+        return Opening(audio, past, token, jax.nn.softmax(self.network.logits(outputs[0]))[self.no_speech_id])
+
+    def step(
+        self, audio: Audio, past: Layers, token: jax.Array, place: jax.Array
+    ) -> tuple[jax.Array, jax.Array, Layers]:
+        """The logits [V] of the text's token at `place`, where it is heard [T], and the new past."""
+        output, attention, past = self.network(token, place + len(self.prompt) - 1, audio, past)
+        suppressed = self.never | (self.not_first & (place == 0))
+        logits = jnp.where(suppressed, MASKED, self.network.logits(output)[: len(suppressed)])
+        return logits, jnp.stack([attention[layer][head] for layer, head in self.timing_heads]).mean(axis=0), past
+
+
+def load(checkpoint: Checkpoint, dtype: np.dtype, language: str | None) -> Model:
+    config = checkpoint.settings(WhisperConfig)
+    rules = _rules(checkpoint.name)
+    languages = _languages(checkpoint.name, rules, language)
+    tokenizer = checkpoint.tokenizer(None)
+    if not rules.eos_token_id < len(tokenizer) <= config.vocab_size:  # it need not name the timestamps
+        raise ModelError(
+            f"{checkpoint.name} scores {config.vocab_size} tokens and its tokenizer has {len(tokenizer)}; "
+            "use the tokenizer that it was trained with"
+        )
+    stages, head = encoder_stages(config), WhisperHead(config, rules, languages, len(tokenizer))
+    networks = {f"model.encoder.{prefix}": stage for prefix, stage in stages.items()}
+    checkpoint.load({**networks, "model.decoder.": head.network}, dtype, unused=["proj_out.weight"])  # the embedding
+    decoder = AttentionDecoder(
+        head,
+        WhisperHead.cache,
+        WhisperHead.start,
+        WhisperHead.step,
+        end_id=rules.eos_token_id,
+        states_shape=(config.max_source_positions, config.d_model),
+        max_tokens=config.max_target_positions - len(head.prompt),
+        tokenizer=tokenizer,
+        frame_seconds=STRIDE * HOP / SAMPLE_RATE,
+    )
+    samples = config.max_source_positions * STRIDE * HOP
+    return Model(tuple(stages.values()), decoder, samples / SAMPLE_RATE, padded_length=lambda _: samples)
+
+
+def _rules(name: str) -> GenerationConfig:
+    stored = read_json(name, "generation_config.json")
+    known = {field: stored[field] for field in GenerationConfig.__match_args__ if stored.get(field) is not None}
+    lacks_task = "lang_to_id" in known and "transcribe" not in known.get("task_to_id", ())
+    if lacks_task or not known.keys() >= {"decoder_start_token_id", "eos_token_id", "no_timestamps_token_id"}:
+        raise ModelError(
+            f"the generation_config.json of {name} does not name Whisper's special tokens; "
+            "use that of the model from which it was trained"
+        )
+    return GenerationConfig(**known)
+
+
+def _languages(name: str, rules: GenerationConfig, language: str | None) -> list[int]:
+    """The tokens of the languages that the model may choose from."""
+    tokens = {piece.strip("<|>"): token for piece, token in rules.lang_to_id.items()}
+    if language is None or (language == "en" and not tokens):
+        return sorted(tokens.values())
+    if language not in tokens:
+        raise ModelError(f"{name} has no language {language!r}; choose from {', '.join(sorted(tokens) or ['en'])}")
+    return [tokens[language]]
+
+
+def _timing_heads(config: WhisperConfig, rules: GenerationConfig) -> tuple[tuple[int, int], ...]:
+    """The (layer, head) pairs that follow the audio. Where none are known, all of the upper half serve."""
+    layers = config.decoder_layers
+    named = [(layer, head) for layer, head in rules.alignment_heads if layer < layers]  # distilling drops layers
+    return tuple(named or itertools.product(range(layers // 2, layers), range(config.decoder_attention_heads)))

@@ -1,6 +1,0 @@
-"""Restores punctuation and capitals for speech models that write neither."""
-
-from jaxbias.transcript.punctuation.bare import split_texts
-from jaxbias.transcript.punctuation.punctuator import Punctuator, load_punctuator
-
-__all__ = ["Punctuator", "load_punctuator", "split_texts"]

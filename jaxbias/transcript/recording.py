@@ -1,0 +1,154 @@
+"""Collects the decoded windows of one recording, asks again for speech that gave no words, and joins them."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
+
+from jaxbias.audio import SAMPLE_RATE
+from jaxbias.audio.windows import Window, quietest
+from jaxbias.transcript import Draft, Word, joining
+
+Span = tuple[float, float]
+
+MIN_GAP_SECONDS = 2.0
+RETRIES = 2
+
+_MARGIN_SECONDS = 0.5  # word times are rough, so a retry takes in a little of the words on each side
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Retry(Window):
+    """A window for a gap in another.
+
+    Attributes:
+        gap: the stretch that had no words.
+        ancestors: the starts of the windows that it was cut from, outermost first.
+    """
+
+    gap: Span = (0.0, 0.0)
+    ancestors: tuple[float, ...] = ()
+
+
+@dataclasses.dataclass
+class _Heard:
+    """A decoded window, without its samples.
+
+    Attributes:
+        gaps: each stretch of speech without words, and its retries by their starts, as they come in.
+    """
+
+    start: float
+    end: float
+    draft: Draft
+    gaps: dict[Span, dict[float, "_Heard"]]
+
+
+class Recording:
+    """Takes one channel's windows in any order. `offset` is added to every time that it gives."""
+
+    def __init__(self, offset: float = 0.0) -> None:
+        self._offset = offset
+        self._windows: dict[float, _Heard] = {}
+        self._has_last = False
+        self._retries_out = 0
+
+    def add(self, window: Window, draft: Draft) -> list[Window]:
+        """Takes the draft of `window`, timed from its start. Returns further windows to decode and add."""
+        draft = joining.shifted(draft, window.start)
+        wordless = _wordless(draft.plain.words(), (window.start, window.end))
+        gaps = [gap for gap in wordless if window.has_speech(*gap)]
+        heard = _Heard(window.start, window.end, draft, {gap: {} for gap in gaps})
+        ancestors: tuple[float, ...] = ()
+        if isinstance(window, Retry):
+            ancestors = window.ancestors
+            self._find(ancestors).gaps[window.gap][window.start] = heard
+            self._retries_out -= 1
+        else:
+            self._windows[window.start] = heard
+            self._has_last |= window.last
+        retries: list[Window] = [
+            Retry(cut.samples, cut.start, False, gap, (*ancestors, window.start))
+            for gap in (gaps if len(ancestors) < RETRIES else ())
+            for cut in _other_cuts(window, gap)
+        ]
+        self._retries_out += len(retries)
+        return retries
+
+    @property
+    def complete(self) -> bool:
+        if self._retries_out or not self._has_last:
+            return False
+        windows = _in_order(self._windows)
+        return windows[0].start == 0 and all(left.end > right.start for left, right in itertools.pairwise(windows))
+
+    def join(self) -> tuple[Draft, list[Span]]:
+        """The whole recording's draft, and the stretches of speech that still have no words."""
+        draft = _join(_in_order(self._windows))
+        suspects = [gap for window in self._windows.values() for gap in _all_gaps(window)]
+        words = draft.plain.words() if suspects else []
+        left = [span for gap, is_final in suspects for span in _wordless(words, gap) if is_final or span == gap]
+        gaps = [(start + self._offset, end + self._offset) for start, end in _merged(left)]
+        return joining.shifted(draft, self._offset), gaps
+
+    def _find(self, ancestors: Sequence[float]) -> _Heard:
+        heard = self._windows[ancestors[0]]
+        for start in ancestors[1:]:
+            heard = next(retries[start] for retries in heard.gaps.values() if start in retries)
+        return heard
+
+
+def _wordless(words: Sequence[Word], span: Span) -> list[Span]:
+    """The long stretches of `span` without words; all of it, however short, if it has none."""
+    within = [word for word in words if word.end > span[0] and word.start < span[1]]
+    edges = zip([span[0], *(word.end for word in within)], [*(word.start for word in within), span[1]], strict=True)
+    return [(start, end) for start, end in edges if end - start >= MIN_GAP_SECONDS or not within]
+
+
+def _other_cuts(window: Window, gap: Span) -> list[Window]:
+    """The gap on its own. If that is nearly the same window again, its two halves."""
+    stretch = window.between(gap[0] - _MARGIN_SECONDS, gap[1] + _MARGIN_SECONDS)
+    count = len(stretch.samples)
+    if count < 0.8 * len(window.samples):
+        return [stretch]
+    cut = stretch.start + quietest(stretch.samples, count // 3, 2 * count // 3) / SAMPLE_RATE
+    margin = min(2 * _MARGIN_SECONDS, count / SAMPLE_RATE / 6)
+    return [stretch.between(stretch.start, cut + margin), stretch.between(cut - margin, stretch.end)]
+
+
+def _in_order(windows: dict[float, _Heard]) -> list[_Heard]:
+    return [windows[start] for start in sorted(windows)]
+
+
+def _join(windows: Sequence[_Heard]) -> Draft:
+    seams = [(left.end + right.start) / 2 for left, right in itertools.pairwise(windows)]
+    return joining.join([_patched(window) for window in windows], seams)
+
+
+def _patched(window: _Heard) -> Draft:
+    """The window's draft, with the words of its retries in its gaps."""
+    rest = window.draft
+    drafts: list[Draft] = []
+    seams: list[float] = []
+    for (start, end), retries in window.gaps.items():
+        if retries and (patch := _join(_in_order(retries))).plain.text:
+            drafts += [joining.split(rest, start)[0], patch]
+            seams += [start, end]
+            rest = joining.split(rest, end)[1]
+    return joining.join([*drafts, rest], seams)
+
+
+def _all_gaps(window: _Heard) -> Iterator[tuple[Span, bool]]:
+    """Each gap at any depth, and whether it was left without a retry."""
+    for gap, retries in window.gaps.items():
+        yield gap, not retries
+        for retry in retries.values():
+            yield from _all_gaps(retry)
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            start, end = merged[-1][0], max(merged.pop()[1], end)
+        merged.append((start, end))
+    return merged

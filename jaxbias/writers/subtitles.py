@@ -1,0 +1,105 @@
+"""SRT and WebVTT, in cues that can be read: two short lines, broken where the speech breaks."""
+
+import html
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+from jaxbias.io.terminal import printable, width
+from jaxbias.writers.escaping import srt_text
+from jaxbias.writers.rows import OutputRow, Passage, merge, pauses, pieces, runs
+
+LINE_WIDTH = 42
+MIN_SECONDS, MAX_SECONDS = 1.0, 7.0
+
+_CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}—][\p{Pe}\p{Pf}\"']*\s*$")
+_CLAUSE_BONUS = 0.25  # a break after a comma may be this share of the text further from the middle
+
+
+class Cue(NamedTuple):
+    passage: Passage
+    end: float
+    lines: list[str]
+
+
+def srt(row: OutputRow) -> str:
+    return "".join(
+        f"{number}\n{_timing(cue, ',')}\n{cue.passage.label}{_body(cue, srt_text)}\n\n"
+        for number, cue in enumerate(cues(row), 1)
+    )
+
+
+def vtt(row: OutputRow) -> str:
+    blocks = ["WEBVTT\n\n"]
+    for cue in cues(row):
+        voice = "" if cue.passage.channel is None else f"<v Channel {cue.passage.channel}>"
+        body = _body(cue, lambda line: html.escape(printable(line), quote=False))
+        blocks.append(f"{_timing(cue, '.')}\n{voice}{body}\n\n")
+    return "".join(blocks)
+
+
+def cues(row: OutputRow) -> list[Cue]:
+    """In order of their starts. A short cue lingers, but never into the next of its channel."""
+    sentences = runs((piece for piece in pieces(row) if piece.words), _ends_cue)
+    parts = sorted((part for run in sentences for part in _fitted(run)), key=lambda part: part[0].start)
+    found: list[Cue] = []
+    next_start: dict[int | None, float] = {}
+    for part in reversed(parts):
+        passage = merge(part)
+        end = min(max(passage.end, passage.start + MIN_SECONDS), next_start.get(passage.channel, math.inf))
+        found.append(Cue(passage, max(end, passage.start + 0.001), _lines(part) or [passage.text]))
+        next_start[passage.channel] = passage.start
+    return found[::-1]
+
+
+def _ends_cue(run: list[Passage], following: Passage) -> bool:
+    return pauses(run, following) or (run[-1].ends_sentence and following.start - run[0].start >= MIN_SECONDS)
+
+
+def _fitted(run: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
+    """Halves `run` until each part fits a cue, or is a single word or term."""
+    if len(run) == 1 or (run[-1].end - run[0].start <= MAX_SECONDS and _lines(run)):
+        yield run
+    else:
+        cut = _breaks(run)[0]
+        yield from _fitted(run[:cut])
+        yield from _fitted(run[cut:])
+
+
+def _lines(run: Sequence[Passage]) -> list[str]:
+    """One or two lines that hold `run` and its label; none if it is too long."""
+    label, whole = run[0].label, merge(run).text
+    if width(label + whole) <= LINE_WIDTH:
+        return [whole]
+    if width(whole) <= 2 * LINE_WIDTH + 1:
+        for cut in _breaks(run):
+            first, second = merge(run[:cut]).text, merge(run[cut:]).text
+            if max(width(label + first), width(second)) <= LINE_WIDTH:
+                return [first, second]
+    return []
+
+
+def _breaks(run: Sequence[Passage]) -> list[int]:
+    """The places between pieces, best first: near the middle, at the end of a clause, at a pause."""
+    length = run[-1].offset + len(run[-1].text) - run[0].offset
+
+    def cost(cut: int) -> float:
+        before, after = run[cut - 1], run[cut]
+        clause = _CLAUSE_BONUS if _CLAUSE_END.search(before.text) else 0
+        return abs((after.offset - run[0].offset) / length - 0.5) - max(clause, (after.start - before.end) / 4)
+
+    return sorted(range(1, len(run)), key=cost)
+
+
+def _body(cue: Cue, escape: Callable[[str], str]) -> str:
+    return "\n".join(escape(" ".join(line.split())) for line in cue.lines)
+
+
+def _timing(cue: Cue, point: str) -> str:
+    def stamp(time: float) -> str:
+        seconds, thousandths = divmod(round(time * 1000), 1000)
+        return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{point}{thousandths:03}"
+
+    return f"{stamp(cue.passage.start)} --> {stamp(cue.end)}"

@@ -1,0 +1,36 @@
+import types
+
+import jax
+import pytest
+from jax._src.compilation_cache import compress_executable
+
+from jaxbias.engine import devices
+
+
+def pretend(monkeypatch, platform, gigabytes=16, **attributes):
+    stats = {"bytes_limit": gigabytes * 1e9}
+    device = types.SimpleNamespace(platform=platform, memory_stats=lambda: stats, **attributes)
+    monkeypatch.setattr(jax, "local_devices", lambda: [device])
+
+
+@pytest.mark.parametrize(("capability", "dtype"), [("7.5", "float32"), ("8.0", "bfloat16"), ("12.0", "bfloat16")])
+def test_the_dtype_follows_the_gpu(monkeypatch, capability, dtype):
+    pretend(monkeypatch, "gpu", compute_capability=capability)
+    assert devices.choose_dtype() == dtype
+
+
+def test_batches_grow_with_memory_and_shrink_with_length(monkeypatch):
+    pretend(monkeypatch, "gpu", 12)
+    small = devices.choose_resources()
+    pretend(monkeypatch, "gpu", 60)
+    large = devices.choose_resources()
+    assert 1 < small.capacity(30 * 16000) < large.capacity(30 * 16000) < large.capacity(5 * 16000)
+    assert devices.choose_resources(batch_size=3).capacity(30 * 16000) == 3
+
+
+def test_a_torn_entry_of_the_compilation_cache_is_dropped(tmp_path):
+    whole = compress_executable(bytes(range(256)) * 100)
+    for name, content in ("whole", whole), ("torn", whole[:-20]), ("empty", b""):
+        (tmp_path / f"{name}-cache").write_bytes(content)
+    devices._drop_torn_entries(tmp_path)
+    assert [entry.name for entry in tmp_path.glob("*-cache")] == ["whole-cache"]

@@ -1,0 +1,61 @@
+"""What the tests of jobs share: recordings that the tiny model can read, and ways to run the command."""
+
+import json
+import os
+import subprocess
+import sys
+
+from jaxbias.cli import main
+from jaxbias.jobs.output import Output
+from tests.audio.files import write_audio
+from tests.paths import ROOT, TINY_MODEL
+from tests.tones import speak
+
+# Of like length and in one size of batch, so that few programs are compiled.
+PHRASES = ["play the kazoo", "zack went home", "open the window", "bring more water"]
+TINY = ["--model", TINY_MODEL, "--dtype", "float32", "--batch-size", 1]
+
+
+def record(path, text):
+    return write_audio(path, speak(text))
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def read_rows(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def texts(rows):
+    return [row.get("pred_text") for row in rows]
+
+
+def committed(out):
+    """The key of each stored result, as often as it is stored."""
+    store = Output(str(out)).store
+    return [key for key, _ in store.results(header["settings"])] if (header := store.header()) else []
+
+
+def transcribe(*args):
+    """Runs the command in this process, where compiled programs outlive it."""
+    return main(["transcribe", *map(str, [*TINY, *args])])
+
+
+def start(*args, cache, env=(), **options):
+    """Starts the command as a process, which keeps compiled programs in `cache`."""
+    env = os.environ | {"XDG_CACHE_HOME": str(cache), "JAX_ENABLE_COMPILATION_CACHE": "true"} | dict(env)
+    command = [sys.executable, "-m", "jaxbias", "transcribe", *map(str, [*TINY, *args])]
+    return subprocess.Popen(command, env=env, cwd=ROOT, stderr=subprocess.PIPE, text=True, **options)
+
+
+def finish(process):
+    """The exit status and the messages of a started command."""
+    try:
+        messages = process.communicate(timeout=300)[1]
+    finally:
+        process.kill()
+    assert "Traceback" not in messages
+    return process.returncode, messages
