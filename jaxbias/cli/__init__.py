@@ -12,13 +12,17 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from jaxbias.errors import InputError
 from jaxbias.io.terminal import printable
 
 COMMANDS = {
     "transcribe": "transcribe recordings, getting listed terms right",
+    "correct": "apply saved reviews to a job",
     "merge": "join the results of several hosts into one file",
+    "serve": "serve the OpenAI transcription API",
+    "terms": "make a list of terms from documents",
     "compile": "compile a list of terms into tables for a model",
     "check": "report the problems of a list of terms",
     "eval": "score transcripts against their references",
@@ -34,7 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             piped = stream is sys.stdout and not stream.isatty()  # JSON, subtitles and pages are UTF-8 in any locale
             stream.reconfigure(encoding="utf-8" if piped else None, errors="backslashreplace")
     args = _parse(sys.argv[1:] if argv is None else argv)
-    logger, handler = logging.getLogger("jaxbias"), _Warnings()
+    logger, handler = logging.getLogger("jaxbias"), _Messages()
+    level = logger.level
+    logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
         status = args.run(args) or 0
@@ -50,11 +56,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("interrupted", 128 + signal.SIGINT)
     finally:
         logger.removeHandler(handler)
+        logger.setLevel(level)
     return status
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="jaxbias", description="Custom vocabulary for speech recognition.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         # An abbreviation would stop working on the day that another flag began with it.
@@ -73,10 +81,24 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
-class _Warnings(logging.Handler):
-    """Prints each warning on a line of its own, above the progress bar if there is one."""
+class _Version(argparse.Action):
+    """Looks the version up only when it is asked for, since that would slow the start of every command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib import metadata
+
+        try:
+            print(f"jaxbias {metadata.version('jaxbias')}")
+        except metadata.PackageNotFoundError:
+            print("jaxbias, run from its source without being installed")
+        parser.exit()
+
+
+class _Messages(logging.Handler):
+    """Prints each notice or warning on a line of its own, above the progress bar if there is one."""
 
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        tqdm.write(f"jaxbias: {record.levelname.lower()}: {printable(record.getMessage())}", file=sys.stderr)
+        label = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        tqdm.write(f"jaxbias: {label}{printable(record.getMessage())}", file=sys.stderr)
