@@ -27,10 +27,10 @@ _UNKNOWN_WAV_SIZE = 0x7FFF0000  # programs that write to a pipe give a size of a
 _STRAY_TAGS = 8  # tags in the middle or at the end of an MP3 reach its decoder as bad packets
 
 
-def load_audio(path: str | os.PathLike[str]) -> Samples:
+def load_audio(path: str | os.PathLike[str], track: int | None = None) -> Samples:
     """The whole of an audio or video file, at 16 kHz, with its channels averaged."""
     try:
-        with Path(path).open("rb") as file, contextlib.closing(AudioFile(file, os.fspath(path))) as audio:
+        with Path(path).open("rb") as file, contextlib.closing(AudioFile(file, os.fspath(path), track)) as audio:
             return np.concatenate([np.zeros(0, np.float32), *audio.blocks()])
     except OSError as error:
         raise AudioError(f"cannot read {path} ({error.strerror}); check the path") from error
@@ -47,8 +47,8 @@ class AudioFile:
         seconds: its length according to the header, or None.
     """
 
-    def __init__(self, file: BinaryIO, name: str) -> None:
-        self._file, self._name = file, name
+    def __init__(self, file: BinaryIO, name: str, track: int | None = None) -> None:
+        self._file, self._name, self._track = file, name, track
         self._open()
         self.channels: int = self._stream.codec_context.channels
         self.seconds = self._container.duration / 1e6 if self._container.duration else None
@@ -92,7 +92,11 @@ class AudioFile:
         if not streams:
             self.close()
             raise AudioError(f"{self._name} has no audio track; give a file with sound")
-        self._stream = streams[0]
+        if self._track is not None and not 0 <= self._track < len(streams):
+            self.close()
+            raise AudioError(f"{self._name} has no audio track {self._track}; choose one from 0 to {len(streams) - 1}")
+        defaults = [stream for stream in streams if stream.disposition & av.stream.Disposition.default]
+        self._stream = (defaults or streams)[0] if self._track is None else streams[self._track]
         self._origin: float | None = None  # the timestamp of the first sample, once anything has been read
 
     def _frames_from(self, offset: float) -> tuple[float, Iterator["av.AudioFrame"]]:

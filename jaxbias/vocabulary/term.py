@@ -22,22 +22,18 @@ class Term:
         readings: other things the model may write when the term is spoken, such as "cube control" for kubectl.
         weight: scales the term's bonus, and suppresses the term if negative. None gives 1 to a rare word and
             less to an ordinary one.
+        never: plain words that the term must never replace, such as "James Goodman" for James Goodwin.
     """
 
     written: str
     readings: Sequence[str] = ()
     weight: float | None = None
+    never: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "written", _tidy(self.written, "a written form"))
-        if not isinstance(self.readings, list | tuple):
-            raise VocabularyError(f"the readings of {self.written!r} are {self.readings!r}; give a list of strings")
-        readings = (_tidy(reading, f"a reading of {self.written!r}") for reading in self.readings)
-        object.__setattr__(self, "readings", tuple(dict.fromkeys(readings)))
-        if len(self.readings) > MAX_READINGS:
-            raise VocabularyError(
-                f"{self.written!r} has {len(self.readings)} readings, above the limit of {MAX_READINGS}; keep fewer"
-            )
+        object.__setattr__(self, "readings", _tidy_all(self.readings, "reading", self.written))
+        object.__setattr__(self, "never", _tidy_all(self.never, "'never' phrase", self.written))
         if self.weight is not None:
             weight = self.weight
             if (
@@ -51,6 +47,15 @@ class Term:
     @property
     def suppressed(self) -> bool:
         return self.weight is not None and self.weight < 0
+
+
+def _tidy_all(forms: Sequence[str], kind: str, written: str) -> tuple[str, ...]:
+    if not isinstance(forms, list | tuple):
+        raise VocabularyError(f"the {kind}s of {written!r} are {forms!r}; give a list of strings")
+    tidied = tuple(dict.fromkeys(_tidy(form, f"a {kind} of {written!r}") for form in forms)) if forms else ()
+    if len(tidied) > MAX_READINGS:
+        raise VocabularyError(f"{written!r} has {len(tidied)} {kind}s, above the limit of {MAX_READINGS}; keep fewer")
+    return tidied
 
 
 def _tidy(form: str, what: str) -> str:

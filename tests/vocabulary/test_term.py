@@ -39,3 +39,9 @@ def test_the_limits_themselves_are_allowed():
 def test_bad_terms_are_named(arguments, message):
     with pytest.raises(VocabularyError, match=message):
         Term(*arguments)
+
+
+def test_never_is_tidied_and_checked_like_readings():
+    assert Term("Goodwin", never=[" Good  man", "Good man"]).never == ("Good man",)
+    with pytest.raises(VocabularyError, match="'never' phrases of 'Goodwin' are 'Goodman'; give a list"):
+        Term("Goodwin", never="Goodman")

@@ -20,7 +20,7 @@ _MAX_VALUES = 25 * MAX_TERMS  # in a JSON document, each of which takes many tim
 # Word processors and keyboards leave these in: apostrophes of other shapes, unbreakable hyphens and invisible marks.
 _TYPOGRAPHY = str.maketrans("’‘´\u2010\u2011", "'''--", "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff")
 _CODE_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # around a list that was copied from a chat or a README
-_FIELDS = {"written": "written", "writtenform": "written", "reading": "readings", "weight": "weight"}
+_FIELDS = {"written": "written", "writtenform": "written", "reading": "readings", "weight": "weight", "never": "never"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,24 +88,29 @@ def parse_number(value: Any) -> Any:
     return value
 
 
-def make_term(written: Any, readings: Any = None, weight: Any = None, *, unit: float = 1.0) -> Term:
+def make_term(written: Any, readings: Any = None, weight: Any = None, never: Any = None, *, unit: float = 1.0) -> Term:
     """A term from a file's values, which `Term` checks. `unit` is the weight that the file's tool counts as 1."""
-    if isinstance(readings, str):
-        readings = re.split(r"[|\n]", readings)
-    if isinstance(readings, list):
-        readings = [reading for reading in map(_tidy_text, readings) if reading != ""]
-    term = Term(_tidy_text(written), () if readings is None else readings, parse_number(weight))
+    term = Term(_tidy_text(written), _phrases(readings), parse_number(weight), _phrases(never))
     return term if term.weight is None or unit == 1 else dataclasses.replace(term, weight=term.weight / unit)
 
 
 def term_from_json(item: Any) -> Term:
-    """A term from a string, or from an object with `written` and perhaps `readings` and `weight`."""
+    """A term from a string, or from an object with `written` and perhaps `readings`, `weight` and `never`."""
     if not isinstance(item, dict):
         return make_term(item)
     fields = {field: value for key, value in item.items() if (field := field_of(key))}
     if "written" not in fields:
         raise VocabularyError(f"a term has the keys {list(item)[:9]} but not 'written'; add that key")
     return make_term(**fields)
+
+
+def _phrases(value: Any) -> Any:
+    """The phrases of a cell, in which | or a line break parts them, or of an array."""
+    if isinstance(value, str):
+        value = re.split(r"[|\n]", value)
+    if isinstance(value, list):
+        return [phrase for phrase in map(_tidy_text, value) if phrase != ""]
+    return () if value is None else value
 
 
 def _tidy_text(value: Any) -> Any:

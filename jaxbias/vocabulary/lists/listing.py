@@ -67,12 +67,12 @@ class Listing:
             raise VocabularyError(f"{errors[0]}{more}")
 
     def _absorb(self, index: int, place: str, later: Term) -> None:
-        """Readings add up. Where the two disagree the later wins, though lower case says nothing against capitals."""
+        """Phrases add up. Where the two disagree the later wins, though lower case says nothing against capitals."""
         term, first_place = self.terms[index], self.places[index]
         written = term.written if later.written == term.written.lower() else later.written
         weight = term.weight if later.weight is None else later.weight
         try:
-            self.terms[index] = Term(written, [*term.readings, *later.readings], weight)
+            self.terms[index] = Term(written, [*term.readings, *later.readings], weight, [*term.never, *later.never])
         except VocabularyError as error:
             self.findings.append(Finding(place, str(error), is_error=True))
             return

@@ -46,7 +46,7 @@ class SheetRow:
 
 
 def row_term(row: SheetRow) -> Term | None:
-    values = row.value("written"), "|".join(row.values("readings")), row.value("weight")
+    values = row.value("written"), "|".join(row.values("readings")), row.value("weight"), "|".join(row.values("never"))
     return make_term(*values) if any(values) else None
 
 
@@ -101,7 +101,7 @@ def under_header(rows: Rows, field_of: FieldOf, source: ListFile) -> Entries:
     place, header = next(row for row in rows if _header([row], field_of))
     fields = _header([(place, header)], field_of)
     for field in fields:
-        if field not in (None, "readings") and fields.count(field) > 1:
+        if field not in (None, "readings", "never") and fields.count(field) > 1:
             raise VocabularyError(f"{place} has two columns for {field!r}; rename or remove one")
     if others := [str(heading)[:40] for heading, field in zip(header, fields, strict=False) if heading and not field]:
         source.warn(f"the columns {others} ({place}) are not read")
