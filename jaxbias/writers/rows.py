@@ -3,7 +3,6 @@
 import bisect
 import dataclasses
 import itertools
-import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -15,8 +14,6 @@ OutputRow = Mapping[str, Any]
 
 PAUSE_SECONDS = 1.0  # ends a turn, and a subtitle
 
-_EDIT_FIELDS = [field.name for field in dataclasses.fields(Edit)]
-_edit_values = operator.attrgetter(*_EDIT_FIELDS)
 _SENTENCE_END = regex.compile(r"(?<!\b(?:Mrs?|Ms|Dr|St|\p{Lu}))\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']*\s*$")
 
 
@@ -28,12 +25,14 @@ class Passage:
         offset: where it starts in the row's text.
         words: those of the row that stand in it.
         edits: likewise. Their offsets count from the start of the row's text.
+        suggestions: likewise.
     """
 
     text: str
     offset: int
     words: Sequence[OutputRow]
     edits: Sequence[OutputRow]
+    suggestions: Sequence[OutputRow]
 
     @property
     def start(self) -> float:
@@ -70,7 +69,9 @@ def row_fields(
                 {"text": word.text, "start": word.start, "end": word.end, "confidence": round(word.confidence, 3)}
                 for word in transcripts.words
             ],
-            "edits": [dict(zip(_EDIT_FIELDS, _edit_values(edit), strict=True)) for edit in transcripts.edits],
+            "edits": [_edit_fields(edit) for edit in transcripts.edits],
+            "suggestions": [_edit_fields(edit) for edit in transcripts.suggestions],
+            "language": transcripts.language,
         }
     if spans := [{"start": round(start, 3), "end": round(end, 3)} for start, end in sorted(gaps)]:
         fields["gaps"] = spans
@@ -78,23 +79,22 @@ def row_fields(
 
 
 def pieces(row: OutputRow) -> list[Passage]:
-    """The row's text, cut before each word except inside an edit. The pieces add up to the text."""
-    text, words, edits = row["pred_text"], row["words"], row["edits"]
-    inside = {place for edit in edits for place in range(edit["offset"] + 1, edit["offset"] + len(edit["after"]))}
+    """The row's text, cut before each word except inside an edit or a suggestion. The pieces add up to the text."""
+    text, words, edits, suggestions = row["pred_text"], row["words"], row["edits"], row.get("suggestions", ())
+    spans = [(edit["offset"], edit["after"]) for edit in edits] + [(s["offset"], s["before"]) for s in suggestions]
+    inside = {place for offset, standing in spans for place in range(offset + 1, offset + len(standing))}
     cuts, end = [(0, 0)], 0  # in characters and in words
     for count, word in enumerate(words):
         start = text.index(word["text"], end)
         if count and start not in inside:
             cuts.append((start, count))
         end = start + len(word["text"])
-    offsets = [edit["offset"] for edit in edits]
-    bounds = [(cut, count, bisect.bisect_left(offsets, cut)) for cut, count in cuts]
+    starts = [start for start, _ in cuts]
+    made, offered = _by_piece(edits, starts), _by_piece(suggestions, starts)
     return [
-        Passage(text[start:end], start, words[first:last], edits[first_edit:last_edit])
-        for (start, first, first_edit), (end, last, last_edit) in itertools.pairwise(
-            [*bounds, (len(text), len(words), len(edits))]
-        )
-        if start < end or first_edit < last_edit
+        Passage(text[start:end], start, words[first:last], made.get(start, ()), offered.get(start, ()))
+        for (start, first), (end, last) in itertools.pairwise([*cuts, (len(text), len(words))])
+        if start < end or start in made
     ]
 
 
@@ -115,12 +115,32 @@ def pauses(run: list[Passage], following: Passage) -> bool:
 def merge(run: Sequence[Passage]) -> Passage:
     """Neighbours as one passage, without the space after it."""
     words, edits = [word for part in run for word in part.words], [edit for part in run for edit in part.edits]
-    return Passage("".join(part.text for part in run).rstrip(), run[0].offset, words, edits)
+    suggestions = [suggestion for part in run for suggestion in part.suggestions]
+    return Passage("".join(part.text for part in run).rstrip(), run[0].offset, words, edits, suggestions)
 
 
 def turns(row: OutputRow) -> list[Passage]:
     """What each channel says until another speaks: all the text, if the channels were not split."""
     return [merge(run) for run in runs(pieces(row), lambda *_: False)]
+
+
+def _edit_fields(edit: Edit) -> dict[str, Any]:
+    return {
+        "term": edit.term,
+        "before": edit.before,
+        "after": edit.after,
+        "start": edit.start,
+        "end": edit.end,
+        "offset": edit.offset,
+        "confidence": None if edit.confidence is None else round(float(edit.confidence), 3),
+    }
+
+
+def _by_piece(edits: Iterable[OutputRow], starts: Sequence[int]) -> dict[int, list[OutputRow]]:
+    found: dict[int, list[OutputRow]] = {}
+    for edit in edits:
+        found.setdefault(starts[bisect.bisect(starts, edit["offset"]) - 1], []).append(edit)
+    return found
 
 
 def _interleave(channels: Mapping[int, OutputRow]) -> dict[str, Any]:
@@ -131,14 +151,23 @@ def _interleave(channels: Mapping[int, OutputRow]) -> dict[str, Any]:
         for run in runs(pieces(row), lambda run, following: run[-1].ends_sentence or pauses(run, following))
     ]
     remarks.sort(key=lambda remark: remark[1].start)
-    words, edits, offset = [], [], 0
+    words, edits, suggestions, offset = [], [], [], 0
     for channel, remark in remarks:
         words += [{**word, "channel": channel} for word in remark.words]
         shift = offset - remark.offset
         edits += [{**edit, "offset": edit["offset"] + shift, "channel": channel} for edit in remark.edits]
+        suggestions += [{**edit, "offset": edit["offset"] + shift, "channel": channel} for edit in remark.suggestions]
         offset += len(remark.text) + 1
     text = " ".join(remark.text for _, remark in remarks)
-    return {"pred_text": text, "plain_text": _undo(text, edits), "words": words, "edits": edits}
+    wordiest_first = sorted(channels.values(), key=lambda row: -len(row["words"]))
+    return {
+        "pred_text": text,
+        "plain_text": _undo(text, edits),
+        "words": words,
+        "edits": edits,
+        "suggestions": suggestions,
+        "language": next((row["language"] for row in wordiest_first if row["language"]), None),
+    }
 
 
 def _undo(text: str, edits: Iterable[OutputRow]) -> str:

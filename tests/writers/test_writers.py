@@ -1,3 +1,4 @@
+import dataclasses
 import html
 import io
 import itertools
@@ -8,6 +9,7 @@ import av
 import pytest
 
 from jaxbias import InputError, Term, writers
+from jaxbias.transcript import Edit
 from jaxbias.writers.subtitles import cues
 from tests.scripted import STORY
 from tests.writers.rows import HOSTILE, hostile_row, row, transcript
@@ -45,7 +47,10 @@ def test_a_row_holds_the_transcript():
         ],
         "edits": [
             {"term": "kubectl", "before": "cube control", "after": "kubectl", "start": 0.4, "end": 1.6, "offset": 4}
+            | {"confidence": fields["edits"][0]["confidence"]}
         ],
+        "suggestions": [],
+        "language": fields["language"],
         "gaps": [{"start": 3, "end": 5}],
     }
     assert writers.render("txt", fields) == "Run kubectl.\n"
@@ -64,6 +69,14 @@ def test_channels_take_turns():
     ]
     assert "00:00:01,000 --> 00:00:02,000\n[Channel 1] Yes.\n" in writers.render("srt", fields)
     assert "00:00:01.000 --> 00:00:02.000\n<v Channel 1>Yes.\n" in writers.render("vtt", fields)
+
+
+def test_suggestions_stay_whole_and_in_place_among_channels():
+    doubt = Edit("Valjean", "val. John", "Valjean", 0.4, 2.3, 4, 0.31234)
+    left = dataclasses.replace(transcript("Ask val. _John now.", start=1), suggestions=[doubt], language="en")
+    fields = writers.row_fields({0: left, 1: transcript("Ja. _Gut.", start=0.8)})
+    assert (fields["pred_text"], fields["language"]) == ("Ja. Ask val. John now. Gut.", "en")
+    assert fields["suggestions"] == [dataclasses.asdict(doubt) | {"offset": 8, "confidence": 0.312, "channel": 0}]
 
 
 def test_a_silent_channel_adds_nothing():
