@@ -1,38 +1,182 @@
-"""Finds a model's files, in a folder or on the Hugging Face hub."""
+"""Finds a model's files, in a folder or on the Hugging Face hub.
 
+A hub name may end in @ and a branch, tag or commit. All of a model's files come from one commit. The hub's cache is
+believed before the hub is asked, so a model that has been used needs no connection, and never changes unasked.
+"""
+
+import contextlib
+import functools
+import json
 import logging
 import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from jaxbias.errors import ModelError
 
 DEFAULT_MODEL = "nvidia/parakeet-tdt-0.6b-v3"
+WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+
+ModelName = str | os.PathLike[str]  # a folder, or a hub name
+
 _ANNOUNCED_BYTES = 100e6
+_COMMIT = re.compile("[0-9a-f]{40}")
 
 logger = logging.getLogger(__name__)
 
 
-def model_file(model: str | os.PathLike[str], filename: str) -> Path:
-    """The local path of one file of `model`, a folder or a hub name. A large download is announced first."""
-    if Path(model).is_dir():
-        path = Path(model, filename)
-        if not path.is_file():
-            raise ModelError(f"the model folder {model} has no {filename}; name the folder that holds it")
+def commit_of(model: ModelName) -> str | None:
+    """The commit from which this process takes the files of a hub name, or None for a local folder or file."""
+    return None if _is_local(model) else _resolve(os.fspath(model))
+
+
+def has_file(model: ModelName, filename: str) -> bool:
+    return (_folder(model) / filename).is_file() or (not _is_local(model) and filename in list_files(model))
+
+
+def list_files(model: ModelName) -> list[str]:
+    """The names of a model's files. If the hub has never listed them and cannot now, those in the cache."""
+    if not _is_local(model) and (listed := _listed(os.fspath(model))) is not None:
+        return listed
+    folder = _folder(model)
+    return sorted(path.relative_to(folder).as_posix() for depth in ("*", "*/*") for path in folder.glob(depth))
+
+
+def model_file(model: ModelName, filename: str, *others: str) -> Path:
+    """The local path of the first of these files that `model` has. A large download is announced first."""
+    found = next((name for name in (filename, *others) if has_file(model, name)), None)
+    path = _folder(model) / (found or filename)
+    if path.is_file():
         return path
-
-    import huggingface_hub as hub  # slow to import, and a folder does not need it
-
+    if _is_local(model):
+        raise ModelError(f"the model folder {model} has no {filename}; name the folder that holds it")
     name = os.fspath(model)
-    try:
-        if isinstance(cached := hub.try_to_load_from_cache(name, filename), str):
-            return Path(cached)
-        size = hub.get_hf_file_metadata(hub.hf_hub_url(name, filename)).size or 0
+    if found is None and _listed(name) is not None:
+        raise ModelError(
+            f"{name} has no {filename} at commit {_resolve(name)[:7]}; check the name, "
+            "or add @ and a commit that has it"
+        )
+    return _download(name, found or filename)
+
+
+def nemo_file_of(model: ModelName) -> Path | None:
+    """The .nemo file that `model` is, or that it holds in place of weights in the layout of transformers."""
+    if Path(model).suffix.lower() == ".nemo" and not Path(model).is_dir():
+        return Path(model)
+    if has_file(model, "config.json") and any(has_file(model, name) for name in WEIGHTS):
+        return None
+    found = [name for name in list_files(model) if name.lower().endswith(".nemo") and "/" not in name]
+    if len(found) > 1:
+        raise ModelError(f"{model} holds several models ({', '.join(found[:4])}); name a local copy of one")
+    return model_file(model, found[0]) if found else None
+
+
+def _is_local(model: ModelName) -> bool:
+    return os.path.exists(model) or os.fspath(model).lower().endswith(".nemo")  # noqa: PTH110 (Path may raise)
+
+
+def _split(name: str) -> tuple[str, str]:
+    """The repository and the revision."""
+    repository, _, revision = name.partition("@")
+    return repository, revision or "main"
+
+
+def _cache(name: str) -> Path:
+    from huggingface_hub import constants  # the rest of the library is slow to import
+
+    return Path(constants.HF_HUB_CACHE).expanduser() / f"models/{_split(name)[0]}".replace("/", "--")
+
+
+def _folder(model: ModelName) -> Path:
+    """Where the files lie that need no download."""
+    commit = commit_of(model)
+    return Path(model) if commit is None else _cache(os.fspath(model)) / "snapshots" / commit
+
+
+@functools.cache  # another program may move the cache's branch while a model loads
+def _resolve(name: str) -> str:
+    revision = _split(name)[1]
+    if _COMMIT.fullmatch(revision):
+        return revision
+    known = _cache(name) / "refs" / revision
+    with contextlib.suppress(OSError, ValueError):
+        if _COMMIT.fullmatch(commit := known.read_text("ascii").strip()):
+            return commit
+    commit, _ = _look_up(name, revision)
+    _remember(known, commit)
+    return commit
+
+
+@functools.cache
+def _listed(name: str) -> list[str] | None:
+    """The files of the commit, or None if they are not known and the hub does not say."""
+    commit = _resolve(name)
+    with contextlib.suppress(OSError, ValueError):
+        return json.loads(_list_path(commit).read_bytes())
+    with contextlib.suppress(ModelError):  # it is raised again if a file has to be downloaded
+        return _look_up(name, commit)[1]
+    return None
+
+
+def _list_path(commit: str) -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_ASSETS_CACHE).expanduser() / "jaxbias" / "files-1" / f"{commit}.json"
+
+
+def _look_up(name: str, revision: str) -> tuple[str, list[str]]:
+    """Asks the hub for a revision's commit and files."""
+    from huggingface_hub import HfApi, constants
+
+    with _explained(name):
+        info = HfApi().model_info(_split(name)[0], revision=revision, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+        if not _COMMIT.fullmatch(commit := info.sha or ""):
+            raise ValueError("the answer names no commit")
+    files = [file.rfilename for file in info.siblings or ()]
+    _remember(_list_path(commit), json.dumps(files))
+    return commit, files
+
+
+def _remember(path: Path, text: str) -> None:
+    with contextlib.suppress(OSError):  # a cache may be read-only
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "ascii")
+
+
+def _download(name: str, filename: str) -> Path:
+    import huggingface_hub as hub
+
+    repository, commit = _split(name)[0], _resolve(name)
+    with _explained(name, filename):
+        size = hub.get_hf_file_metadata(hub.hf_hub_url(repository, filename, revision=commit)).size or 0
         if size >= _ANNOUNCED_BYTES:
-            logger.warning("downloading %s (%.1f GB); it is kept for later runs", name, size / 1e9)
-        return Path(hub.hf_hub_download(name, filename))
+            logger.info("downloading %s of %s (%.1f GB); it is kept for later runs", filename, name, size / 1e9)
+        return Path(hub.hf_hub_download(repository, filename, revision=commit))
+
+
+@contextlib.contextmanager
+def _explained(name: str, wanted: str = "files") -> Iterator[None]:
+    from huggingface_hub import constants, errors
+
+    repository, log_in = _split(name)[0], "log in with `hf auth login`, or set HF_TOKEN"
+    try:
+        yield
+    except errors.GatedRepoError as error:
+        raise ModelError(
+            f"{name} is gated; accept its terms at {constants.ENDPOINT}/{repository}, and then {log_in}"
+        ) from error
+    except errors.RevisionNotFoundError as error:
+        raise ModelError(f"{name}: the hub has no such revision; after @, name a branch, tag or commit") from error
+    except errors.RepositoryNotFoundError as error:
+        raise ModelError(
+            f"{name} is neither a folder nor a model on the hub; check the name, or for a private model {log_in}"
+        ) from error
+    except errors.HFValidationError as error:
+        raise ModelError(f"{name} is not a folder, and cannot be a name on the hub; check the path") from error
     except Exception as error:  # the hub's errors, and those of its HTTP client, share no base class
         reason = str(error).strip().partition("\n")[0]
         raise ModelError(
-            f"{name} is not a folder, and the hub did not give its {filename} ({reason}); "
+            f"{name} is not a folder, and the hub did not give its {wanted} ({reason}); "
             "check the name and the connection"
         ) from error

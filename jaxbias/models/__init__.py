@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 
 import jax.numpy as jnp
 import numpy as np
 
 from jaxbias.errors import ModelError
-from jaxbias.io.hub import DEFAULT_MODEL
+from jaxbias.io.hub import DEFAULT_MODEL, nemo_file_of
 from jaxbias.models.checkpoint import Checkpoint
 from jaxbias.models.model import Model
 from jaxbias.models.parakeet import model as parakeet
@@ -33,11 +32,12 @@ def load_model(
 ) -> Model:
     """The model in a folder, in a .nemo file or on the Hugging Face hub, computing in "float32" or "bfloat16".
 
+    A hub name may end in @ and a branch, tag or commit.
     `language` is a code such as "de", for a model that can be told what is spoken. None lets it detect that.
     """
     if dtype not in DTYPES:
         raise ModelError(f"the dtype is {dtype!r}; choose {' or '.join(map(repr, DTYPES))}")
-    checkpoint = open_nemo(Path(name)) if Path(name).suffix.lower() == ".nemo" else Checkpoint.open(os.fspath(name))
+    checkpoint = open_nemo(nemo) if (nemo := nemo_file_of(name)) else Checkpoint.open(os.fspath(name))
     architecture = (checkpoint.config.get("architectures") or ["not named"])[0]
     if architecture not in FAMILIES:
         raise ModelError(f"the architecture of {name} is {architecture}; jaxbias supports {', '.join(FAMILIES)}")

@@ -4,6 +4,7 @@ import dataclasses
 import json
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 import jax
@@ -11,8 +12,8 @@ import numpy as np
 from flax import nnx
 
 from jaxbias.errors import ModelError
-from jaxbias.io.hub import model_file
-from jaxbias.models.tensors import Tensors, on_own_pages, open_safetensors
+from jaxbias.io.hub import WEIGHTS, model_file
+from jaxbias.models.tensors import Tensors, on_own_pages, open_weights
 from jaxbias.tokenizers import Tokenizer, load_tokenizer
 
 Config = TypeVar("Config")
@@ -44,7 +45,7 @@ class Checkpoint:
             name,
             read_json(name, "config.json"),
             lambda blank_id: load_tokenizer(name, blank_id=blank_id),
-            lambda: open_safetensors(model_file(name, "model.safetensors")),
+            lambda: _stored_tensors(name),
         )
 
     def settings(self, kind: type[Config], section: str | None = None) -> Config:
@@ -97,6 +98,18 @@ def read_json(name: str, filename: str) -> dict[str, Any]:
         return dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError) as error:
         raise ModelError(f"{path} is not a JSON object ({error}); restore it from the model's source") from error
+
+
+def _stored_tensors(name: str) -> Tensors:
+    """The weights in one file, or in all the shards that an index names."""
+    path = model_file(name, *WEIGHTS)
+    if path.suffix != ".json":
+        return open_weights(path)
+    places = read_json(name, path.name).get("weight_map")
+    if not isinstance(places, dict) or any(Path(str(shard)).name != shard for shard in places.values()):
+        raise ModelError(f"{path} has no weight_map that names files beside it; restore it from the model's source")
+    shards = {shard: open_weights(model_file(name, shard)) for shard in sorted(set(places.values()))}
+    return {weight: shards[shard][weight] for weight, shard in places.items() if weight in shards[shard]}
 
 
 def named_weights(networks: Mapping[str, nnx.Module]) -> dict[str, nnx.Param]:

@@ -6,9 +6,11 @@ import json
 import math
 import mmap
 import os
+import pickle
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 import jax.numpy as jnp
 import numpy as np
@@ -20,6 +22,26 @@ Tensors = Mapping[str, Callable[[], np.ndarray]]  # each is read when it is call
 
 _FLOATS = {"F64": jnp.float64, "F32": jnp.float32, "F16": jnp.float16, "BF16": jnp.bfloat16}
 _LENGTH_BYTES = 8  # a file has the length of its header, the header, and then the tensors
+
+
+def open_weights(path: Path) -> Tensors:
+    return open_safetensors(path) if path.suffix == ".safetensors" else open_pickled(path, path)
+
+
+def open_pickled(file: IO[bytes] | Path, path: Path) -> Tensors:
+    """The tensors that PyTorch saved in `file`, which is `path` or lies in it. Each can be read once."""
+    try:
+        import torch
+    except ImportError:
+        raise ModelError(f"reading {path} needs PyTorch; install jaxbias with its `nemo` extra") from None
+
+    try:
+        stored = torch.load(file, map_location="cpu", weights_only=True)  # which runs no pickled code
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError) as error:
+        raise ModelError(
+            f"the weights in {path} are damaged or hold more than tensors; download or save them again"
+        ) from error
+    return {name: functools.partial(lambda name: stored.pop(name).detach().float().numpy(), name) for name in stored}
 
 
 def open_safetensors(path: Path) -> Tensors:

@@ -1,17 +1,18 @@
-"""Byte-level BPE, given as ranks (.tiktoken, whisper.cpp) or as merges (GGUF)."""
+"""Byte-level BPE, given as ranks (.tiktoken, whisper.cpp) or as merges (GGUF, merges.txt)."""
 
 import binascii
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import tokenizers
 from tokenizers import pre_tokenizers
 
 from jaxbias.errors import TokenizerError
-from jaxbias.tokenizers.huggingface import encode_text
-from jaxbias.tokenizers.pieces import byte_level_name
+from jaxbias.tokenizers.huggingface import encode_text, in_id_order, read_json_object
+from jaxbias.tokenizers.pieces import byte_level_name, byte_level_text, is_control_name, spaced_text
 from jaxbias.tokenizers.tokenizer import Encoder, Tokenizer
 
 # How text is cut into the chunks inside which BPE merges.
@@ -36,6 +37,28 @@ def read_tiktoken(path: Path, pre_tokenizer: str = "gpt2") -> Tokenizer:
         if rank != b"%d" % (number - 1):
             raise TokenizerError(f"line {number} does not have the rank {number - 1}; download it again")
     return from_ranks(texts, pre_tokenizer)
+
+
+def read_merges(
+    vocab: Path, merges: Path, added: Mapping[str, Any], settings: Mapping[str, Any], pre_tokenizer: str
+) -> Tokenizer:
+    """The files from before tokenizer.json. `added` is added_tokens.json, and `settings` tokenizer_config.json."""
+    try:
+        described = settings.get("added_tokens_decoder", {})
+        added = {**added, **{entry["content"]: int(token) for token, entry in described.items()}}
+        special = {entry["content"] for entry in described.values() if entry.get("special")}
+        lines = merges.read_text("utf-8").split("\n")
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise TokenizerError(f"its added tokens or merges cannot be read ({error}); export it again") from None
+    pieces = in_id_order({**read_json_object(vocab), **added})
+    controls = special | set(filter(is_control_name, pieces))
+    texts = [
+        b"" if piece in controls else spaced_text(piece) if piece in added else byte_level_text(piece)
+        for piece in pieces
+    ]
+    pairs = [line for line in lines if line and not line.startswith("#version")]
+    whole = [piece for piece in added if piece not in controls]
+    return with_merges(Tokenizer(tuple(pieces), tuple(texts)), pairs, pre_tokenizer, whole)
 
 
 def from_ranks(texts: Sequence[bytes], pre_tokenizer: str, controls: Sequence[str] = ()) -> Tokenizer:

@@ -34,7 +34,7 @@ def read_json(path: Path) -> Tokenizer:
     content = read_json_object(path)
     if isinstance(content.get("model"), dict):
         return _from_description(content)
-    return Tokenizer.from_pieces(_in_id_order(content))
+    return Tokenizer.from_pieces(in_id_order(content))
 
 
 def _from_description(description: dict[str, Any]) -> Tokenizer:
@@ -42,7 +42,7 @@ def _from_description(description: dict[str, Any]) -> Tokenizer:
     model = description["model"]
     if isinstance(library.model, tokenizers.models.WordPiece) or model.get("end_of_word_suffix"):
         raise TokenizerError("its pieces mark words with '##' or a suffix; use one whose pieces hold their spaces")
-    pieces = _in_id_order(library.get_vocab())
+    pieces = in_id_order(library.get_vocab())
     added = library.get_added_tokens_decoder()
     write = byte_level_text if "ByteLevel" in json.dumps(description.get("decoder")) else spaced_text
     # Digits may be added tokens, and control tokens may not be marked special.
@@ -86,7 +86,7 @@ def _refused_as(failure: str) -> Iterator[None]:
         raise TokenizerError(f"{failure} ({error}); download or export it again") from None
 
 
-def _in_id_order(ids: dict[str, Any]) -> list[str]:
+def in_id_order(ids: dict[str, Any]) -> list[str]:
     pieces = {token: piece for piece, token in ids.items() if isinstance(token, int)}
     for token in range(max(len(ids), 1)):
         if token not in pieces:

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from jaxbias.errors import ModelError, TokenizerError
-from jaxbias.io.hub import model_file
-from jaxbias.tokenizers.byte_level import PRE_TOKENIZERS, read_tiktoken
+from jaxbias.io.hub import ModelName, has_file, model_file, nemo_file_of
+from jaxbias.tokenizers.byte_level import PRE_TOKENIZERS, read_merges, read_tiktoken
 from jaxbias.tokenizers.gguf import read_gguf
 from jaxbias.tokenizers.huggingface import read_json, read_json_object
 from jaxbias.tokenizers.spm import read_nemo, read_sentencepiece
@@ -22,6 +23,13 @@ _READERS: dict[str, Callable[..., Tokenizer]] = {
 }
 _MODEL_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json")
 
+# Whisper is often fine-tuned and saved with no tokenizer. It has had three, which their sizes tell apart.
+_WHISPERS: dict[Any, str] = {
+    51864: "openai/whisper-tiny.en",
+    51865: "openai/whisper-tiny",
+    51866: "openai/whisper-large-v3-turbo",
+}
+
 
 def load_tokenizer(
     path_or_name: str | os.PathLike[str], *, blank_id: int | None = None, pre_tokenizer: str | None = None
@@ -36,12 +44,17 @@ def load_tokenizer(
     """
     path = Path(path_or_name)
     try:
+        if pre_tokenizer not in (None, *PRE_TOKENIZERS):
+            raise TokenizerError(f"pre_tokenizer is {pre_tokenizer!r}; give {' or '.join(PRE_TOKENIZERS)}")
         if path.is_dir() or not (path.exists() or path.suffix.lower() in _READERS):
-            path = _find_file(path_or_name)
-            blank_id = _configured_blank(path_or_name) if blank_id is None else blank_id
+            return _of_model(path_or_name, blank_id, pre_tokenizer)
         return with_blank(_read(path, pre_tokenizer), blank_id)
     except OSError as error:
         raise TokenizerError(f"cannot read the tokenizer {path} ({error.strerror}); check the path") from None
+    except ModelError as error:
+        if path.suffix.lower() == ".nemo":
+            raise
+        raise TokenizerError(str(error)) from None
     except TokenizerError as error:
         raise TokenizerError(f"tokenizer {path_or_name}: {error}") from None
 
@@ -52,30 +65,32 @@ def _read(path: Path, pre_tokenizer: str | None) -> Tokenizer:
         raise TokenizerError(f"its name does not tell the container; give one of {', '.join(_READERS)}")
     if pre_tokenizer is None:
         return _READERS[suffix](path)
-    if pre_tokenizer not in PRE_TOKENIZERS:
-        raise TokenizerError(f"pre_tokenizer is {pre_tokenizer!r}; give {' or '.join(PRE_TOKENIZERS)}")
     if suffix not in _BYTE_LEVEL_READERS:
         raise TokenizerError(f"a {suffix} file fixes how text is cut; leave the pre-tokenizer out")
     return _READERS[suffix](path, pre_tokenizer)
 
 
-def _find_file(model: str | os.PathLike[str]) -> Path:
-    failures = []
-    for filename in _MODEL_FILES:
-        try:
-            return model_file(model, filename)
-        except ModelError as error:
-            failures.append(error)
-    raise TokenizerError(str(failures[0]))
+def _of_model(model: ModelName, blank_id: int | None, pre_tokenizer: str | None) -> Tokenizer:
+    """The tokenizer in a folder or on the hub, with the blank that config.json names. CTC's is its padding token."""
+    if nemo := nemo_file_of(model):
+        return with_blank(_read(nemo, pre_tokenizer), blank_id)
+    alone = Path(model).is_dir() and not has_file(model, "config.json")  # a tokenizer saved on its own
+    config = {} if alone else read_json_object(model_file(model, "config.json"))
+    if config.get("model_type") == "whisper" and not any(has_file(model, name) for name in _MODEL_FILES):
+        model = _WHISPERS.get(config.get("vocab_size"), model)
+    path = model_file(model, *_MODEL_FILES)
+    if path.name == "vocab.json" and has_file(model, "merges.txt"):
+        settings = _optional_json(model, "tokenizer_config.json")
+        pre_tokenizer = pre_tokenizer or ("qwen2" if "Qwen2" in str(settings.get("tokenizer_class")) else "gpt2")
+        added = _optional_json(model, "added_tokens.json")
+        tokenizer = read_merges(path, model_file(model, "merges.txt"), added, settings, pre_tokenizer)
+    else:
+        tokenizer = _read(path, pre_tokenizer)
+    if blank_id is None:
+        is_ctc = "CTC" in str(config.get("architectures"))
+        blank_id = config.get("blank_token_id", config.get("pad_token_id") if is_ctc else None)
+    return with_blank(tokenizer, blank_id)
 
 
-def _configured_blank(model: str | os.PathLike[str]) -> int | None:
-    """The blank that config.json names. CTC models use their padding token."""
-    try:
-        config = read_json_object(model_file(model, "config.json"))
-    except ModelError:
-        if Path(model).is_dir():  # a tokenizer saved on its own
-            return None
-        raise
-    is_ctc = "CTC" in str(config.get("architectures"))
-    return config.get("blank_token_id", config.get("pad_token_id") if is_ctc else None)
+def _optional_json(model: ModelName, filename: str) -> dict[str, Any]:
+    return read_json_object(model_file(model, filename)) if has_file(model, filename) else {}

@@ -11,7 +11,7 @@ import tokenizers
 from flax import nnx
 
 from jaxbias.errors import ModelError
-from jaxbias.io.hub import model_file
+from jaxbias.io.hub import WEIGHTS, has_file, list_files, model_file
 from jaxbias.models.bert.network import Bert, BertConfig, TokenClassifier
 from jaxbias.models.checkpoint import Checkpoint, named_weights
 
@@ -92,8 +92,7 @@ def save_classifier(folder: Path, model: TokenClassifier, tokenizer: tokenizers.
 
 
 def _open(name: str | os.PathLike[str]) -> Checkpoint:
-    folder = Path(name)
-    if not (folder / "model.safetensors").exists() and any([*folder.glob("*.onnx"), *folder.glob("onnx/*.onnx")]):
+    if not any(has_file(name, file) for file in WEIGHTS) and any(file.endswith(".onnx") for file in list_files(name)):
         raise ModelError(
             f"{name} has only ONNX weights, which jaxbias does not run; name the model that it was exported from "
             "(such as RUPunct/RUPunct_small), or a folder with config.json, tokenizer.json and model.safetensors"

@@ -1,7 +1,6 @@
 """Presents a FastConformer's .nemo file as the checkpoint that transformers would have for it."""
 
 import functools
-import pickle
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from jaxbias.errors import ModelError
 from jaxbias.io import nemo_file
 from jaxbias.models.checkpoint import Checkpoint
-from jaxbias.models.tensors import Tensors
+from jaxbias.models.tensors import Tensors, open_pickled
 from jaxbias.tokenizers import load_tokenizer
 
 _NETWORKS = {("ConformerEncoder", "RNNTDecoder"), ("ConformerEncoder", "ConvASRDecoder")}
@@ -131,23 +130,9 @@ def _translate(path: Path, nemo: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _tensors(path: Path) -> Tensors:
-    try:
-        import torch
-    except ImportError:
-        raise ModelError(f"reading {path} needs PyTorch; install jaxbias with its `nemo` extra") from None
-
     with nemo_file.open_member(path, "model_weights.ckpt") as file:
-        try:
-            stored = torch.load(file, map_location="cpu", weights_only=True)  # which runs no pickled code
-        except (pickle.UnpicklingError, RuntimeError, EOFError, OSError) as error:
-            raise ModelError(
-                f"the weights in {path} are damaged or hold more than tensors; save them again with NeMo's `save_to`"
-            ) from error
-    return {
-        _renamed(name): lambda name=name: stored.pop(name).float().numpy()
-        for name in stored
-        if not name.startswith(_UNUSED)
-    }
+        stored = open_pickled(file, path)
+    return {_renamed(name): tensor for name, tensor in stored.items() if not name.startswith(_UNUSED)}
 
 
 def _renamed(name: str) -> str:
