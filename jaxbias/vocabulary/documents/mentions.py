@@ -1,0 +1,295 @@
+"""Finds the names in a text. Where a capital says nothing, the rest of the text decides, and then the dictionary."""
+
+import collections
+import itertools
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from jaxbias.vocabulary.documents.lexicon import Lexicon
+from jaxbias.vocabulary.documents.words import DocumentWord
+from jaxbias.vocabulary.frequency import ORDINARY
+
+# These have capitals and stand next to names, but are no part of them.
+_TITLES = frozenset(
+    [
+        "mr",
+        "mrs",
+        "ms",
+        "miss",
+        "dr",
+        "prof",
+        "professor",
+        "sir",
+        "madam",
+        "herr",
+        "frau",
+        "señor",
+        "señora",
+        "sr",
+        "sra",
+        "mme",
+        "monsieur",
+        "madame",
+        "ceo",
+        "cfo",
+        "coo",
+        "cto",
+        "cio",
+        "vp",
+        "evp",
+        "svp",
+        "chief",
+        "officer",
+        "president",
+        "vice",
+        "chairman",
+        "chairwoman",
+        "chair",
+        "director",
+        "manager",
+        "head",
+        "secretary",
+        "treasurer",
+        "controller",
+        "founder",
+        "co-founder",
+        "analyst",
+        "senator",
+        "governor",
+        "minister",
+    ]
+)
+_OFFICES = frozenset(
+    [
+        "Officer",
+        "Vice",
+        "President",
+        "Chairman",
+        "Chairwoman",
+        "Director",
+        "Manager",
+        "Secretary",
+        "Treasurer",
+        "Analyst",
+    ]
+)
+_LEGAL_FORMS = frozenset(["inc", "ltd", "llc", "llp", "plc", "corp", "gmbh", "ag", "kg"])
+_NEVER_NAMES = (
+    _TITLES
+    | _LEGAL_FORMS
+    | frozenset(
+        [
+            "i",
+            "i'm",
+            "jr",
+            "ok",
+            "okay",
+            "dear",
+            "hello",
+            "hi",
+            "hey",
+            "gotcha",
+            "thanks",
+            "welcome",
+            "today",
+            "yesterday",
+            "tomorrow",
+            "monday",
+            "tuesday",
+            "wednesday",
+            "thursday",
+            "friday",
+            "saturday",
+            "sunday",
+            "january",
+            "february",
+            "march",
+            "july",
+            "september",
+            "october",
+            "november",
+            "december",
+            "feb",
+            "aug",
+            "sep",
+            "sept",
+            "oct",
+            "nov",
+            "dec",
+        ]
+    )
+)
+_PARTICLES = frozenset(
+    [
+        "of",
+        "de",
+        "del",
+        "della",
+        "di",
+        "da",
+        "do",
+        "dos",
+        "du",
+        "la",
+        "le",
+        "van",
+        "von",
+        "der",
+        "den",
+        "ter",
+        "bin",
+        "al",
+        "el",
+    ]
+)
+_GRAMMAR = 6.3  # on the Zipf scale: above "new" and "first", which start many names
+_PERIOD = regex.compile(r"(?:[QH][1-4]|[1-4][QH]|FY|CY)(?:[-']?(?:FY)?\d\d(?:\d\d)?)?", regex.IGNORECASE)
+_QUANTITY = regex.compile(r"\d[\d.-]*(?:\p{Ll}[\p{Ll}\d.-]*|[KMB]|[KMGT](?:B|W|Wh|Hz)|[AP]M)?|[vx]?[\d.]+x?\d*")
+_MODEL_NUMBER = regex.compile(r"(?!19\d\d|20\d\d)\d{1,4}(?:\.\d)?")
+
+
+class Usage:
+    """How a text writes its words where it has the choice."""
+
+    def __init__(self, words: Sequence[DocumentWord], lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self._spellings = collections.defaultdict[str, collections.Counter[str]](collections.Counter)
+        self._pairs = collections.Counter[tuple[str, str]]()
+        for word, following in itertools.pairwise([*words, None]):
+            if word and self.is_chosen(word):
+                self._spellings[word.text.lower()][word.text] += 1
+                if following and following.joined and not word.text.islower() and not following.text.islower():
+                    self._pairs[word.text.lower(), following.text.lower()] += 1
+
+    def is_chosen(self, word: DocumentWord) -> bool:
+        """Whether its case is the writer's choice, and not the rule for a sentence, a heading or a German noun."""
+        if word.text.isupper() and len(word.text) > 1:
+            return not (word.in_title and (len(word.text) > 5 or self.lexicon.is_common(word.text)))
+        if not _is_capitalised(word.text):
+            return True
+        return not (word.opens or word.in_title or self.lexicon.is_capital_noun(word.text))
+
+    def usual(self, word: str) -> str | None:
+        """Its most frequent spelling where there was a choice."""
+        spellings = self._spellings.get(word.lower())
+        return max(spellings, key=lambda spelling: (spellings[spelling], spelling)) if spellings else None
+
+    def together(self, first: str, second: str) -> int:
+        """How often `first` has a capital by choice, and `second` follows it and is not in lower case."""
+        return self._pairs[first.lower(), second.lower()]
+
+
+def mentions(words: Sequence[DocumentWord], usage: Usage) -> Iterator[list[str]]:
+    """Each name as its words, and each other word alone in the case that it would have inside a sentence."""
+    named = _named(words, usage)
+    at = 0
+    while at < len(words):
+        if named[at]:
+            end = at + 1
+            while step := _continuation(words, named, at, end, usage):
+                end += step
+            name = [_spelling(word, usage) for word in words[at:end]]
+            if end < len(words) and words[end].joined and words[end].text in _OFFICES:
+                while name and usage.lexicon.is_common(name[-1]):  # "Zulip Senior Product Manager" leaves "Zulip"
+                    name.pop()
+            if name:
+                yield name
+            at = end
+        else:
+            text = words[at].text
+            if _may_be_term(text):
+                yield [text if usage.lexicon.is_capital_noun(text) and _is_capitalised(text) else text.lower()]
+            at += 1
+
+
+def _named(words: Sequence[DocumentWord], usage: Usage) -> list[bool]:
+    """Which words are names or parts of names."""
+    lexicon = usage.lexicon
+    able = [_may_be_name(word.text, lexicon) for word in words]
+    alone = [can and _is_name_alone(word, usage) for can, word in zip(able, words, strict=True)]
+    named = list(alone)
+    for at, (first, second) in enumerate(itertools.pairwise(words)):
+        if not (able[at] and able[at + 1] and second.joined):
+            continue
+        if usage.together(first.text, second.text) and not lexicon.is_function_word(second.text):
+            named[at] = named[at + 1] = True
+        elif alone[at + 1] and not lexicon.is_function_word(first.text):
+            # "Mark Hansen" and "Capital One" start with their first word, and "Ask Kaitlyn" does not.
+            needs_it = usage.is_chosen(second) and lexicon.is_common(second.text) and not lexicon.is_name(second.text)
+            named[at] |= lexicon.is_name(first.text) or (needs_it and not lexicon.is_capital_noun(first.text))
+        elif alone[at] and not lexicon.is_function_word(second.text):
+            named[at + 1] |= lexicon.is_name(second.text)
+        elif all(lexicon.is_name(word.text) and not lexicon.is_function_word(word.text) for word in (first, second)):
+            named[at] = named[at + 1] = True
+    for end, word in enumerate(words):
+        if word.text.lower() in _LEGAL_FORMS and word.text[0].isupper():  # what stands before it is a company's name
+            for at in reversed(range(max(end - 3, 0), end)):
+                if not (able[at] and words[at + 1].joined) or lexicon.is_function_word(words[at].text):
+                    break
+                named[at] = True
+    return named
+
+
+def _is_name_alone(word: DocumentWord, usage: Usage) -> bool:
+    if usage.is_chosen(word):
+        return True
+    if usual := usage.usual(word.text):
+        return not usual.islower() and not usage.lexicon.is_function_word(word.text)
+    return not usage.lexicon.is_common(word.text)
+
+
+def _continuation(words: Sequence[DocumentWord], named: list[bool], start: int, end: int, usage: Usage) -> int:
+    """How many more words belong to the name `words[start:end]`, up to and with the next capitalised one."""
+    lexicon, last = usage.lexicon, words[end - 1].text
+    ahead = list(itertools.takewhile(lambda word: word.joined, words[end : end + 3]))
+    if not ahead or last[0].isdigit() or (len(last) > 2 and last.endswith(".") and lexicon.zipf(last) >= ORDINARY):
+        return 0
+    if named[end]:
+        return 1
+    if _MODEL_NUMBER.fullmatch(ahead[0].text):
+        # "iPhone 17" and "RTX 5090" are models. "Falcon 9" may be chance, unless it comes again.
+        is_model = regex.fullmatch(r"\w*\p{Ll}\p{Lu}\w* \S+|\p{Lu}+ \d+(?!00)\d\d", f"{last} {ahead[0].text}")
+        return int(bool(is_model) or usage.together(last, ahead[0].text) > 1)
+    length = next((index for index in range(len(ahead)) if named[end + index]), 0)
+    links = [word.text.lower() for word in ahead[:length]]
+    # A name that is no more than "Bank" goes on with "of America". "Kaitlyn of Zulip" is two names.
+    unfinished = lexicon.is_common(last) and (end - start == 1 or not lexicon.is_name(last))
+    if links == ["&"]:
+        return 2
+    if links == ["and"]:
+        plain = [word for word in (last, ahead[1].text) if _is_capitalised(word) and lexicon.is_common(word)]
+        return 2 if end - start == 1 and len(plain) == 2 and not any(map(lexicon.is_name, plain)) else 0
+    if links and _PARTICLES.issuperset(links) and (unfinished or not any(map(lexicon.is_function_word, links))):
+        return length + 1
+    return 0
+
+
+def _spelling(word: DocumentWord, usage: Usage) -> str:
+    """A name in a heading is spelled as the sentences spell it."""
+    usual = None if usage.is_chosen(word) else usage.usual(word.text)
+    if usual and not usual.islower():
+        return usual
+    lexicon = usage.lexicon
+    shouted = word.text.isupper() and not usage.is_chosen(word)
+    return word.text.title() if shouted and (lexicon.is_name(word.text) or lexicon.is_common(word.text)) else word.text
+
+
+def _may_be_name(word: str, lexicon: Lexicon) -> bool:
+    """Not even a capital makes a name of "The" or "If"."""
+    if word.lower() == word or not _may_be_term(word):
+        return False
+    return word.isupper() or lexicon.zipf(word) < _GRAMMAR or word == "Will"
+
+
+def _may_be_term(word: str) -> bool:
+    return (
+        word.lower().rstrip(".") not in _NEVER_NAMES and not _PERIOD.fullmatch(word) and not _QUANTITY.fullmatch(word)
+    )
+
+
+def _is_capitalised(word: str) -> bool:
+    """Whether it has just the capitals that a heading would give it."""
+    return word[0].isupper() and all(
+        part[1:].lower() == part[1:] and part.isalpha() for part in regex.split("[-']", word)
+    )

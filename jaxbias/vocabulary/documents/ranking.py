@@ -1,0 +1,119 @@
+"""Keeps the mentions that a model may get wrong, and ranks them by how rare they are and how often they come."""
+
+import collections
+import math
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from jaxbias.vocabulary.documents.lexicon import Lexicon
+from jaxbias.vocabulary.documents.lines import text_paragraphs
+from jaxbias.vocabulary.documents.mentions import Usage, mentions
+from jaxbias.vocabulary.documents.words import words_of
+from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.frequency import ORDINARY, is_ordinary
+from jaxbias.vocabulary.term import MAX_FORM_LENGTH, Term
+
+Kind = Literal["name", "acronym", "code", "word"]
+
+_LONGEST_NAME = 7  # in words; a longer run of capitals is the title of something
+# On the Zipf scale: words that a model seldom writes unprompted, words that it may misspell, and words that it knows.
+_OBSCURE, _RARE, _FAMILIAR = 2.5, 3.5, 4.0
+
+
+class RankedTerm(NamedTuple):
+    written: str
+    mentions: int
+    kind: Kind
+
+
+def terms_in(text: str, language: str = "en") -> list[Term]:
+    """The names, acronyms, codes and rare words of some prose, best first. One sentence is enough."""
+    return [Term(term.written) for term in rank_terms(text_paragraphs(text, language), language)]
+
+
+def rank_terms(paragraphs: Iterable[str], language: str = "en") -> list[RankedTerm]:
+    """All the terms of a text, best first. The order of the paragraphs makes no difference."""
+    lexicon = Lexicon(language)
+    words = [word for paragraph in paragraphs for word in words_of(paragraph, lexicon)]
+    whole = collections.Counter(" ".join(mention) for mention in mentions(words, Usage(words, lexicon)))
+
+    # People say "Moreau" where a document has only "Kaitlyn Moreau", so the rare words of a name are terms too.
+    spellings = collections.defaultdict[str, collections.Counter[str]](collections.Counter)
+    alone = collections.Counter[str]()
+    for written, count in whole.items():
+        spellings[fold(written)][written] += count
+        alone[fold(written)] += count
+        for part in written.split() if " " in written else ():
+            if not part.islower() and not lexicon.is_common(part) and lexicon.zipf(part) < _FAMILIAR:
+                spellings[fold(part)][part] += count
+
+    scored = []
+    for key, counts in spellings.items():
+        written = max(counts, key=lambda spelling: (counts[spelling], spelling))
+        term = RankedTerm(written, counts.total(), _kind(written, lexicon))
+        if need := _need(term, lexicon):
+            scored.append((-(need**2) * (1 + math.log(alone[key]) if alone[key] else 0.4), key, term))
+    return [term for _, _, term in sorted(scored)]
+
+
+def _kind(written: str, lexicon: Lexicon) -> Kind:
+    if any(map(str.isdigit, written)):
+        return "code"
+    if " " in written:
+        return "name"
+    if written.removesuffix("s").isupper() and len(written.removesuffix("s")) > 1:
+        return "acronym"
+    return "word" if written.lower() == written or lexicon.is_capital_noun(written) else "name"
+
+
+def _need(term: RankedTerm, lexicon: Lexicon) -> float:
+    """How much a model needs to be told the term, from 3 for an unknown name down to 0 for one that stays out."""
+    words = term.written.split()
+    if len(words) > _LONGEST_NAME or len(term.written) > MAX_FORM_LENGTH or not any(map(str.isalpha, term.written)):
+        return 0
+    if is_ordinary(term.written.rstrip("."), lexicon.language):
+        return 0
+    if len(words) > 1:
+        return _need_of_phrase(term, lexicon)
+    return _need_of_word(term, lexicon) if term.kind == "word" else _need_of_name(term, lexicon)
+
+
+def _need_of_phrase(term: RankedTerm, lexicon: Lexicon) -> float:
+    own = [lexicon.zipf(word) for word in term.written.split() if word[0].isalpha() and not lexicon.is_common(word)]
+    if lexicon.capitalises_nouns and term.mentions == 1 and min(own, default=ORDINARY) >= ORDINARY:
+        return 0  # two nouns may have met by chance
+    if own:
+        return 0.5 + _rarity(min(own))
+    return _need_of_common_words(term)
+
+
+def _need_of_common_words(term: RankedTerm) -> float:
+    """Only coming again and again tells "Capital One" from "Annual Report"."""
+    return min(0.3 + 0.2 * term.mentions, 1.5)
+
+
+def _need_of_name(term: RankedTerm, lexicon: Lexicon) -> float:
+    word, frequency = term.written, lexicon.zipf(term.written)
+    if len(word) < 2 or (len(word) == 2 and frequency >= _RARE):
+        return 0
+    if term.kind == "name" and word.istitle() and lexicon.is_common(word):  # listing it takes the word's lower case
+        return _need_of_common_words(term) if frequency < (_FAMILIAR if term.mentions > 1 else _RARE) else 0
+    if lexicon.capitalises_nouns and frequency >= _RARE and lexicon.is_name(word):  # it may be a noun after all
+        return 0
+    is_lesser = len(word) <= 3 or word.islower() or lexicon.is_name(word)  # it misfires, is seldom said, or is known
+    return _rarity(frequency) * (0.7 if is_lesser else 1)
+
+
+def _need_of_word(term: RankedTerm, lexicon: Lexicon) -> float:
+    word, frequency = term.written, lexicon.zipf(term.written)
+    if len(word) < 4 or "'" in word:
+        return 0
+    if lexicon.is_common(word):
+        return _rarity(frequency) / 5 if frequency < _OBSCURE - (term.mentions == 1) / 2 else 0
+    if frequency >= 3 or (term.mentions < 3 and lexicon.is_misspelt(word)):
+        return 0
+    return _rarity(frequency) / 2
+
+
+def _rarity(frequency: float) -> float:
+    return min(max(ORDINARY - frequency, 0.1), 3)
