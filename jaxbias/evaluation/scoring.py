@@ -12,7 +12,7 @@ import jiwer
 import regex
 
 from jaxbias.errors import InputError
-from jaxbias.evaluation.normalising import LETTER, lower, normalise
+from jaxbias.evaluation.normalising import LETTER, TypedWord, as_typed, has_both_cases, lower, normalise
 from jaxbias.vocabulary.term import Term
 
 Words = tuple[str, ...]
@@ -26,7 +26,8 @@ class TermScore:
         spoken: how often the references have it.
         hits: how many of those the transcripts have in the same place.
         exact: how many of the hits are in the term's written form, with its capitals and signs.
-        false_alarms: how often the transcripts have it where the references do not.
+        false_alarms: how often the transcripts have it where the references do not, or give its capitals to a word
+            that the references have in lower case.
         instead: what the transcripts have where it was missed, with counts. "" is nothing at all.
     """
 
@@ -97,6 +98,9 @@ def score(
 ) -> Score:
     """Scores each hypothesis against its reference.
 
+    If at least half of the references have both capitals and small letters, their case is believed: "rust" in them is
+    the ordinary word and not the term "Rust".
+
     Args:
         references: what was said, one text a row.
         hypotheses: what was written, one text a row.
@@ -110,7 +114,7 @@ def score(
         if len(rows) != len(references):
             raise InputError(f"there are {len(references)} references and {len(rows)} {name}; give one for each")
     common = _index(terms, numbers)
-    tally = _Tally(numbers)
+    tally = _Tally(numbers, cased=2 * sum(map(has_both_cases, references)) >= sum(map(bool, references)))
     for reference, hypothesis, own in zip(references, hypotheses, own_terms, strict=True):
         tally.add(reference, hypothesis, [_index(own, numbers), common])
     return Score(tally.words, tally.errors, tally.listed_words, tally.listed_errors, dict(tally.terms))
@@ -130,8 +134,8 @@ class _Mention(NamedTuple):
 class _Tally:
     """The counts of a Score, as they grow row by row."""
 
-    def __init__(self, numbers: bool) -> None:
-        self.numbers = numbers
+    def __init__(self, numbers: bool, cased: bool) -> None:
+        self.numbers, self.cased = numbers, cased
         self.words = self.errors = self.listed_words = self.listed_errors = 0
         self.terms: dict[str, TermScore] = collections.defaultdict(TermScore)
 
@@ -140,6 +144,13 @@ class _Tally:
         typed = lower(f"{reference} {hypothesis}")
         spoken, claimed = (_mentions(words, indexes, typed) for words in (said, written))
         pairs = _align(said, written)
+        if self.cased and spoken and (ordinary := _in_lower_case(spoken, as_typed(said, reference))):
+            # Where the ordinary word was said and written, only the term's capitals make it a false alarm.
+            opposite = dict(pairs)
+            harmless = {(opposite[mention.start], mention.written) for mention in ordinary}
+            recased = _with_own_capitals(claimed, as_typed(written, hypothesis)) if has_both_cases(hypothesis) else ()
+            spoken = [mention for mention in spoken if mention not in ordinary]
+            claimed = [each for each in claimed if each in recased or (each.start, each.written) not in harmless]
 
         listed_said, listed_written = (_covered(mentions) for mentions in (spoken, claimed))
         wrong = [(i, j) for i, j in pairs if i is None or j is None or said[i] != written[j]]
@@ -198,6 +209,20 @@ def _mentions(words: Words, indexes: Sequence[_Index], typed: str) -> list[_Ment
             mentions.append(_Mention(start, start + length, term.written))
         start += length
     return mentions
+
+
+def _in_lower_case(mentions: Iterable[_Mention], words: Sequence[TypedWord]) -> set[_Mention]:
+    """Those that are typed in lower case although their term has capitals."""
+    return {
+        mention
+        for mention in mentions
+        if mention.written != mention.written.lower()
+        and "".join(word.text for word in words[mention.start : mention.end]).islower()
+    }
+
+
+def _with_own_capitals(mentions: Iterable[_Mention], words: Sequence[TypedWord]) -> set[_Mention]:
+    return {each for each in mentions if any(word.has_own_capital for word in words[each.start : each.end])}
 
 
 def _covered(mentions: Iterable[_Mention]) -> set[int]:

@@ -81,6 +81,46 @@ def test_exact_recall_asks_for_capitals_and_signs():
     assert (result.recall, result.exact_recall) == (100, 75)
 
 
+@pytest.mark.parametrize("numbers", [False, True])
+@pytest.mark.parametrize(
+    ("reference", "hypothesis", "term", "spoken", "false_alarms"),
+    [
+        ("The gate will rust.", "The gate will Rust.", "Rust", 0, 1),
+        ("The gate will rust.", "The gate will rust.", "Rust", 0, 0),
+        ("The gate will rust.", "THE GATE WILL RUST", "Rust", 0, 0),
+        ("The gate will rust.", "The gate will rest.", "Rust", 0, 0),
+        ("the gate will rust", "The gate will Rust.", "Rust", 1, 0),
+        ("THE GATE WILL RUST", "The gate will Rust.", "Rust", 1, 0),
+        ("Rust ate the gate.", "Rust ate the gate.", "Rust", 1, 0),
+        ("It is old, rust ate it.", 'It is old. "Rust ate it."', "Rust", 0, 0),
+        ("It is old, latex rots.", "It is old. LaTeX rots.", "LaTeX", 0, 1),
+        ("We write Rust.", "We write rust.", "Rust", 1, 0),
+        ("In Rust, twenty five gates rust.", "In Rust, twenty five gates Rust.", "Rust", 1, 1),
+        ("A general mills about.", "A General Mills about.", "General Mills", 0, 1),
+        ("Run the grep tool.", "Run the Grep tool.", "grep", 1, 0),
+        ("İyi, it’s a 1,200 ﬁeld of rust.", "İyi, it's a 1,200 field of Rust.", "Rust", 0, 1),
+        ("Это наша вера.", "Это наша Вера.", "Вера", 0, 1),
+        ("OK, 我在北京。", "OK, 我在北京。", "北京", 1, 0),
+    ],
+)
+def test_a_wrong_recasing_is_a_false_alarm(reference, hypothesis, term, spoken, false_alarms, numbers):
+    fared = score([reference], [hypothesis], [term], numbers=numbers).terms.get(term, TermScore())
+    assert (fared.spoken, fared.hits, fared.false_alarms) == (spoken, spoken, false_alarms)
+
+
+def test_a_recased_ordinary_word_is_neither_listed_nor_a_word_error():
+    result = score(["The gate will rust."], ["The gate will Rust."], ["Rust"])
+    assert (result.listed_words, result.errors, result.precision) == (0, 0, 0)
+
+
+def test_most_of_the_references_decide_whether_case_counts():
+    def false_alarms(*others):
+        return score(["it will rust", *others], ["it will Rust", *others], ["Rust"]).terms["Rust"].false_alarms
+
+    assert false_alarms("It rained.", "So we left.") == 1
+    assert false_alarms("it rained", "so I left") == 0
+
+
 def test_row_terms_count_in_their_row_only():
     result = score(["ask marius", "ask marius"], ["ask marry us", "ask marius"], [], row_terms=[[], ["Marius"]])
     assert (result.listed_words, result.b_wer) == (1, 0)
