@@ -1,9 +1,9 @@
-"""Reads any audio or video file as a stream of 16 kHz samples."""
+"""Reads any audio or video file as a stream of 16 kHz samples, in which a sample's place is the time a player shows."""
 
 import contextlib
 import itertools
+import logging
 import os
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -11,24 +11,31 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 import numpy.typing as npt
 
+from jaxbias.audio.chunks import surplus_bytes
+from jaxbias.audio.mixing import mix
 from jaxbias.errors import AudioError
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # PyAV is slow to import, and the speech gate does not need it
     import av
+
+    from jaxbias.audio.frames import Hole, Piece
 
 SAMPLE_RATE = 16000
 Samples = npt.NDArray[np.float32]  # [N], mono, at SAMPLE_RATE
 
 _BLOCK = 2 * SAMPLE_RATE
 _SEEK_MARGIN = 1.0  # seconds: seeks land roughly, and lossy decoders need a run-up
-_MISSING_SECONDS = 0.5  # how far short of its header a file may fall; encoders' padding is less
+_MISSING_SECONDS = 0.5  # less than this goes unremarked; encoders' padding is less
 _EXACT_LENGTHS = ("flac", "mov")  # other containers may estimate their length from the bit rate
-_UNKNOWN_WAV_SIZE = 0x7FFF0000  # programs that write to a pipe give a size of at least this
-_STRAY_TAGS = 8  # tags in the middle or at the end of an MP3 reach its decoder as bad packets
+
+logger = logging.getLogger(__name__)
 
 
 def load_audio(path: str | os.PathLike[str], track: int | None = None) -> Samples:
-    """The whole of an audio or video file, at 16 kHz, with its channels averaged."""
+    """The whole of an audio or video file, at 16 kHz, with its channels averaged.
+
+    `track` chooses among several audio tracks, counting from 0. By default it is the one that a player plays.
+    """
     try:
         with Path(path).open("rb") as file, contextlib.closing(AudioFile(file, os.fspath(path), track)) as audio:
             return np.concatenate([np.zeros(0, np.float32), *audio.blocks()])
@@ -37,21 +44,32 @@ def load_audio(path: str | os.PathLike[str], track: int | None = None) -> Sample
 
 
 class AudioFile:
-    """The first audio stream of an open file, from which any number of spans can be read, one after another.
+    """One audio track of an open file, from which any number of spans can be read, one after another.
 
-    It takes an open file because FFmpeg would read a name such as "tcp:call.wav" as an address. Bad content raises
-    AudioError. A failure of `file` itself passes through unchanged, so that the caller can try again.
+    It takes an open file because FFmpeg would read a name such as "tcp:call.wav" as an address. Sound that is missing
+    or damaged becomes silence, with a warning, and content that cannot be used raises AudioError. A failure of `file`
+    itself passes through unchanged, so that the caller can try again.
 
     Attributes:
-        channels: how many the stream has.
+        channels: how many the track has.
         seconds: its length according to the header, or None.
     """
 
     def __init__(self, file: BinaryIO, name: str, track: int | None = None) -> None:
-        self._file, self._name, self._track = file, name, track
+        self._file, self._name, self._number = file, name, track
+        self._warned: set[str] = set()
+        file.seek(0)
+        if not file.read(1):
+            raise AudioError(f"{name} is empty; copy or record it again")
+        self._surplus = surplus_bytes(file)
         self._open()
-        self.channels: int = self._stream.codec_context.channels
+        self.channels: int = self._track.stream.codec_context.channels
         self.seconds = self._container.duration / 1e6 if self._container.duration else None
+        if self._surplus > 0 and self._container.format.name == "wav":
+            self.seconds = self._container.size * 8 / self._track.bit_rate if self._track.bit_rate else None
+            self._warn("holds more than its header says, as when a recorder stops suddenly; all of it is read")
+        elif self._surplus > 0:
+            self._warn("holds more than its header says, and the rest is not read; repair it in an audio editor")
 
     def close(self) -> None:
         self._container.close()
@@ -62,93 +80,103 @@ class AudioFile:
         """Up to `duration` seconds from `offset` on, of one `channel` (the first is 0) or the average of all."""
         first = round(offset * SAMPLE_RATE)
         last = None if duration is None else first + round(duration * SAMPLE_RATE)
+        holes: list[tuple[float, Hole]] = []
         with self._explained():
-            start, frames = self._frames_from(offset)
+            start, pieces = self._pieces_from(offset)
             position = round(start * SAMPLE_RATE)
-            for block in _resample(frames):
+            for block in _resample(pieces):
+                if not isinstance(block, np.ndarray):
+                    if position and position / SAMPLE_RATE + block.seconds >= offset:  # a late start is no fault
+                        holes.append((position / SAMPLE_RATE, block))
+                    continue
                 wanted = block[max(first - position, 0) : None if last is None else max(last - position, 0)]
                 position += len(block)
                 if len(wanted):
                     yield self._to_mono(wanted, channel)
                 if last is not None and position >= last:
-                    return
-        self._check_end(position / SAMPLE_RATE, offset)
+                    break
+            else:
+                self._check_end(position / SAMPLE_RATE, offset)
+        self._report(holes)
 
     def _open(self) -> None:
-        import av  # slow to import, and the speech gate does not need it
+        import av
 
-        self._file.seek(0)
-        self._header = self._file.read(8)
-        if not self._header:
-            raise AudioError(f"{self._name} is empty; copy or record it again")
+        from jaxbias.audio.frames import Track
+
         self._file.seek(0)
         with self._explained():
             # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
-            options = {"protocol_whitelist": "none"}
+            options = {"protocol_whitelist": "none", **({"ignore_length": "1"} if self._surplus > 0 else {})}
             # Tags are often not UTF-8. PyAV 19 lets that pass, and has dropped the option that earlier ones need.
             tags: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
             self._container = av.open(self._file, "r", container_options=options, **tags)
-        streams = [stream for stream in self._container.streams.audio if stream.codec_context]
-        if not streams:
+        try:
+            self._track = Track(self._container, self._choose_stream())
+        except AudioError:
             self.close()
-            raise AudioError(f"{self._name} has no audio track; give a file with sound")
-        if self._track is not None and not 0 <= self._track < len(streams):
-            self.close()
-            raise AudioError(f"{self._name} has no audio track {self._track}; choose one from 0 to {len(streams) - 1}")
-        defaults = [stream for stream in streams if stream.disposition & av.stream.Disposition.default]
-        self._stream = (defaults or streams)[0] if self._track is None else streams[self._track]
-        self._origin: float | None = None  # the timestamp of the first sample, once anything has been read
+            raise
 
-    def _frames_from(self, offset: float) -> tuple[float, Iterator["av.AudioFrame"]]:
-        """Frames that begin at or before `offset`, and the time at which they do."""
+    def _choose_stream(self) -> "av.AudioStream":
         import av
+
+        streams, number = self._container.streams.audio, self._number
+        readable = [stream for stream in streams if stream.codec_context]
+        if not readable:
+            raise AudioError(f"{self._name} has no audio track; give a file with sound")
+        if number is None:
+            return max(readable, key=lambda stream: bool(stream.disposition & av.stream.Disposition.default))
+        if not (0 <= number < len(streams) and streams[number].codec_context):
+            choices = [f"{streams.index(stream)} ({stream.language or 'und'})" for stream in readable]
+            choices = [choice.removesuffix(" (und)") for choice in choices]
+            raise AudioError(f"{self._name} has no audio track {number}; choose {' or '.join(choices)}")
+        return streams[number]
+
+    def _pieces_from(self, offset: float) -> tuple[float, Iterator["Piece"]]:
+        """Frames and holes that begin at or before `offset`, and the time at which they do."""
+        import av
+
+        from jaxbias.audio.frames import Hole
 
         if offset > 2 * _SEEK_MARGIN:
-            if self._origin is None:
-                next(self._decode(), None)
-            origin = self._origin or 0.0
+            if self._track.origin is None:
+                self._track.pieces()
             with contextlib.suppress(av.FFmpegError):  # a file that cannot seek is read from its start
-                self._container.seek(round((origin + offset - _SEEK_MARGIN) * av.time_base))
-                frames = self._decode()
-                frame = next(frames, None)
-                if frame is not None and frame.time is not None and frame.time - origin <= offset:
-                    return frame.time - origin, itertools.chain([frame], frames)
-        if self._origin is not None:  # seeking to 0 would not skip an encoder's lead-in as opening does
+                self._container.seek(round(((self._track.origin or 0.0) + offset - _SEEK_MARGIN) * av.time_base))
+                start, pieces = self._track.pieces()
+                if start is not None and start <= offset:
+                    return start, pieces
+        if self._track.origin is not None:  # seeking to 0 would not skip an encoder's lead-in as opening does
             self.close()
             self._open()
-        return 0.0, self._decode()
-
-    def _decode(self) -> Iterator["av.AudioFrame"]:
-        import av
-
-        forgivable = _STRAY_TAGS if self._container.format.name == "mp3" else 0
-        for packet in self._container.demux(self._stream):
-            try:
-                frames = packet.decode()
-            except av.InvalidDataError:
-                # A WAV file that stops in the middle of a sample ends in a packet too small to decode.
-                if not (self._container.format.name == "wav" and packet.duration in (0, None)):
-                    forgivable -= 1
-                if forgivable < 0:
-                    raise
-                continue
-            if frames and self._origin is None:
-                self._origin = frames[0].time or 0.0
-            yield from frames
+        start, pieces = self._track.pieces()
+        return 0.0, itertools.chain([Hole(start)] if start else [], pieces)
 
     def _to_mono(self, block: npt.NDArray[np.float32], channel: int | None) -> Samples:
-        """float32[N, C] to float32[N]. FFmpeg's own downmix weights the channels and drops some."""
-        count = block.shape[1]
+        """float32[N, C] to float32[N]. Silence comes as float32[N]."""
+        count = block.shape[1] if block.ndim == 2 else self.channels
         if channel is not None and channel >= count:
             raise AudioError(f"{self._name} has no channel {channel}; choose one from 0 to {count - 1}")
+        if block.ndim == 1:
+            return block
         if not np.isfinite(block).all():
             raise AudioError(f"{self._name} holds samples that are not finite; export it again")
         if channel is not None or count == 1:
             return np.ascontiguousarray(block[:, channel or 0])
-        return sum(block.T[1:], block.T[0]) / np.float32(count)
+        samples, cancelled = mix(block)
+        if cancelled:
+            self._warn("has channels that cancel each other, as when one is inverted; they are mixed so as not to")
+        return samples
 
     def _check_end(self, end: float, offset: float) -> None:
-        promised = self._promised_seconds(end)
+        """A length that is sure makes a short file an error, and one that is likely makes it a warning."""
+        container, stream, origin = self._container, self._track.stream, self._track.origin or 0.0
+        promised = 0.0
+        if container.format.name.startswith(_EXACT_LENGTHS):
+            stop = float(((stream.start_time or 0) + (stream.duration or 0)) * (stream.time_base or 0))
+            promised = end + stop - max(self._track.reached, origin + end)
+        elif self._surplus < 0 and self._track.bit_rate:
+            promised = end - self._surplus * 8 / self._track.bit_rate
         if end < promised - _MISSING_SECONDS:
             raise AudioError(
                 f"{self._name} is cut short: it holds {end:.2f} s of the {promised:.2f} s in its header; copy it "
@@ -156,16 +184,26 @@ class AudioFile:
             )
         if offset and offset >= end:
             raise AudioError(f"{self._name} ends at {end:.2f} s, before the offset {offset:g}; give it in seconds")
+        if end < (likely := self._track.likely_seconds()) - 2 * _MISSING_SECONDS:
+            self._warn(f"holds only {end:.1f} s of the {likely:.1f} s in its header; copy it again if you can")
 
-    def _promised_seconds(self, end: float) -> float:
-        if self._container.format.name.startswith(_EXACT_LENGTHS):
-            return float((self._stream.duration or 0) * (self._stream.time_base or 0))
-        if self._header.startswith(b"RIFF") and (bit_rate := self._stream.codec_context.bit_rate):
-            # FFmpeg hides a WAV header that overstates
-            (size,) = struct.unpack("<I", self._header[4:])
-            if size < _UNKNOWN_WAV_SIZE:
-                return end + (size + 8 - self._container.size) * 8 / bit_rate
-        return 0.0
+    def _report(self, holes: list[tuple[float, "Hole"]]) -> None:
+        if any(hole.damaged for _, hole in holes):
+            fault = "is damaged"
+        elif any(hole.seconds > _MISSING_SECONDS for _, hole in holes):
+            fault = "has a gap in its sound"
+        else:
+            return
+        times = list(dict.fromkeys(f"{time:.0f} s" for time, _ in holes))
+        places = ", ".join(times[:5]) + (" and later" if len(times) > 5 else "")
+        seconds = sum(hole.seconds for _, hole in holes)
+        doubt = "" if self._track.clocked else ", and later times may be off"
+        self._warn(f"{fault} near {places}; {seconds:.2f} s are read as silence{doubt}")
+
+    def _warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            logger.warning("%s %s", self._name, message)
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
@@ -179,11 +217,24 @@ class AudioFile:
             ) from error
 
 
-def _resample(frames: Iterator["av.AudioFrame"]) -> Iterator[npt.NDArray[np.float32]]:
-    """Blocks of float32[N, C] at SAMPLE_RATE. The rate and the channels may change midway, as in joined MP3s."""
+def _resample(pieces: Iterator["Piece"]) -> Iterator["npt.NDArray[np.float32] | Hole"]:
+    """Blocks of float32[N, C] at SAMPLE_RATE. Each hole is passed on, and then its silence, as float32[N].
+
+    The rate and the channels may change midway, as in joined MP3s.
+    """
     import av
 
-    for _, run in itertools.groupby(frames, lambda frame: (frame.sample_rate, frame.format.name, frame.layout.name)):
+    def kind(piece: Any) -> tuple[int, str, str] | None:
+        return (piece.sample_rate, piece.format.name, piece.layout.name) if isinstance(piece, av.AudioFrame) else None
+
+    run: Iterator[Any]
+    for key, run in itertools.groupby(pieces, kind):
+        if key is None:
+            for hole in run:
+                yield hole
+                for left in range(round(hole.seconds * SAMPLE_RATE), 0, -_BLOCK):
+                    yield np.zeros(min(left, _BLOCK), np.float32)
+            continue
         resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE, frame_size=_BLOCK)
         for frame in itertools.chain(run, [None]):  # None flushes
             for block in resampler.resample(frame):
