@@ -5,12 +5,28 @@ from collections.abc import Sequence
 from jaxbias.errors import InputError
 from jaxbias.io.terminal import printable
 from jaxbias.vocabulary.term import Term
-from jaxbias.writers import pages, subtitles
+from jaxbias.writers import subtitles
 from jaxbias.writers.escaping import dumps
-from jaxbias.writers.pages import Index, link
-from jaxbias.writers.rows import OutputRow, row_fields, turns
+from jaxbias.writers.index import Index
+from jaxbias.writers.layout import Layout
+from jaxbias.writers.links import link
+from jaxbias.writers.page import page
+from jaxbias.writers.rows import OutputRow, row_fields
+from jaxbias.writers.speakers import Speakers, label_speakers, read_speakers
 
-__all__ = ["FORMATS", "Index", "OutputRow", "dumps", "link", "render", "row_fields"]
+__all__ = [
+    "FORMATS",
+    "Index",
+    "Layout",
+    "OutputRow",
+    "Speakers",
+    "dumps",
+    "label_speakers",
+    "link",
+    "read_speakers",
+    "render",
+    "row_fields",
+]
 
 FORMATS = ("txt", "json", "srt", "vtt", "html")
 
@@ -19,24 +35,29 @@ def render(
     format: str,
     row: OutputRow,
     *,
+    layout: Layout = Layout(),  # noqa: B008
     terms: Sequence[Term] = (),
     own_terms: Sequence[Term] = (),
+    skipped: Sequence[str] = (),
     audio: str | None = None,
     index: str | None = None,
 ) -> str:
     """The contents of `row`'s file in one of FORMATS.
 
-    Only "html" needs the rest: the common list, the row's own, and a `link` each to the recording and the index.
+    A page shows the common list, `terms`, and the row's own, and a clean layout spares both. Only a page needs the
+    rest: the written forms of the terms that could not be used, and a `link` each to the recording and the index.
     """
     match format:
         case "txt":
-            return "".join(f"{turn.label}{printable(turn.text)}\n" for turn in turns(row))
+            blocks = layout.blocks(layout.pieces(row, terms, own_terms))
+            between = "\n" if layout.paragraphs else ""
+            return between.join(f"{printable(block.label + block.text)}\n" for block in blocks)
         case "json":
             return dumps(row) + "\n"
         case "srt":
-            return subtitles.srt(row)
+            return subtitles.srt(layout.pieces(row, terms, own_terms))
         case "vtt":
-            return subtitles.vtt(row)
+            return subtitles.vtt(layout.pieces(row, terms, own_terms))
         case "html":
-            return pages.page(row, terms, own_terms, audio, index)
+            return page(row, layout, terms, own_terms, skipped, audio=audio, index=index)
     raise InputError(f"there is no format {format!r}; choose from {', '.join(FORMATS)}")

@@ -1,5 +1,6 @@
 """Keeps text as text, wherever a program would read some of it as a command."""
 
+import html
 import json
 from typing import Any
 
@@ -24,6 +25,15 @@ def srt_text(text: str) -> str:
     return _SRT_MARKUP.sub(_WORD_JOINER, printable(text))
 
 
+def vtt_text(text: str) -> str:
+    return html.escape(printable(text), quote=False)
+
+
 def csv_cell(text: str) -> str:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def list_cell(text: str) -> str:
+    """Likewise for a list, whose reader would keep an apostrophe but drops this invisible character."""
+    return text if csv_cell(text) == text else _WORD_JOINER + text

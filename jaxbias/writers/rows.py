@@ -14,7 +14,14 @@ OutputRow = Mapping[str, Any]
 
 PAUSE_SECONDS = 1.0  # ends a turn, and a subtitle
 
-_SENTENCE_END = regex.compile(r"(?<!\b(?:Mrs?|Ms|Dr|St|\p{Lu}))\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']*\s*$")
+_PARAGRAPH_PAUSE = 2.0  # seconds, after a sentence; twice this anywhere
+_PARAGRAPH_WORDS = 50  # from here on the end of a sentence ends the paragraph, and at three times this any word does
+_SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']*\s*$")
+# Initials, dotted forms such as "e.g.", and short forms that a name or a number usually follows.
+_ABBREVIATION = regex.compile(
+    r"(?<![\w'’&-])(?:\p{Lu}|(?:\p{L}{1,2}\.)+\p{L}|Mrs?|Ms|Mx|Dr|Prof|St|Mt|Ft|[JS]r|Rev|Hon|Gen|Gov|Sen|Rep|Capt|Col|Lt|Sgt"
+    r"|Messrs|Mme|Mlle|Sra|Hr|Fr|Nr|Fig|Vol|[Vv]s|v|cf|ca|approx|bzw)\.\s*$"
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,6 +33,7 @@ class Passage:
         words: those of the row that stand in it.
         edits: likewise. Their offsets count from the start of the row's text.
         suggestions: likewise.
+        stop: where it ends in the row's text, even once its own has been cleaned.
     """
 
     text: str
@@ -33,6 +41,7 @@ class Passage:
     words: Sequence[OutputRow]
     edits: Sequence[OutputRow]
     suggestions: Sequence[OutputRow]
+    stop: int = 0
 
     @property
     def start(self) -> float:
@@ -47,12 +56,28 @@ class Passage:
         return self.words[0].get("channel") if self.words else None
 
     @property
-    def label(self) -> str:
-        return "" if self.channel is None else f"[Channel {self.channel}] "
+    def voice(self) -> str | None:
+        """Who speaks: the speaker if that is known, or else the channel."""
+        speaker = self.words[0].get("speaker") if self.words else None
+        return speaker or (None if self.channel is None else f"Channel {self.channel}")
 
     @property
-    def ends_sentence(self) -> bool:
+    def label(self) -> str:
+        return "" if self.voice is None else f"[{self.voice}] "
+
+    @property
+    def plain(self) -> str:
+        """The text with its edits undone."""
+        return undo(self.text, self.edits, self.offset)
+
+    @property
+    def ends_in_mark(self) -> bool:
+        """Whether it ends as a sentence does."""
         return bool(_SENTENCE_END.search(self.text))
+
+    @property
+    def ends_in_abbreviation(self) -> bool:
+        return "." in self.text and bool(_ABBREVIATION.search(self.text))
 
 
 def row_fields(
@@ -78,31 +103,37 @@ def row_fields(
     return fields
 
 
+def word_offsets(row: OutputRow) -> list[int]:
+    """Where each word starts in the row's text."""
+    text, offsets, end = row["pred_text"], [], 0
+    for word in row["words"]:
+        offsets.append(text.index(word["text"], end))
+        end = offsets[-1] + len(word["text"])
+    return offsets
+
+
 def pieces(row: OutputRow) -> list[Passage]:
     """The row's text, cut before each word except inside an edit or a suggestion. The pieces add up to the text."""
     text, words, edits, suggestions = row["pred_text"], row["words"], row["edits"], row.get("suggestions", ())
     spans = [(edit["offset"], edit["after"]) for edit in edits] + [(s["offset"], s["before"]) for s in suggestions]
     inside = {place for offset, standing in spans for place in range(offset + 1, offset + len(standing))}
-    cuts, end = [(0, 0)], 0  # in characters and in words
-    for count, word in enumerate(words):
-        start = text.index(word["text"], end)
-        if count and start not in inside:
-            cuts.append((start, count))
-        end = start + len(word["text"])
+    cuts = [(0, 0)]  # in characters and in words
+    cuts += [(start, count) for count, start in enumerate(word_offsets(row)) if count and start not in inside]
     starts = [start for start, _ in cuts]
     made, offered = _by_piece(edits, starts), _by_piece(suggestions, starts)
     return [
-        Passage(text[start:end], start, words[first:last], made.get(start, ()), offered.get(start, ()))
+        Passage(text[start:end], start, words[first:last], made.get(start, ()), offered.get(start, ()), end)
         for (start, first), (end, last) in itertools.pairwise([*cuts, (len(text), len(words))])
         if start < end or start in made
     ]
 
 
 def runs(passages: Iterable[Passage], ends: Callable[[list[Passage], Passage], bool]) -> list[list[Passage]]:
-    """Groups neighbours until the channel changes or `ends(group, next)`."""
+    """Groups neighbours until the voice changes or `ends(group, next)`."""
     groups: list[list[Passage]] = []
     for passage in passages:
-        if not groups or groups[-1][-1].channel != passage.channel or ends(groups[-1], passage):
+        last = groups[-1][-1] if groups else None
+        if not last or (last.channel, last.voice) != (passage.channel, passage.voice) or ends(groups[-1], passage):
             groups.append([])
         groups[-1].append(passage)
     return groups
@@ -112,16 +143,47 @@ def pauses(run: list[Passage], following: Passage) -> bool:
     return following.start - run[-1].end >= PAUSE_SECONDS
 
 
+def ends_sentence(run: Sequence[Passage], following: Passage) -> bool:
+    """A mark ends no sentence if a small letter follows it, as in "Yahoo! said", unless a term wrote that letter."""
+    carries_on = following.text[:1].islower() and not following.edits
+    return not carries_on and run[-1].ends_in_mark and not run[-1].ends_in_abbreviation
+
+
+def ends_paragraph(run: list[Passage], following: Passage) -> bool:
+    words, pause = len(run) / _PARAGRAPH_WORDS, (following.start - run[-1].end) / _PARAGRAPH_PAUSE
+    return words >= 3 or pause >= 2 or (max(words, pause) >= 1 and ends_sentence(run, following))
+
+
 def merge(run: Sequence[Passage]) -> Passage:
     """Neighbours as one passage, without the space after it."""
     words, edits = [word for part in run for word in part.words], [edit for part in run for edit in part.edits]
     suggestions = [suggestion for part in run for suggestion in part.suggestions]
-    return Passage("".join(part.text for part in run).rstrip(), run[0].offset, words, edits, suggestions)
+    return Passage("".join(part.text for part in run).rstrip(), run[0].offset, words, edits, suggestions, run[-1].stop)
 
 
-def turns(row: OutputRow) -> list[Passage]:
-    """What each channel says until another speaks: all the text, if the channels were not split."""
-    return [merge(run) for run in runs(pieces(row), lambda *_: False)]
+def assemble(passages: Iterable[Passage]) -> dict[str, Any]:
+    """The fields of a row whose text is `passages`, one after the other."""
+    words: list[OutputRow] = []
+    texts, edits, suggestions, offset = [], [], [], 0
+    for passage in passages:
+        shift = offset - passage.offset
+        texts.append(passage.text)
+        words += passage.words
+        edits += [{**edit, "offset": edit["offset"] + shift} for edit in passage.edits]
+        suggestions += [{**edit, "offset": edit["offset"] + shift} for edit in passage.suggestions]
+        offset += len(passage.text)
+    text = "".join(texts)
+    fields = {"pred_text": text, "plain_text": undo(text, edits)}
+    return fields | {"words": words, "edits": edits, "suggestions": suggestions}
+
+
+def undo(text: str, edits: Iterable[OutputRow], offset: int = 0) -> str:
+    """`text` as it was before `edits`. It starts at `offset` in the row's text."""
+    parts, place = [], 0
+    for edit in edits:
+        parts += [text[place : edit["offset"] - offset], edit["before"]]
+        place = edit["offset"] - offset + len(edit["after"])
+    return "".join(parts) + text[place:]
 
 
 def _edit_fields(edit: Edit) -> dict[str, Any]:
@@ -146,33 +208,18 @@ def _by_piece(edits: Iterable[OutputRow], starts: Sequence[int]) -> dict[int, li
 def _interleave(channels: Mapping[int, OutputRow]) -> dict[str, Any]:
     """One text, in which each sentence or stretch between pauses stands whole at the time that it starts."""
     remarks = [
-        (channel, merge(run))
+        _on_channel(merge(run), channel)
         for channel, row in sorted(channels.items())
-        for run in runs(pieces(row), lambda run, following: run[-1].ends_sentence or pauses(run, following))
+        for run in runs(pieces(row), lambda run, following: ends_sentence(run, following) or pauses(run, following))
     ]
-    remarks.sort(key=lambda remark: remark[1].start)
-    words, edits, suggestions, offset = [], [], [], 0
-    for channel, remark in remarks:
-        words += [{**word, "channel": channel} for word in remark.words]
-        shift = offset - remark.offset
-        edits += [{**edit, "offset": edit["offset"] + shift, "channel": channel} for edit in remark.edits]
-        suggestions += [{**edit, "offset": edit["offset"] + shift, "channel": channel} for edit in remark.suggestions]
-        offset += len(remark.text) + 1
-    text = " ".join(remark.text for _, remark in remarks)
+    remarks.sort(key=lambda remark: remark.start)
+    spaced = [dataclasses.replace(remark, text=f"{remark.text} ") for remark in remarks[:-1]]
     wordiest_first = sorted(channels.values(), key=lambda row: -len(row["words"]))
-    return {
-        "pred_text": text,
-        "plain_text": _undo(text, edits),
-        "words": words,
-        "edits": edits,
-        "suggestions": suggestions,
-        "language": next((row["language"] for row in wordiest_first if row["language"]), None),
-    }
+    language = next((row["language"] for row in wordiest_first if row["language"]), None)
+    return assemble(spaced + remarks[-1:]) | {"language": language}
 
 
-def _undo(text: str, edits: Iterable[OutputRow]) -> str:
-    parts, place = [], 0
-    for edit in edits:
-        parts += [text[place : edit["offset"]], edit["before"]]
-        place = edit["offset"] + len(edit["after"])
-    return "".join(parts) + text[place:]
+def _on_channel(passage: Passage, channel: int) -> Passage:
+    lists = passage.words, passage.edits, passage.suggestions
+    words, edits, suggestions = ([{**item, "channel": channel} for item in items] for items in lists)
+    return Passage(passage.text, passage.offset, words, edits, suggestions)

@@ -1,15 +1,15 @@
 """SRT and WebVTT, in cues that can be read: two short lines, broken where the speech breaks."""
 
-import html
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
-from jaxbias.io.terminal import printable, width
-from jaxbias.writers.escaping import srt_text
-from jaxbias.writers.rows import OutputRow, Passage, merge, pauses, pieces, runs
+from jaxbias.io.terminal import width
+from jaxbias.writers.escaping import srt_text, vtt_text
+from jaxbias.writers.rows import Passage, ends_sentence, merge, pauses, runs
 
 LINE_WIDTH = 42
 MIN_SECONDS, MAX_SECONDS = 1.0, 7.0
@@ -24,25 +24,24 @@ class Cue(NamedTuple):
     lines: list[str]
 
 
-def srt(row: OutputRow) -> str:
+def srt(pieces: Sequence[Passage]) -> str:
     return "".join(
-        f"{number}\n{_timing(cue, ',')}\n{cue.passage.label}{_body(cue, srt_text)}\n\n"
-        for number, cue in enumerate(cues(row), 1)
+        f"{number}\n{_timing(cue, ',')}\n{srt_text(cue.passage.label)}{_body(cue, srt_text)}\n\n"
+        for number, cue in enumerate(cues(pieces), 1)
     )
 
 
-def vtt(row: OutputRow) -> str:
+def vtt(pieces: Sequence[Passage]) -> str:
     blocks = ["WEBVTT\n\n"]
-    for cue in cues(row):
-        voice = "" if cue.passage.channel is None else f"<v Channel {cue.passage.channel}>"
-        body = _body(cue, lambda line: html.escape(printable(line), quote=False))
-        blocks.append(f"{_timing(cue, '.')}\n{voice}{body}\n\n")
+    for cue in cues(pieces):
+        voice = "" if cue.passage.voice is None else f"<v {vtt_text(cue.passage.voice)}>"
+        blocks.append(f"{_timing(cue, '.')}\n{voice}{_body(cue, vtt_text)}\n\n")
     return "".join(blocks)
 
 
-def cues(row: OutputRow) -> list[Cue]:
+def cues(pieces: Sequence[Passage]) -> list[Cue]:
     """In order of their starts. A short cue lingers, but never into the next of its channel."""
-    sentences = runs((piece for piece in pieces(row) if piece.words), _ends_cue)
+    sentences = runs((piece for piece in pieces if piece.words), _ends_cue)
     parts = sorted((part for run in sentences for part in _fitted(run)), key=lambda part: part[0].start)
     found: list[Cue] = []
     next_start: dict[int | None, float] = {}
@@ -55,7 +54,7 @@ def cues(row: OutputRow) -> list[Cue]:
 
 
 def _ends_cue(run: list[Passage], following: Passage) -> bool:
-    return pauses(run, following) or (run[-1].ends_sentence and following.start - run[0].start >= MIN_SECONDS)
+    return pauses(run, following) or (following.start - run[0].start >= MIN_SECONDS and ends_sentence(run, following))
 
 
 def _fitted(run: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
@@ -76,21 +75,31 @@ def _lines(run: Sequence[Passage]) -> list[str]:
     if width(whole) <= 2 * LINE_WIDTH + 1:
         for cut in _breaks(run):
             first, second = merge(run[:cut]).text, merge(run[cut:]).text
-            if max(width(label + first), width(second)) <= LINE_WIDTH:
+            if max(width(label + first), width(second)) <= LINE_WIDTH and not _binds(run[cut - 1], run[cut]):
                 return [first, second]
     return []
 
 
 def _breaks(run: Sequence[Passage]) -> list[int]:
-    """The places between pieces, best first: near the middle, at the end of a clause, at a pause."""
-    length = run[-1].offset + len(run[-1].text) - run[0].offset
+    """The places between pieces, best first: near the middle, at the end of a clause, at a pause, not beside "vs."."""
+    ends = list(itertools.accumulate(len(piece.text) for piece in run))
 
     def cost(cut: int) -> float:
         before, after = run[cut - 1], run[cut]
+        off_centre = abs(ends[cut - 1] / ends[-1] - 0.5)
+        if _binds(before, after):
+            return off_centre + 1
+        if after.ends_in_abbreviation:
+            return off_centre + _CLAUSE_BONUS
         clause = _CLAUSE_BONUS if _CLAUSE_END.search(before.text) else 0
-        return abs((after.offset - run[0].offset) / length - 0.5) - max(clause, (after.start - before.end) / 4)
+        return off_centre - max(clause, (after.start - before.end) / 4)
 
     return sorted(range(1, len(run)), key=cost)
+
+
+def _binds(before: Passage, after: Passage) -> bool:
+    """Whether a break between the two would look like the end of a sentence, and be none."""
+    return before.ends_in_mark and not ends_sentence([before], after)
 
 
 def _body(cue: Cue, escape: Callable[[str], str]) -> str:

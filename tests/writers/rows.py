@@ -1,7 +1,10 @@
 """Output rows for the tests of the writers."""
 
+import dataclasses
+import re
+
 from jaxbias import Term, writers
-from jaxbias.transcript import Draft
+from jaxbias.transcript import Draft, Edit, Transcript
 from tests.scripted import tables, timed
 
 HOSTILE = [
@@ -29,3 +32,24 @@ def row(text, terms=(), *, name="call.wav", gaps=(), **timing):
 
 def hostile_row(name):
     return row(" and ".join(term.readings[0] for term in HOSTILE_TERMS), HOSTILE_TERMS, name=name)
+
+
+def edited(marked, *, name="call.wav", language="en", **timing):
+    """A row typed by hand: [before>after] is an edit and [before?after] a suggestion, each with perhaps @confidence."""
+    text, plain, edits, suggestions = "", "", [], []
+    for rest, before, sign, after, confidence in re.findall(r"([^[]*)(?:\[(.*?)([>?])(.*?)(?:@([\d.]+))?\])?", marked):
+        text, plain = text + rest, plain + rest + before
+        if sign:
+            change = Edit(after, before, after, 0, 0, len(text.replace("_", "")), float(confidence or 0.9))
+            (edits if sign == ">" else suggestions).append(change)
+            text += after if sign == ">" else before
+    spoken = timed(text, **timing)
+
+    def with_times(changes, side):
+        spans = [spoken[change.offset : change.offset + len(getattr(change, side))] for change in changes]
+        return [dataclasses.replace(c, start=s.start, end=s.end) for c, s in zip(changes, spans, strict=True)]
+
+    made = with_times(edits, "after"), [], with_times(suggestions, "before"), language
+    return {"audio_filepath": name} | writers.row_fields(
+        Transcript(spoken.text, plain.replace("_", ""), spoken.words(), *made)
+    )

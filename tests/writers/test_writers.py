@@ -10,6 +10,7 @@ import pytest
 
 from jaxbias import InputError, Term, writers
 from jaxbias.transcript import Edit
+from jaxbias.writers.rows import pieces
 from jaxbias.writers.subtitles import cues
 from tests.scripted import STORY
 from tests.writers.rows import HOSTILE, hostile_row, row, transcript
@@ -101,7 +102,7 @@ def test_subtitles_break_where_the_speech_does():
     "text", [STORY, re.sub(r"[^\w ]", "", STORY), "今日は東京に行きます" * 20], ids=["marks", "none", "kanji"]
 )
 def test_cues_are_short_and_hold_every_word(text, step):
-    found = cues(row(text, step=step))
+    found = cues(pieces(row(text, step=step)))
     space, columns = (" ", 1) if text.isascii() else ("", 2)
     assert space.join(line for cue in found for line in cue.lines) == text
     for cue in found:

@@ -1,0 +1,45 @@
+"""Applies the reviews that were saved on a job's pages to all its files, and can add what they teach to a list."""
+
+import argparse
+from pathlib import Path
+
+from jaxbias.cli.merge import say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("output", metavar="OUT", help="what `jaxbias transcribe` had after -o or --output-dir")
+    parser.add_argument("reviews", metavar="REVIEW", nargs="+", help='a file from the button "Save review" on a page')
+    parser.add_argument(
+        "--learn",
+        metavar="LIST",
+        type=Path,
+        help="a .csv list, made if it is missing, that gains new terms, new readings and edits never to make again",
+    )
+    parser.add_argument("--encoding", default="utf-8", help="of that list, such as cp1252 (default: utf-8)")
+
+
+def run(args: argparse.Namespace) -> None:
+    from jaxbias.jobs.corrections import correct
+    from jaxbias.jobs.output import Output
+    from jaxbias.review import ListSheet, learn, read_review
+    from jaxbias.review.applying import corrections
+
+    output, reviews = Output.existing(args.output), [read_review(path) for path in args.reviews]
+    sheet = args.learn and ListSheet(args.learn, args.encoding)  # a list that cannot learn stops the command early
+    rows = correct(output, reviews)
+    for row in rows:
+        count = len(corrections(row))
+        say(f"{row['audio_filepath']} has {count:,} correction{'' if count == 1 else 's'}")
+    if sheet:
+        gains = learn(sheet, rows)
+        for term in gains:
+            phrases = [f"for {reading!r}" for reading in term.readings] + [f"never for {ban!r}" for ban in term.never]
+            say(", ".join([f"learned {term.written!r}", *phrases]))
+        if not gains:
+            say(f"the corrections teach {args.learn} nothing new")
+        elif sheet.path == args.learn:
+            say(f"wrote {sheet.path}")
+        else:
+            say(
+                f"only a .csv or .tsv list can learn, so {sheet.path} has the terms of {args.learn} too; use it instead"
+            )

@@ -1,0 +1,176 @@
+"""Corrects a row by a review. A correction is one more edit, so undoing all edits still gives the plain text."""
+
+import bisect
+import dataclasses
+import difflib
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from jaxbias.errors import InputError
+from jaxbias.review.files import Decision, Review, standing
+from jaxbias.transcript.timed import PUNCTUATION, Mark, TimedText
+from jaxbias.writers.reviewed import decisions_of, text_digest, unreviewed
+from jaxbias.writers.rows import OutputRow, Passage, assemble, merge, pieces
+
+
+class Correction(NamedTuple):
+    """A decision, with the pieces of the model's text that it is about and those that take their place."""
+
+    decision: Decision
+    old: list[Passage]
+    new: list[Passage]
+
+
+def apply_review(row: OutputRow, review: Review) -> dict[str, Any]:
+    """`row`, which may have been corrected before, with the decisions of `review` added to its own."""
+    if "words" not in row or text_digest(row) != review.digest:
+        raise _other_text(review.recording)
+    model = unreviewed(row)
+    decisions = sorted({*(Decision(**fields) for fields in decisions_of(row)), *review.decisions})
+    if any(decision.end > len(model["pred_text"]) for decision in decisions):
+        raise _other_text(review.recording)
+    old = pieces(model)
+    made = {change.old[0].offset: change for change in _corrections(old, decisions, review.recording)}
+    new: list[Passage] = []
+    replaced, count, remaining = [], 0, iter(old)
+    for piece in remaining:
+        parts = [piece]
+        if change := made.get(piece.offset):
+            parts, were = change.new, merge([piece, *itertools.islice(remaining, len(change.old) - 1)]).words
+            replaced.append({"place": count, "count": sum(len(part.words) for part in parts), "were": were})
+        new += parts
+        count += sum(len(part.words) for part in parts)
+    kept = {"edits": model["edits"], "suggestions": model.get("suggestions", []), "words": replaced}
+    logged = [dataclasses.asdict(decision) for decision in decisions]
+    return {**model, **_without_last_space(assemble(new)), "review": {"decisions": logged, **kept}}
+
+
+def corrections(row: OutputRow) -> list[Correction]:
+    """What the reviews of a corrected row have done to it."""
+    decisions = [Decision(**fields) for fields in decisions_of(row)]
+    return list(_corrections(pieces(unreviewed(row)), decisions, row.get("audio_filepath", "")))
+
+
+def _corrections(pieces: list[Passage], decisions: Iterable[Decision], recording: str) -> Iterator[Correction]:
+    starts = [piece.offset for piece in pieces]
+    for decision in standing(decisions):
+        old = pieces[bisect.bisect_left(starts, decision.start) : bisect.bisect_left(starts, decision.end)]
+        if not old or (old[0].offset, old[-1].stop) != (decision.start, decision.end):
+            raise _other_text(recording)
+        yield Correction(decision, old, corrected(old, decision))
+
+
+def corrected(old: list[Passage], decision: Decision) -> list[Passage]:
+    """What `decision` makes of its pieces."""
+    if decision.kind == "retype":
+        return list(_retyped(old, " ".join(decision.text.split())))
+    return [(_accepted if decision.kind == "accept" else _rejected)(piece) for piece in old]
+
+
+def _other_text(recording: str) -> InputError:
+    return InputError(
+        f"the review of {recording} was made on other text than the job now holds; review its present page instead"
+    )
+
+
+def _accepted(piece: Passage) -> Passage:
+    """Its suggestions become edits, and all its edits are the reviewer's."""
+    text, edits, shift = piece.text, [], 0
+    for edit in sorted([*piece.edits, *piece.suggestions], key=lambda edit: edit["offset"]):
+        edits.append({**edit, "offset": edit["offset"] + shift, "reviewer": True})
+        if edit in piece.suggestions:
+            start = edit["offset"] + shift - piece.offset
+            text = text[:start] + edit["after"] + text[start + len(edit["before"]) :]
+            shift += len(edit["after"]) - len(edit["before"])
+    return Passage(text, piece.offset, _timed_words(text, piece), edits, ())
+
+
+def _rejected(piece: Passage) -> Passage:
+    return Passage(piece.plain, piece.offset, _timed_words(piece.plain, piece), (), ())
+
+
+def _retyped(old: list[Passage], typed: str) -> Iterator[Passage]:
+    """Pieces that were typed again as they stood keep their times and edits. Each stretch between them is an edit."""
+    if typed:
+        typed += old[-1].text[len(old[-1].text.rstrip()) :]
+    first, place = 0, 0
+    for index, start in [*_unchanged(old, typed), (len(old), len(typed))]:
+        if first < index:
+            yield _replaced(old[first:index], typed[place:start])
+        yield from old[index : index + 1]
+        first, place = index + 1, start + sum(len(piece.text) for piece in old[index : index + 1])
+
+
+def _unchanged(old: list[Passage], typed: str) -> list[tuple[int, int]]:
+    """The index of each piece that `typed` still has, and its place there. Added words take a neighbour with them."""
+    words = [word["text"] for word in _spread(typed, 0, 0)]
+    places = [0]
+    for word, following in itertools.pairwise(words):
+        places.append(typed.index(following, typed.index(word, places[-1]) + len(word)))
+    firsts = itertools.accumulate((len(piece.words) for piece in old), initial=0)
+    matcher = difflib.SequenceMatcher(None, [word["text"] for word in merge(old).words], words, autojunk=False)
+    moved = {a + step: places[b + step] for a, b, size in matcher.get_matching_blocks() for step in range(size)}
+    kept, last, end = [], -1, 0
+    for index, (piece, first) in enumerate(zip(old, firsts, strict=False)):
+        if (place := moved.get(first, -1)) >= end and typed.startswith(piece.text, place):
+            adds_before = index == last + 1 and place > end
+            adds_after = index == len(old) - 1 and place + len(piece.text) < len(typed)
+            if not (adds_before or adds_after):
+                kept.append((index, place))
+                last, end = index, place + len(piece.text)
+    return kept
+
+
+def _replaced(old: list[Passage], text: str) -> Passage:
+    """`text` in place of `old`, as one edit that leaves out the marks and the space that both have around them."""
+    whole, plain = merge(old), "".join(piece.plain for piece in old)
+    lead = _shared_marks(plain, text)
+    tail = _shared_marks(plain[lead:][::-1], text[lead:][::-1])
+    edit = {
+        "term": None,
+        "before": plain[lead : len(plain) - tail],
+        "after": text[lead : len(text) - tail],
+        "start": whole.start,
+        "end": whole.end,
+        "offset": whole.offset + lead,
+        "confidence": None,
+        **({} if whole.channel is None else {"channel": whole.channel}),
+        "reviewer": True,
+    }
+    return Passage(text, whole.offset, _timed_words(text, whole), [edit] if text != plain else [], (), whole.stop)
+
+
+def _shared_marks(first: str, second: str) -> int:
+    pairs = zip(first, second, strict=False)
+    return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1] and pair[0] in f"{PUNCTUATION} ", pairs)))
+
+
+def _timed_words(text: str, old: Passage) -> Sequence[OutputRow]:
+    """The words of `text` in the time of `old`: word for word if there are as many, or else evenly spread."""
+    words = _spread(text, old.start, old.end)
+    if len(words) == len(old.words):
+        return [
+            was if was["text"] == word["text"] else {**was, "text": word["text"], "confidence": 1.0}
+            for was, word in zip(old.words, words, strict=True)
+        ]
+    return [{**was, **word} for word in words for was in old.words[:1] or [{}]]
+
+
+def _spread(text: str, start: float, end: float) -> list[dict[str, Any]]:
+    spoken = text.rstrip(f"{PUNCTUATION} ") or text
+    timed = TimedText(" ", (Mark(start, end, 0.0),)).respelled(spoken, 0.0)
+    marks = timed.marks + timed.marks[-1:] * (len(text) - len(spoken))
+    return [dataclasses.asdict(word) for word in TimedText(text, marks).words()]
+
+
+def _without_last_space(fields: dict[str, Any]) -> dict[str, Any]:
+    """If the last words were deleted, the space before them goes into that edit."""
+    text, end = fields["pred_text"], len(fields["pred_text"].rstrip())
+    last = [edit for edit in fields["edits"] if edit["offset"] + len(edit["after"]) > end]
+    if last and all(edit["offset"] == len(text) for edit in last):
+        last[0]["before"] = text[end:] + last[0]["before"]
+        for edit in last:
+            edit["offset"] = end
+        fields["pred_text"] = text[:end]
+    return fields

@@ -1,0 +1,70 @@
+"""Adds what corrections teach to a list: new terms, new readings, and edits never to make again."""
+
+import dataclasses
+import logging
+from collections.abc import Iterable, Sequence
+
+from jaxbias.errors import VocabularyError
+from jaxbias.review.lessons import Lesson, lessons
+from jaxbias.review.sheet import ListSheet
+from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.spellings import Origin, Spelling, spell
+from jaxbias.vocabulary.term import Term
+from jaxbias.writers.rows import OutputRow
+
+logger = logging.getLogger(__name__)
+
+
+def learn(sheet: ListSheet, rows: Iterable[OutputRow]) -> list[Term]:
+    """Saves in `sheet` what the corrected `rows` teach. Returns each term that gained something, with only that."""
+    spellings = spell(sheet.terms)[0]
+    taught = list(dict.fromkeys(lesson for row in rows for lesson in lessons(row, spellings)))
+    terms, gains = {fold(term.written): term for term in sheet.terms}, {}
+    for lesson in _undisputed(taught):
+        try:
+            old = terms.get(key := fold(lesson.term))
+            if (new := _taught(old or Term(lesson.term), lesson, spellings)) != old and (
+                old or _is_free(new, spellings)
+            ):
+                gains.setdefault(key, old)
+                terms[key] = new
+                spellings |= {key: own for key, own in spell([new])[0].items() if own.origin is not Origin.AUTOMATIC}
+        except VocabularyError as error:  # a limit of lists
+            logger.warning("the list does not learn one correction: %s", error)
+    gained = [_gain(old, terms[key]) for key, old in gains.items()]
+    sheet.save(gained)
+    return gained
+
+
+def _undisputed(taught: Sequence[Lesson]) -> list[Lesson]:
+    """Words that were the term in one place and not in another give neither a reading nor a ban."""
+    verdicts = {(fold(term), fold(heard), verdict == "wrong") for term, heard, verdict in taught}
+    return [
+        lesson._replace(heard="")
+        if (fold(lesson.term), fold(lesson.heard), lesson.verdict != "wrong") in verdicts
+        else lesson
+        for lesson in taught
+        if lesson.verdict != "kept"
+    ]
+
+
+def _taught(term: Term, lesson: Lesson, spellings: dict[str, Spelling]) -> Term:
+    """A list refuses a reading that stands for two terms, and a cell has no way to hold a bar."""
+    key = fold(heard := lesson.heard)
+    if not heard or "|" in heard or key in map(fold, term.never):
+        return term
+    if lesson.verdict == "wrong":
+        return dataclasses.replace(term, never=[*term.never, heard])
+    is_taken = key == fold(term.written) or (key in spellings and spellings[key].origin is not Origin.AUTOMATIC)
+    return term if is_taken else dataclasses.replace(term, readings=[*term.readings, heard])
+
+
+def _is_free(term: Term, spellings: dict[str, Spelling]) -> bool:
+    owner = spellings.get(fold(term.written))
+    return owner is None or owner.origin is not Origin.READING
+
+
+def _gain(old: Term | None, new: Term) -> Term:
+    return (
+        new if old is None else Term(new.written, new.readings[len(old.readings) :], None, new.never[len(old.never) :])
+    )

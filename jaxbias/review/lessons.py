@@ -1,0 +1,95 @@
+"""What a corrected row says about terms."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from jaxbias.review.applying import Correction, corrections
+from jaxbias.vocabulary.folding import POSSESSIVE, fold
+from jaxbias.vocabulary.frequency import zipf
+from jaxbias.vocabulary.lists.entries import tidy
+from jaxbias.vocabulary.spellings import Origin, Spelling
+from jaxbias.writers.cleaning import split_marks
+from jaxbias.writers.rows import OutputRow, Passage, ends_sentence, pieces
+
+_TERM_WORDS = 4
+_RARE, _COMMON = 3.5, 5.5  # Zipf frequencies: "kazoo" is rare, and "their" and "in the" are common
+
+
+class Lesson(NamedTuple):
+    """`term` was right or wrong where the model wrote `heard`. If that is empty, it is just a term."""
+
+    term: str
+    heard: str
+    verdict: Literal["right", "wrong", "kept"]  # an edit that was accepted is "kept": the list made it unaided
+
+
+def lessons(row: OutputRow, listed: Mapping[str, Spelling]) -> Iterator[Lesson]:
+    """A correction of ordinary words, such as "their" to "there", teaches nothing."""
+    language, now = row.get("language") or "en", pieces(row)
+    openings = {piece.start for before, piece in itertools.pairwise(now) if ends_sentence([before], piece)}
+    openings |= {piece.start for piece in now[:1]}
+    for correction in corrections(row):
+        said = fold("".join(piece.text for piece in correction.new))
+        for piece in correction.old:
+            for change in (*piece.edits, *piece.suggestions):
+                if change["term"] and correction.decision.kind == "accept":
+                    yield Lesson(change["term"], _bare(change["before"]), "kept" if change in piece.edits else "right")
+                elif change["term"] and _is_refused(correction, change, said):
+                    yield Lesson(change["term"], _bare(change["before"]), "wrong")
+        for run in _retyped_runs(correction):
+            typed, heard = "".join(piece.text for piece in run), _bare("".join(piece.plain for piece in run))
+            known = listed.get(fold(written := _written(typed)))
+            if known and known.origin is Origin.WRITTEN:
+                written = known.term.written
+            elif not _is_term(written, language, opens=run[0].start in openings):
+                continue
+            elif (core := _without_ordinary_ends(written, language)) != written:
+                written, heard = core, ""  # there is no telling which of the model's words were the term
+            is_reading = len(heard.split()) <= 2 * _TERM_WORDS and zipf(heard, language) < _COMMON
+            yield Lesson(written, heard if is_reading else "", "right")
+
+
+def _is_refused(correction: Correction, change: OutputRow, said: str) -> bool:
+    """An edit that was typed over is refused unless its term still stands, as when only a comma was added."""
+    return correction.decision.kind == "reject" or fold(_bare(change["after"])) not in said
+
+
+def _retyped_runs(correction: Correction) -> Sequence[Sequence[Passage]]:
+    """A few capitalised words are one name, even if only one of them changed. Otherwise each change stands alone."""
+    changed = [piece for piece in correction.new if piece not in correction.old and piece.edits and piece.words]
+    same = {_bare(piece.text) for piece in correction.old}  # only its marks were changed
+    changed = [piece for piece in changed if _bare(piece.text) not in {*same, _bare(piece.plain)}]
+    if correction.decision.kind != "retype" or not changed:
+        return []
+    words = _written(correction.decision.text).split()
+    if len(words) <= _TERM_WORDS and all(word[0].isupper() and word[-1] not in ",;:?!" for word in words):
+        return [correction.new]
+    return [[piece] for piece in changed]
+
+
+def _is_term(written: str, language: str, *, opens: bool) -> bool:
+    """A few words with a rare one among them, or with capitals that the start of a sentence does not explain."""
+    words = written.split()
+    if not 0 < len(words) <= _TERM_WORDS or not any(map(str.isalpha, written)):
+        return False
+    has_capital = any(map(str.isupper, written[opens:])) and zipf(written, language) < _COMMON
+    return has_capital or any(word.isalpha() and zipf(word, language) < _RARE for word in words)
+
+
+def _without_ordinary_ends(written: str, language: str) -> str:
+    words = written.split()
+    kept = [place for place, word in enumerate(words) if not (word.islower() and zipf(word, language) >= _COMMON)]
+    return " ".join(words[kept[0] : kept[-1] + 1]) if kept else written
+
+
+def _written(typed: str) -> str:
+    """`typed` without the sentence's marks and a possessive. The signs of C++, U.S. and .NET stay."""
+    text = tidy(typed).lstrip("\"'“„«¿¡").rstrip(",!?;:…—\"'”» 。、，！？")
+    text = text if "." in text[1:-1] and text[-3:-2] == "." else text.rstrip(".\"'”»")
+    text = text[1:-1] if text.startswith("(") and text.endswith(")") else text
+    return text.removesuffix(POSSESSIVE)
+
+
+def _bare(text: str) -> str:
+    return split_marks(tidy(text))[1].removesuffix(POSSESSIVE)

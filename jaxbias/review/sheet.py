@@ -1,0 +1,109 @@
+"""A list as a sheet that can grow, while its other rows and columns stay as they are."""
+
+import codecs
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from jaxbias.errors import VocabularyError
+from jaxbias.io import storage
+from jaxbias.io.text_files import decode_text
+from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.lists.entries import field_of, tidy
+from jaxbias.vocabulary.lists.loading import read_lists
+from jaxbias.vocabulary.lists.sheets import find_separator
+from jaxbias.vocabulary.term import Term
+from jaxbias.writers.escaping import list_cell
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+
+class ListSheet:
+    """A .csv or .tsv list, which need not exist yet. Any other list is copied into a .csv file beside it.
+
+    A text file has no place for readings, and a workbook would lose its charts and the values of its formulas.
+
+    Attributes:
+        path: where it is saved.
+        terms: as they were read.
+    """
+
+    def __init__(self, path: Path, encoding: str = "utf-8") -> None:
+        self.path = path if path.suffix.lower() in _SEPARATORS else path.with_suffix(".csv")
+        if self.path != path and (self.path.exists() or not path.exists()):
+            raise VocabularyError(f"only a .csv or .tsv list can learn, and {path} is neither; give {self.path}")
+        self.terms = _read_terms(path, encoding) if path.exists() and path.stat().st_size else []
+        data = self.path.read_bytes() if self.path.exists() else b""
+        text, self._encoding = decode_text(data, encoding), encoding
+        if codecs.lookup(encoding).name == "utf-8" and (not data or data.startswith(codecs.BOM_UTF8)):
+            self._encoding = "utf-8-sig"  # by which Excel knows UTF-8
+        self._line_end = "\n" if "\n" in text and "\r\n" not in text else "\r\n"
+        separator = find_separator(text, field_of)
+        self._separator = separator if separator in (",", ";", "\t") else _SEPARATORS[self.path.suffix.lower()]
+        lines = io.StringIO(text, newline=None)
+        self._rows = list(csv.reader(lines, delimiter=separator or self._separator, skipinitialspace=True))
+        if not separator:
+            self._rows = [["written"], *([cell for cell in row if tidy(cell)] for row in self._rows)]
+        self._top = next(place for place, row in enumerate(self._rows) if "written" in map(field_of, row))
+        self._copied = [] if self.path == path else self.terms
+
+    def save(self, gains: Sequence[Term]) -> None:
+        """Adds each term's readings and bans to its row, or to a new one. With no gains, no file is touched."""
+        if not gains:
+            return
+        header, column = self._rows[self._top], self._column("written")
+        headers = [row for row in self._rows[self._top :] if row == header]  # a second, pasted table repeats it
+        rows = {_key(row[column]): row for row in reversed(self._rows[self._top + 1 :]) if len(row) > column}
+        for term in (*self._copied, *gains):
+            if _key(term.written) not in rows:
+                self._rows.append(rows.setdefault(_key(term.written), [""] * column + [list_cell(term.written)]))
+            weight = [] if term.weight is None else [f"{term.weight:g}"]
+            for field, values in ("readings", term.readings), ("weight", weight), ("never", term.never):
+                if values:
+                    self._add(rows[_key(term.written)], field, values)
+        for row in self._rows[self._top :]:
+            row += (
+                header[len(row) :]
+                if any(row is other for other in headers)
+                else [""] * bool(row) * (len(header) - len(row))
+            )
+        self._write()
+
+    def _column(self, field: str) -> int:
+        """The first for `field`, which is added if there is none."""
+        header = self._rows[self._top]
+        if field not in map(field_of, header):
+            header.append(field)
+        return list(map(field_of, header)).index(field)
+
+    def _add(self, row: list[str], field: str, values: Sequence[str]) -> None:
+        column = self._column(field)
+        row += [""] * (column + 1 - len(row))
+        cell = "|".join(filter(None, [row[column].strip(), *values]))
+        row[column] = cell if field == "weight" else list_cell(cell)
+
+    def _write(self) -> None:
+        text = io.StringIO()
+        csv.writer(text, delimiter=self._separator, lineterminator=self._line_end).writerows(self._rows)
+        try:
+            data = text.getvalue().encode(self._encoding)
+        except UnicodeError:
+            raise VocabularyError(
+                f"{self._encoding} cannot hold what {self.path} has learned; save it as UTF-8"
+            ) from None
+        mode = self.path.stat().st_mode if self.path.exists() else None
+        storage.write(str(self.path), [data])
+        if mode is not None:
+            self.path.chmod(mode)
+
+
+def _read_terms(path: Path, encoding: str) -> list[Term]:
+    listing = read_lists(path, encoding=encoding, keep_capitals=True)
+    if errors := [finding for finding in listing.findings if finding.is_error]:
+        raise VocabularyError(f"{errors[0].place}: {errors[0].message}")
+    return listing.terms
+
+
+def _key(cell: str) -> str:
+    return fold(tidy(cell))

@@ -1,0 +1,114 @@
+// Binds keys, clicks and the address to the other scripts, and starts the page.
+
+const SKIP = 5; // seconds
+
+function saveAndTell() {
+  tell(`Saved as ${save()}. To apply it, run: jaxbias correct OUTPUT FILE --learn terms.csv`);
+}
+
+const BUTTONS = {
+  previous: () => step(-1),
+  next: () => step(1),
+  accept: () => judge("accept"),
+  reject: () => judge("reject"),
+  undo: takeBack,
+  save: saveAndTell,
+  restore,
+};
+const KEYS = {
+  " ": playOrPause,
+  arrowleft: () => (audio.currentTime -= SKIP),
+  arrowright: () => (audio.currentTime += SKIP),
+  escape: () => choose([]),
+  p: BUTTONS.previous,
+  n: BUTTONS.next,
+  a: BUTTONS.accept,
+  r: BUTTONS.reject,
+  e: () => chosen.length && (typed.focus(), typed.select()),
+  m: () => (every.checked = !every.checked && !one("#likes").hidden),
+  u: takeBack,
+};
+const COMMANDS = { s: saveAndTell, z: takeBack };
+
+for (const [id, action] of Object.entries(BUTTONS)) one(`#${id}`).addEventListener("click", action);
+
+addEventListener("keydown", (event) => {
+  const key = event.key.toLowerCase();
+  const isCommand = event.ctrlKey || event.metaKey;
+  if (event.target === typed && !(isCommand && key === "s")) return key === "escape" && typed.blur();
+  if (event.altKey || (key === " " && event.target.matches("button, input, summary"))) return;
+  const action = (isCommand ? COMMANDS : KEYS)[key];
+  if (!action) return;
+  event.preventDefault();
+  action();
+});
+
+// What the mouse has pressed gives the keys back, so that Space plays instead of pressing it again.
+addEventListener("click", (event) => {
+  const isMouse = event.detail > 0;
+  if (isMouse) setTimeout(() => document.activeElement !== typed && document.activeElement.blur());
+});
+audio.addEventListener("focus", () => audio.matches(":focus-visible") || audio.blur());
+typed.addEventListener("focus", () => audio.pause());
+one("#editor").addEventListener("submit", (event) => {
+  event.preventDefault();
+  retype();
+});
+
+/** The words that the mouse has dragged over, within the paragraph of the first. */
+function draggedOver(range) {
+  const covers = ({ element }) => {
+    if (!range.intersectsNode(element)) return false;
+    const part = range.cloneRange();
+    if (!element.contains(range.startContainer)) part.setStartBefore(element);
+    if (!element.contains(range.endContainer)) part.setEndAfter(element);
+    return part.toString().trim() !== "";
+  };
+  const paragraph = all("main p").find((p) => range.intersectsNode(p) && [...p.children].some((element) => covers({ element })));
+  return [...(paragraph?.children ?? [])].map((element) => wordOf.get(element)).filter(covers);
+}
+
+main.addEventListener("click", (event) => {
+  const [range, element] = [selectedRange(), event.target.closest("[data-start]")];
+  const run = range ? draggedOver(range) : [];
+  if (run.length) choose(whole(run[0], run.at(-1)));
+  else if (wordOf.has(element)) goTo(wordOf.get(element));
+  else if (element) playFrom(Number(element.dataset.start));
+});
+
+function goToTime(time, term) {
+  const distance = (word) => Math.abs(word.from - time) - 0.001 * (word.element.dataset.term === term);
+  const near = channels.flatMap((channel) => {
+    const place = countBelow(channel, "from", time);
+    return channel.slice(Math.max(place - 1, 0), place + 1);
+  });
+  if (near.length) goTo(near.toSorted((a, b) => distance(a) - distance(b))[0]);
+}
+
+for (const button of all("[data-find]")) {
+  const times = button.dataset.times.split(" ").map(Number);
+  let clicks = 0;
+  button.addEventListener("click", () => goToTime(times[clicks++ % times.length], button.dataset.find));
+}
+
+function followAddress() {
+  if (fromAddress("t")) goToTime(Number(fromAddress("t")), fromAddress("term"));
+}
+
+function showProgress() {
+  const decided = changes.filter((word) => word.decision).length;
+  const warning = !isKept && isUnsaved() ? " · This browser keeps nothing: save before you leave" : "";
+  one("#progress").value = (changes.length ? `${decided} of ${changes.length} decided` : "") + warning;
+  one("#undo").disabled = !work.steps.length;
+  one("#save").classList.toggle("due", isUnsaved());
+}
+
+const showReplaced = () => main.classList.toggle("bare", !one("#show-replaced").checked);
+
+one("#show-replaced").addEventListener("change", showReplaced);
+one("#least-sure").addEventListener("change", () => choose([]));
+addEventListener("decided", showProgress);
+addEventListener("hashchange", followAddress);
+showReplaced();
+recall();
+followAddress();

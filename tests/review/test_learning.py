@@ -1,0 +1,94 @@
+import csv
+
+import openpyxl
+import pytest
+
+from jaxbias import InputError, Term, load_vocabulary
+from jaxbias.review import ListSheet, learn
+from tests.review.reviews import corrected
+from tests.writers.rows import edited
+
+ROW = edited("We ran [cube control>kubectl], and [James Goodman>James Gutmann] met [val John?Valjean] at co set's inn.")
+REVIEWED = corrected(ROW, ("kubectl", "accept"), ("James", "reject"), ("val", "accept"), ("co set's", "Cosette's"))
+LEARNED = [Term("James Gutmann", never=["James Goodman"]), Term("Valjean", ["val John"]), Term("Cosette", ["co set"])]
+
+
+def teach(path, row=REVIEWED, encoding="utf-8"):
+    return learn(ListSheet(path, encoding), [row])
+
+
+def test_a_missing_list_is_made_and_learns_nothing_twice(tmp_path):
+    assert teach(tmp_path / "new.csv") == load_vocabulary(tmp_path / "new.csv") == LEARNED
+    saved = (tmp_path / "new.csv").read_bytes()
+    assert teach(tmp_path / "new.csv") == [] and (tmp_path / "new.csv").read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    ("separator", "encoding", "end"), [(",", "utf-8", "\n"), (";", "cp1252", "\r\n"), ("\t", "utf-8-sig", "\r\n")]
+)
+def test_other_rows_and_columns_stay(tmp_path, separator, encoding, end):
+    def sheet(*lines):
+        return "".join(line.replace(",", separator) + end for line in lines).encode(encoding)
+
+    path = tmp_path / "terms.csv"
+    path.write_bytes(sheet("Our names", "", "Note,Written,Reading", '"é, ""so""",Javert,', "=1+1,valjean,val jon"))
+    teach(path, encoding=encoding.removesuffix("-sig"))
+    assert path.read_bytes() == sheet(
+        *("Our names", "", "Note,Written,Reading,never", '"é, ""so""",Javert,,', "=1+1,valjean,val jon|val John,"),
+        *(",James Gutmann,,James Goodman", ",Cosette,co set,"),
+    )
+
+
+@pytest.mark.parametrize("content", ["written\nAcme, Inc.\n", '"Acme, Inc."\n\n', 'written,weight\n"Acme, Inc."'])
+def test_a_list_of_one_column_or_no_header_gains_them(tmp_path, content):
+    (tmp_path / "terms.csv").write_text(content)
+    teach(tmp_path / "terms.csv")
+    assert load_vocabulary(tmp_path / "terms.csv") == [Term("Acme, Inc."), *LEARNED]
+
+
+@pytest.mark.parametrize("name", ["terms.txt", "terms.xlsx"])
+def test_another_kind_of_list_is_copied_once_and_left_alone(tmp_path, name):
+    book = openpyxl.Workbook()
+    book.active.append(["written"])
+    book.active.append(["Javert"])
+    book.save(tmp_path / "terms.xlsx")
+    (tmp_path / "terms.txt").write_text("Javert\n")
+    before = (tmp_path / name).read_bytes()
+    assert teach(tmp_path / name) == LEARNED
+    assert load_vocabulary(tmp_path / "terms.csv") == [Term("Javert"), *LEARNED]
+    assert (tmp_path / name).read_bytes() == before
+    with pytest.raises(InputError, match=r"give .*terms\.csv"):
+        teach(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "typed", ["=SUM(A1)", "+Pluz", "-Minuz", "@Home", 'A"B,C', ".NET", "C++", "<b>Ok</b>", "U.S.X."]
+)
+def test_a_learned_cell_is_no_formula_and_reads_back_as_typed(tmp_path, typed):
+    teach(tmp_path / "terms.csv", corrected(edited("Ask kazoo now"), ("kazoo", typed)))
+    assert load_vocabulary(tmp_path / "terms.csv") == [Term(typed, ["kazoo"])]
+    with (tmp_path / "terms.csv").open(encoding="utf-8-sig") as file:
+        assert not any(cell.startswith(("=", "+", "-", "@")) for row in csv.reader(file) for cell in row)
+
+
+@pytest.mark.parametrize(
+    ("text", "decisions", "learned"),
+    [
+        ("Go. Their it is, twenty of affect", [("Their", "There"), ("is,", "is."), ("twenty", "20"), ("of", "")], []),
+        ("Ask James Goodman, now", [("James Goodman", "James Gutmann,")], [Term("James Gutmann", ["James Goodman"])]),
+        ("I use pie torch and the rest", [("use pie torch and the", "used pytorch and a")], [Term("pytorch")]),
+        ("We met and left", [("and", "Anne")], [Term("Anne")]),
+        ("We met apex today", [("apex", "Apex")], [Term("Apex")]),
+        ("Ask [Goodman>Gutmann] now", [("Gutmann", "Gutmann,")], []),
+        (
+            "Ask [Goodman>Gutmann] now",
+            [("Gutmann", "Goodmen")],
+            [Term("Gutmann", never=["Goodman"]), Term("Goodmen", ["Goodman"])],
+        ),
+        ("Ask Javert or java now", [("Javert", "Javier"), ("java", "Jav")], [Term("Javier")]),
+        ("[Ann>Javert] or [Ann>Javert].", [("Javert ", "accept"), ("Javert.", "reject")], []),
+    ],
+)
+def test_only_terms_are_learned_and_the_list_stays_sound(tmp_path, text, decisions, learned):
+    (tmp_path / "terms.csv").write_text("written,readings\nJavert,jav|java\n")
+    assert teach(tmp_path / "terms.csv", corrected(edited(text), *decisions)) == learned

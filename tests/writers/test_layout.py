@@ -1,0 +1,118 @@
+"""Paragraphs, clean text, abbreviations and speakers."""
+
+import pickle
+
+import pytest
+
+from jaxbias import InputError, Term, writers
+from jaxbias.writers import Layout
+from tests.scripted import STORY
+from tests.writers.rows import edited, row, transcript
+
+CLEAN = Layout(clean=True)
+
+
+def test_paragraphs_end_at_a_sentence_after_a_pause_or_many_words():
+    text = writers.render("txt", edited(f"Good __morning. __{STORY}"), layout=Layout(paragraphs=True))
+    first, last = STORY.split(" The night")
+    assert text == f"Good morning.\n\n{first}\n\nThe night{last}\n"
+
+
+@pytest.mark.parametrize(
+    ("said", "written"),
+    [
+        ("Um, we, uh, sold twenty-five point five tons, uh.", "We sold 25.5 tons."),
+        ("Yes. Uh. Um, no. The ER is uh-huh fine", "Yes. No. The ER is uh-huh fine"),
+        ("No one waits a second in the third quarter.", "No one waits a second in the third quarter."),
+        ("Three hundred and twelve million, or one point two billion", "312 million, or 1.2 billion"),
+        ("In twenty twenty four, on the twenty first", "In 2024, on the 21st"),
+        ("A hundred and six men, hundreds, and 2 thousand", "106 men, hundreds, and 2 thousand"),
+        ("We had twenty, five had left", "We had 20, 5 had left"),
+        ("Capital One hundred and seven eleven sold two", "Capital One hundred and seven eleven sold 2"),
+        ("Ask [am>um] at [forty too>forty two] or Channel Four", "Ask um at forty two or Channel Four"),
+        ("Dial five oh five, one two three", "Dial five oh five, one two three"),
+    ],
+)
+def test_clean_text(said, written):
+    terms = {"terms": [Term("Capital One")], "own_terms": [Term("seven eleven")]}
+    assert writers.render("txt", edited(said), layout=CLEAN, **terms) == f"{written}\n"
+
+
+@pytest.mark.parametrize("language", ["de", None])
+def test_fillers_and_numbers_are_those_of_the_language(language):
+    fields = edited("Er kommt, äh, morgen um zweiundzwanzig Uhr nach Hause.", language=language)
+    assert writers.render("txt", fields, layout=CLEAN) == "Er kommt morgen um 22 Uhr nach Hause.\n"
+
+
+def test_every_format_but_the_row_is_cleaned():
+    fields = edited("Um, we sold twenty five.")
+    assert "00:00:00,400 --> 00:00:02,300\nWe sold 25.\n" in writers.render("srt", fields, layout=CLEAN)
+    assert "We sold 25." in writers.render("vtt", fields, layout=CLEAN)
+    assert ">25.<" in writers.render("html", fields, layout=CLEAN)
+    assert writers.render("json", fields, layout=CLEAN) == writers.render("json", edited("Um, we sold twenty five."))
+
+
+@pytest.mark.parametrize("name", ["Smith Jr. Then", "Brown vs. Green", "e.g. Paris", "Yahoo! and", "Acme Inc. and"])
+def test_a_cue_does_not_end_at_an_abbreviation(name):
+    for words in range(1, 14):
+        text = writers.render("srt", edited(f"{'word ' * words}{name} {'more ' * words}words", step=0.05))
+        assert " ".join(name.split()[-2:]) in text
+
+
+def rttm(path, *turns, recording="call"):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(
+        "".join(f"SPEAKER {recording} 1 {a} {b - a:.3f} <NA> <NA> {who} <NA> <NA>\n" for a, b, who in turns)
+    )
+    return path
+
+
+def test_speakers_label_words_turns_cues_and_pages(tmp_path):
+    """The turns are a little late, and the second speaker hums while the first goes on."""
+    turns = (0.1, 1.7, "Ann"), (1.7, 2.3, "<b>"), (2.6, 6, "Ann"), (3.4, 4.0, "<b>")
+    speakers = pickle.loads(pickle.dumps(writers.read_speakers(rttm(tmp_path / "all.rttm", *turns))))
+    fields = speakers.label(row("Are you well? I am here. Good to hear that from you."), "/calls/call.wav")
+    assert [word["speaker"] for word in fields["words"]] == ["Ann"] * 3 + ["<b>"] * 3 + ["Ann"] * 6
+    assert writers.render("txt", fields) == "[Ann] Are you well?\n[<b>] I am here.\n[Ann] Good to hear that from you.\n"
+    assert "\n[<\u2060b>] I am here.\n" in writers.render("srt", fields)
+    assert "\n<v &lt;b&gt;>I am here.\n" in writers.render("vtt", fields)
+    assert ">&lt;b&gt;</bdi>" in writers.render("html", fields)
+
+
+def test_speakers_take_the_place_of_channels(tmp_path):
+    speakers = writers.read_speakers(rttm(tmp_path / "call.rttm", (0, 1, "Ann"), (1, 3, "Bo")))
+    fields = speakers.label(writers.row_fields({0: transcript("Hello."), 1: transcript("Yes.", start=2)}), "call.wav")
+    assert writers.render("txt", fields) == "[Ann] Hello.\n[Bo] Yes.\n"
+
+
+def test_a_recording_is_found_by_its_name_its_stem_or_the_files(tmp_path):
+    rttm(tmp_path / "x.rttm", (0, 1, "name"), recording="one.wav")
+    rttm(tmp_path / "y.RTTM", (0, 1, "stem"), recording="my_call")
+    rttm(tmp_path / "two.rttm", (0, 1, "file"), recording="waveform")
+    for folder in "a", "b":
+        rttm(tmp_path / folder / "call.rttm", (0, 1, folder))
+    speakers = writers.read_speakers(tmp_path)
+    names = "/in/one.wav", "/in/my call.mp3", "s3://in/two.flac", "/in/a/call.wav", "/in/b/call.wav"
+    assert [speakers.turns(name)[0].speaker for name in names] == ["name", "stem", "file", "a", "b"]
+    assert speakers.label(row("Hello"), "/in/other.wav") == row("Hello")
+    with pytest.raises(InputError, match=r"both .*a/call\.rttm and .*b/call\.rttm"):
+        speakers.turns("/in/call.wav")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b";; note\nSPEAKER call 1 0,5 1 <NA> <NA> Ann <NA> <NA>", "line 2 is not RTTM"),
+        (b"SPEAKER call 1 nan 1 <NA> <NA> Ann <NA> <NA>", "line 1 is not RTTM"),
+        (b"SPEAKER call 1 0 1", "line 1 is not RTTM"),
+        (b"start,end,speaker\n", "no SPEAKER lines"),
+        (b"\xff\xfeS\0", "not UTF-8"),
+        (None, "cannot read"),
+    ],
+)
+def test_a_bad_rttm_file_is_named(tmp_path, content, message):
+    if content:
+        (tmp_path / "a.rttm").write_bytes(content)
+    with pytest.raises(InputError, match=message) as raised:
+        writers.read_speakers(tmp_path / "a.rttm")
+    assert "a.rttm" in str(raised.value)
