@@ -1,18 +1,17 @@
 """Whether the host can keep up with an accelerator: seconds of audio for each second of one core, stage by stage.
 
-    python -m benchmarks.host [--cache DIR]
+    python -m benchmarks.host [--against CHECKOUT] [--cache DIR] [--only STAGE ...]
 
-Readers and formatters are processes, so they scale with the cores. What is left in the command's own process sets
-the ceiling. It is measured on the real pipeline, with the device replaced by one that answers at once: the tokens of
-a reference transcript, where the plain search has a letter wrong in every listed word. All figures are in CPU time,
-with the caches of words warm, as in a long job.
-With a folder for encoder states, the guard and formatting are also timed on what Parakeet really writes.
+Readers, drafters and finishers are processes, so they scale with the cores. What is left in the command's own process
+sets the ceiling, and benchmarks/instant.py measures that, here and in another checkout. All figures are in CPU time,
+with the caches of words warm, as in a long job. With a folder for encoder states, the guard and formatting are timed
+on what Parakeet really writes.
 """
 
 import argparse
-import dataclasses
-import json
-import resource
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,22 +20,19 @@ from typing import Any
 from unittest import mock
 
 import av
-import jax.numpy as jnp
 import numpy as np
 
 import jaxbias
 from benchmarks.encoded import batches, read_rows
+from jaxbias import writers
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.engine import batch
-from jaxbias.engine.devices import Resources
-from jaxbias.engine.options import Options
+from jaxbias.engine.options import Request
 from jaxbias.io.hub import DEFAULT_MODEL
-from jaxbias.jobs import pipeline
 from jaxbias.jobs.manifest import Row, read_manifest
-from jaxbias.jobs.stages import Formatter, Joined, Lists, Reader
-from jaxbias.models import Model
-from jaxbias.search import EncoderOutput, Tokens, ctc_decoder
-from tests.paths import SHARED
+from jaxbias.jobs.options import JobOptions
+from jaxbias.jobs.reading import Cut, Reader
+from tests.paths import ROOT, SHARED
 
 CODECS = {  # by file name: the codec, the rate and the layout
     "16 kHz mono.wav": ("pcm_s16le", 16000, "mono"),
@@ -46,7 +42,6 @@ CODECS = {  # by file name: the codec, the rate and the layout
     "44 kHz stereo.m4a": ("aac", 44100, "stereo"),
     "48 kHz mono.opus": ("libopus", 48000, "mono"),
 }
-FRAME = SAMPLE_RATE * 80 // 1000
 
 
 def cpu_seconds(work: Callable[[], Any]) -> float:
@@ -68,10 +63,14 @@ def encode(path: Path, samples: np.ndarray, codec: str, rate: int, layout: str) 
     return Row(str(path), "{}")
 
 
-def reading(rows: list[Row], own_terms: list[Row], lists: Lists) -> None:
+def reading(rows: list[Row], own_terms: list[Row], tables: jaxbias.VocabTables) -> None:
     def report(name: str, rows: list[Row], seconds: float) -> None:
-        reader = Reader(lists, 30.0)
-        print(f"reading {name}: {seconds / cpu_seconds(lambda: [list(reader(row)) for row in rows]):,.0f}")
+        reader = Reader(JobOptions(tables=tables), tables.tokenizer, 30.0)
+
+        def read() -> list[bool]:
+            return [event.window.passes_gate for row in rows for event in reader.read(row) if isinstance(event, Cut)]
+
+        print(f"reading {name}: {seconds / cpu_seconds(read):,.0f}")
 
     for name, clips in ("FLAC clips", rows[:100]), ("FLAC clips with their own terms", own_terms[:100]):
         report(name, clips, sum(row.duration for row in clips))
@@ -81,85 +80,50 @@ def reading(rows: list[Row], own_terms: list[Row], lists: Lists) -> None:
             report(name, [encode(Path(folder, name), speech, *settings)], len(speech) / SAMPLE_RATE)
 
 
-class InstantModel(Model):
-    """Packs and gates a batch as a model does, and computes nothing."""
-
-    _in_parts = Model._at_once  # as beside an accelerator
-
-    def forward(self, x: Any, lengths: Any) -> tuple[Any, Any]:
-        return jnp.zeros((len(x), x.shape[1] // FRAME, 1)), lengths // FRAME
-
-
-def instant_search(rows: list[Row], lists: Lists) -> Callable[[EncoderOutput, list], list[Tokens]]:
-    listed = {term.written for term in lists.options.tables.terms}
-
-    def table(spell: Callable[[str], str]) -> Tokens:
-        """For each number of frames, the tokens of the clip that is nearest in length, spread evenly over them."""
-        count = round(31 * SAMPLE_RATE / FRAME)
-        tokens, frames, lengths = np.zeros((count, count), int), np.zeros((count, count), int), np.zeros(count, int)
-        for length in range(1, count):
-            row = min(rows, key=lambda row: abs(row.duration * SAMPLE_RATE / FRAME - length))
-            ids = lists.tokenizer.encode(" ".join(map(spell, row.fields["text"].split())))[:length]
-            lengths[length], tokens[length, : len(ids)] = len(ids), ids
-            frames[length, : len(ids)] = np.linspace(0, length - 1, len(ids))
-        return Tokens(tokens, frames, frames + 1, -np.ones(tokens.shape), lengths, np.ones(count, bool))
-
-    tables = table(lambda word: word[:-1] + "x" if word in listed else word), table(str)
-    return lambda states, _: [Tokens(*(field[np.asarray(states.lengths)] for field in found)) for found in tables]
+def guard(manifest: Path, tables: jaxbias.VocabTables, cache: Path) -> None:
+    rows, model = read_rows(manifest), jaxbias.load_model()
+    with mock.patch.object(batch, "draft_rows", wraps=batch.draft_rows) as drafting:
+        decoded = [
+            result
+            for states in batches(model, rows, cache)
+            for result in batch.run_batch(states, [Request(tables)] * len(states.lengths), [0.0] * len(states.lengths))
+        ]
+    stages = {
+        "drafting and proposing": lambda: [batch.draft_rows(*call.args) for call in drafting.call_args_list],
+        "judging and formatting": lambda: [writers.dumps(writers.row_fields(each.draft.finish())) for each in decoded],
+    }
+    for name, stage in stages.items():
+        print(f"{name}: {sum(row['duration'] for row in rows) / cpu_seconds(stage):,.0f}")
 
 
-def formatting(name: str, lists: Lists, calls: list[tuple], seconds: float) -> None:
-    formatter = Formatter(lists)
-    edits = sum(len(json.loads(fields)["edits"]) for call in calls for fields in formatter(*call))
-    rate = seconds / cpu_seconds(lambda: [list(formatter(*call)) for call in calls])
-    print(f"guard and formatting, {name} ({edits:,} edits): {rate:,.0f}")
+def command(data: Path, against: Path | None) -> None:
+    def rate(checkout: Path, flags: list[str]) -> float:
+        script = [sys.executable, str(ROOT / "benchmarks" / "instant.py"), str(data), *flags]
+        return float(subprocess.check_output(script, env=os.environ | {"PYTHONPATH": str(checkout)}))
 
-
-def real_transcripts(manifest: Path, lists: Lists, cache: Path) -> None:
-    rows, tables = read_rows(manifest), lists.options.tables
-    encoded = batches(jaxbias.load_model(), rows, cache)
-    drafts = [draft for states in encoded for draft in batch.search_batch(states, tables, beam_size=4)]
-    calls = [(None, None, {None: Joined(draft, True, [])}) for draft in drafts[: len(rows)]]
-    formatting("real transcripts", lists, calls, sum(row["duration"] for row in rows))
-
-
-def command(rows: list[Row], lists: Lists) -> None:
-    decoder = ctc_decoder(blank_id=lists.tokenizer.blank_id, tokenizer=lists.tokenizer, frame_seconds=0.08)
-    model = InstantModel((), decoder, 30.0)
-    # With one size of batch, the first run compiles all that the timed one needs.
-    resources = Resources(batch_size=32, readers=2, lanes=3, formatters=1, format_apart=True)
-    formatted = []
-
-    def run(rows: list[Row], resources: Resources) -> None:
-        with pipeline.Pipeline(rows, model, lists.options, resources) as running:
-            assert not any(result.error for ended in running.results() for _, result in ended)
-
-    with mock.patch.multiple(batch, search=instant_search(rows, lists), checked_input=lambda states, *_: states):
-        with mock.patch.object(pipeline, "Formatter", lambda *_: lambda *args: formatted.append(args) or ["{}"]):
-            run(rows, dataclasses.replace(resources, format_apart=False))
-        formatting("every listed word wrong", lists, formatted, sum(row.duration for row in rows))
-        before = resource.getrusage(resource.RUSAGE_SELF)
-        run(rows, resources)
-        after = resource.getrusage(resource.RUSAGE_SELF)
-    user, system = after.ru_utime - before.ru_utime, after.ru_stime - before.ru_stime
-    seconds = sum(row.duration for row in rows)
-    print(f"the command's own process: {seconds / (user + system):,.0f}")
-    print(f"the same without the kernel's copying, which threads do side by side: {seconds / user:,.0f}")
+    for flags in [], ["--punctuate"]:
+        line = f"the command's own process {' '.join(flags)}: {(ours := rate(ROOT, flags)):,.0f}"
+        theirs = against and rate(against, flags)
+        print(f"{line}, against {theirs:,.0f}: {ours / theirs:.1f} times" if theirs else line, flush=True)
 
 
 def main() -> None:
+    stages = ["reading", "command", "guard"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, default=SHARED / "librispeech")
+    parser.add_argument("--against", type=Path, help="another checkout of jaxbias")
     parser.add_argument("--cache", type=Path, help="as for benchmarks.accuracy")
+    parser.add_argument("--only", nargs="+", choices=stages, default=stages)
     args = parser.parse_args()
     data = args.data
     tokenizer = jaxbias.load_tokenizer(DEFAULT_MODEL, blank_id=8192)
     tables = jaxbias.compile_vocabulary(jaxbias.load_vocabulary(data / "terms-2000.txt"), tokenizer)
-    lists, rows = Lists(tokenizer, Options(tables=tables)), read_manifest(data / "manifest.jsonl")
-    reading(rows, read_manifest(data / "manifest-own-terms.jsonl"), lists)
-    command(rows, lists)
-    if args.cache:
-        real_transcripts(data / "manifest.jsonl", lists, args.cache / "librispeech")
+    if "reading" in args.only:
+        reading(read_manifest(data / "manifest.jsonl"), read_manifest(data / "manifest-own-terms.jsonl"), tables)
+    if "command" in args.only:
+        command(data, args.against)
+    if "guard" in args.only and args.cache:
+        guard(data / "manifest.jsonl", tables, args.cache / "librispeech")
 
 
 if __name__ == "__main__":

@@ -6,8 +6,6 @@ The exit status is 1 if any way of joining the clips is more than half a point o
 """
 
 import argparse
-import dataclasses
-import hashlib
 import itertools
 import json
 import sys
@@ -19,44 +17,20 @@ from pathlib import Path
 import numpy as np
 
 import jaxbias
-from jaxbias.audio import SAMPLE_RATE, SpeechGate
+from jaxbias.audio import SAMPLE_RATE
 from jaxbias.cli.options import add_model_options
-from jaxbias.engine.devices import open_model
-from jaxbias.engine.options import LIST_BEAM, Options
+from jaxbias.engine.devices import choose_resources, open_model
 from jaxbias.evaluation import score
-from jaxbias.evaluation.sweep import Setting, sweep
 from jaxbias.jobs.manifest import Row, read_manifest
+from jaxbias.jobs.options import JobOptions
+from jaxbias.jobs.pipeline import Pipeline
+from jaxbias.jobs.states import StateStore
 from jaxbias.models import Model
 
 RECORDING_SECONDS = 600
 PAUSES = (0.0, 0.5)  # seconds of silence between clips
 SHIFTS = (0.0, 0.04, 0.32)  # and before the first
 TOLERANCE = 0.5
-
-
-@dataclasses.dataclass
-class CachedModel:
-    """Keeps each window's states on disk. Cuts follow the pauses, so a shifted recording repeats most windows."""
-
-    model: Model
-    folder: Path
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self.model, name)
-
-    def encode(self, clips: Sequence[np.ndarray]) -> jaxbias.EncoderOutput:
-        rows = [self._states(clip) for clip in clips]
-        frames = self.model.padded_length(max(map(len, clips))) // round(self.model.decoder.frame_seconds * SAMPLE_RATE)
-        states = np.stack([np.pad(row, ((0, frames + 1 - len(row)), (0, 0))) for row in rows])
-        lengths, has_speech = np.array([len(row) for row in rows]), np.array([*map(SpeechGate(), clips)])
-        return jaxbias.EncoderOutput(states, lengths, self.model.decoder, has_speech)
-
-    def _states(self, clip: np.ndarray) -> np.ndarray:
-        path = self.folder / f"{hashlib.sha256(clip.tobytes()).hexdigest()}.npy"
-        if not path.exists():
-            encoded = self.model.encode([clip])
-            np.save(path, np.asarray(encoded.states, np.float32)[0, : int(encoded.lengths[0])])
-        return np.load(path)
 
 
 def groups(rows: Sequence[Row]) -> Iterator[list[Row]]:
@@ -78,13 +52,17 @@ def write_recording(clips: Sequence[Row], pause: float, shift: float, path: Path
     return Row(str(path), json.dumps({"text": " ".join(clip.fields["text"] for clip in clips)}))
 
 
-def measure(name: str, rows: Sequence[Row], model: CachedModel, tables: jaxbias.VocabTables) -> np.ndarray:
-    """Prints a line of the table, and returns the WER without the list and with it."""
-    results = list(sweep(rows, model, Options(tables=tables), [Setting(LIST_BEAM)]))
-    references = [rows[result.place].fields["text"] for result in results]
-    plain = score(references, [result.plain for result in results], tables.terms)
-    biased = score(references, [result.biased[0] for result in results], tables.terms)
-    gaps = sum(len(result.gaps) for result in results)
+def measure(name: str, rows: Sequence[Row], model: Model, tables: jaxbias.VocabTables, cache: Path) -> np.ndarray:
+    """Prints a line of the table, and returns the WER without the list and with it.
+
+    Cuts follow the pauses, so a shifted recording finds most of its windows' states in `cache`.
+    """
+    with Pipeline(rows, model, JobOptions(tables=tables), choose_resources(), states=StateStore(str(cache))) as job:
+        results = [json.loads(result.fields) for _, result in sorted(itertools.chain.from_iterable(job.results()))]
+    references = [row.fields["text"] for row in rows]
+    plain = score(references, [result["plain_text"] for result in results], tables.terms)
+    biased = score(references, [result["pred_text"] for result in results], tables.terms)
+    gaps = sum(len(result.get("gaps", ())) for result in results)
     print(f"| {name} | {plain.words} | {plain.wer:.2f} | {biased.wer:.2f} | {biased.b_wer:.1f} | {gaps} |", flush=True)
     return np.array([plain.wer, biased.wer])
 
@@ -100,17 +78,16 @@ def main() -> int:
 
     recordings = list(itertools.islice(groups(read_manifest(args.manifest)), args.recordings))
     with tempfile.TemporaryDirectory() as scratch:
-        model = CachedModel(open_model(args.model, args.dtype, args.language), args.cache or Path(scratch))
-        model.folder.mkdir(parents=True, exist_ok=True)
+        model, cache = open_model(args.model, args.dtype), args.cache or Path(scratch)
         tables = jaxbias.compile_vocabulary(jaxbias.load_vocabulary(args.vocab), model.tokenizer)
         print("| Audio | Words | WER, no list | WER, list | B-WER, list | Gaps |\n|---|---|---|---|---|---|")
-        alone = measure("clips alone", [clip for clips in recordings for clip in clips], model, tables)
+        alone = measure("clips alone", [clip for clips in recordings for clip in clips], model, tables, cache)
         worst = -np.inf
         for pause, shift in itertools.product(PAUSES, SHIFTS):
             rows = [
                 write_recording(clips, pause, shift, Path(scratch, f"{n}.wav")) for n, clips in enumerate(recordings)
             ]
-            joined = measure(f"{pause:g} s pauses, shifted {shift * 1000:g} ms", rows, model, tables)
+            joined = measure(f"{pause:g} s pauses, shifted {shift * 1000:g} ms", rows, model, tables, cache)
             worst = max(worst, *(joined - alone))
     print(f"\nAt worst, joining adds {worst:+.2f} to the WER.")
     return int(worst > TOLERANCE)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from jaxbias.errors import InputError
     from jaxbias.jobs.transcribing import transcribe
     from jaxbias.models import load_model
-    from jaxbias.punctuation import Punctuator, load_punctuator
+    from jaxbias.punctuation.punctuator import Punctuator, load_punctuator
     from jaxbias.search import EncoderOutput, Transducer
     from jaxbias.tables import Progressive, VocabTables, compile_vocabulary
     from jaxbias.tokenizers import Tokenizer, load_tokenizer
@@ -54,7 +54,7 @@ _HOMES = {
     "tables": ("Progressive", "VocabTables", "compile_vocabulary"),
     "tokenizers": ("Tokenizer", "load_tokenizer"),
     "transcript": ("Edit", "Transcript", "Word"),
-    "punctuation": ("Punctuator", "load_punctuator"),
+    "punctuation.punctuator": ("Punctuator", "load_punctuator"),
     "vocabulary": ("Term", "load_vocabulary"),
 }
 

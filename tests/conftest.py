@@ -51,16 +51,16 @@ def terms(tmp_path):
 
 @pytest.fixture
 def searches(monkeypatch):
-    """The options of every batch that is decoded."""
-    from jaxbias.jobs import pipeline
+    """The requests of every batch that is decoded."""
+    from jaxbias.engine import engine
 
-    made, search_batch = [], pipeline.search_batch
+    made, run_batch = [], engine.run_batch
 
-    def watched(*args, **options):
-        made.append(options)
-        return search_batch(*args, **options)
+    def watched(batch, requests, *args):
+        made.append(requests)
+        return run_batch(batch, requests, *args)
 
-    monkeypatch.setattr(pipeline, "search_batch", watched)
+    monkeypatch.setattr(engine, "run_batch", watched)
     return made
 
 

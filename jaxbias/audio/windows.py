@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import numpy.typing as npt
 
+from jaxbias.audio.gate import SpeechGate
 from jaxbias.audio.reading import SAMPLE_RATE, Samples
 
 WINDOW_SECONDS = 30.0  # Parakeet drops whole spans of much longer windows
@@ -27,11 +28,17 @@ class Window:
         samples: float32[N].
         start: the time of the first sample.
         last: whether the recording ends here.
+        voiced: the speech gate's verdict, if it has been asked.
     """
 
     samples: Samples
     start: float = 0.0
     last: bool = True
+    voiced: bool | None = dataclasses.field(default=None, kw_only=True)
+
+    @property
+    def passes_gate(self) -> bool:
+        return SpeechGate()(self.samples) if self.voiced is None else self.voiced
 
     @property
     def end(self) -> float:

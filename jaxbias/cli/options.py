@@ -1,14 +1,15 @@
 """Flags that several commands share. A wrong value is refused while parsing, before anything slow happens."""
 
 import argparse
+import contextlib
+import dataclasses
 import math
-import re
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Container
+from typing import Any, TypeVar
 
+from jaxbias.engine.options import DecodeOptions, Keywords, checked_language
+from jaxbias.errors import InputError
 from jaxbias.io.hub import DEFAULT_MODEL
-
-MAX_BEAM = 64
 
 Number = TypeVar("Number", int, float)
 
@@ -19,25 +20,37 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--dtype", choices=("float32", "bfloat16"), help="default: bfloat16 where the device computes it natively"
     )
-    group.add_argument(
-        "--language",
-        type=language_code,
-        metavar="CODE",
-        help="the language spoken, such as de: for word frequencies (default: en) and Whisper (default: detect)",
-    )
 
 
-def add_search_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("search")
-    group.add_argument(
-        "--beam", type=number(int, 1, MAX_BEAM), metavar="K", help="hypotheses kept (default: 4 with a list, else 1)"
-    )
-    group.add_argument(
-        "--strength", type=number(float, 0), metavar="S", help="how hard the list pulls (default: by rule and size)"
-    )
-    group.add_argument(
-        "--no-guard", dest="guard", action="store_false", help="let the list change words other than its terms"
-    )
+def add_decode_options(parser: argparse.ArgumentParser, without: Container[str] = ()) -> None:
+    """A flag for each field of `DecodeOptions`."""
+    group = parser.add_argument_group("decoding")
+    for field in dataclasses.fields(DecodeOptions):
+        if field.name not in without:
+            argument = dict(field.metadata)
+            flag, check = argument.pop("flag"), argument.pop("check")
+            if "type" in argument:
+                argument["type"] = checked(argument["type"], check)
+            group.add_argument(flag, dest=field.name, **argument)
+
+
+def decode_options(args: argparse.Namespace) -> DecodeOptions:
+    return DecodeOptions(**{name: value for name, value in vars(args).items() if name in Keywords.__annotations__})
+
+
+def checked(kind: Callable[[str], Any], check: Callable[[Any], Any]) -> Callable[[str], Any]:
+    """An argparse type that converts by `kind`, and leaves the verdict to `check`."""
+
+    def parse(text: str) -> Any:
+        value = text
+        with contextlib.suppress(ValueError):
+            value = kind(text)
+        try:
+            return check(value)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(f"{text!r} will not do;{str(error).rpartition(';')[2]}") from None
+
+    return parse
 
 
 def number(kind: Callable[[str], Number], least: float, most: float = math.inf) -> Callable[[str], Number]:
@@ -55,7 +68,4 @@ def number(kind: Callable[[str], Number], least: float, most: float = math.inf) 
     return parse
 
 
-def language_code(text: str) -> str:
-    if not (found := re.fullmatch(r"([a-z]{2,3})([-_]\w+)?", text.lower())):  # a region makes no difference
-        raise argparse.ArgumentTypeError(f"{text!r} will not do; give a language's code, such as en or de")
-    return found[1]
+language_code = checked(str, checked_language)

@@ -28,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     texts = [_read(name, args.encoding) for name in args.files or [_STANDARD_INPUT]]
     if readable := [text for text in texts if text]:
-        from jaxbias.punctuation import load_punctuator, split_texts
+        from jaxbias.punctuation.bare import split_texts
+        from jaxbias.punctuation.punctuator import load_punctuator
 
         punctuator = load_punctuator(args.model)
         for text in readable:

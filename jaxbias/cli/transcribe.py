@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="restore punctuation and capitals, for models that write neither (default: the bundled English model)",
     )
     vocab_options.add_vocab_options(parser)
-    options.add_search_options(parser)
+    options.add_decode_options(parser)
     options.add_model_options(parser)
     vocab_options.add_rule_options(parser)
     group = parser.add_argument_group("machines")
@@ -64,10 +64,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from jaxbias.engine.options import Options
     from jaxbias.jobs.inputs import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, gather
     from jaxbias.jobs.job import Job, identify_model
-    from jaxbias.jobs.punctuating import Punctuation
+    from jaxbias.jobs.options import JobOptions
 
     if str(args.punctuate).lower().endswith(AUDIO_SUFFIXES + MANIFEST_SUFFIXES):
         raise InputError(f"--punctuate would take {args.punctuate} for its model; put the flag after the inputs")
@@ -86,18 +85,15 @@ def run(args: argparse.Namespace) -> int:
         from jaxbias.jobs import running
 
         dtype = args.dtype or devices.choose_dtype()
-        model = devices.open_model(args.model, dtype, args.language)
+        model = devices.open_model(args.model, dtype)
         tables = vocab_options.compile_vocab(vocab, model.tokenizer, args)
-    decoding = Options(
+    decoding = JobOptions(
+        decoding=options.decode_options(args),
         tables=tables,
         rule=vocab_options.rule_of(args),
-        language=args.language,
         strict=args.strict,
-        beam_size=args.beam,
-        strength=args.strength,
-        guard=args.guard,
         channels=args.channels,
-        punctuation=Punctuation(args.punctuate) if args.punctuate else None,
+        punctuate=args.punctuate,
     )
     resources = devices.choose_resources(
         batch_size=args.batch_size, workers=args.workers, read_timeout=args.read_timeout

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from jaxbias.cli import options, vocab_options
 from jaxbias.cli.eval import add_scoring_options
+from jaxbias.engine.options import checked_beam, checked_strength
 from jaxbias.errors import InputError
 
 
@@ -12,10 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("manifest", metavar="MANIFEST.jsonl", help="rows with audio_filepath and text")
     add_scoring_options(parser)
     group = parser.add_argument_group("search")
-    beams, strengths = _several(options.number(int, 1, options.MAX_BEAM)), _several(options.number(float, 0))
+    beams, strengths = _several(options.checked(int, checked_beam)), _several(options.checked(float, checked_strength))
     group.add_argument("--beams", type=beams, default="1,4,8", metavar="K,...", help="default: %(default)s")
     group.add_argument("--strengths", type=strengths, metavar="S,...", help="default: from half to twice the default")
-    group.add_argument("--no-guard", dest="guard", action="store_false", help="tune for `transcribe --no-guard`")
+    options.add_decode_options(parser, without=("beam_size", "strength"))
     vocab_options.add_vocab_options(parser)
     options.add_model_options(parser)
     vocab_options.add_rule_options(parser)
@@ -31,16 +32,15 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("there are no terms to tune; give --vocab, or rows with 'terms'")
 
     from jaxbias.engine.devices import open_model
-    from jaxbias.engine.options import Options
     from jaxbias.evaluation.tuning import tune
+    from jaxbias.jobs.options import JobOptions
 
-    model = open_model(args.model, args.dtype, args.language)
-    decoding = Options(
+    model = open_model(args.model, args.dtype)
+    decoding = JobOptions(
+        decoding=options.decode_options(args),
         tables=vocab_options.compile_vocab(vocab, model.tokenizer, args),
         rule=vocab_options.rule_of(args),
-        language=args.language,
         strict=args.strict,
-        guard=args.guard,
     )
     tuning = tune(
         rows, references, model, decoding, beam_sizes=args.beams, strengths=args.strengths, numbers=args.numbers

@@ -1,21 +1,27 @@
-"""`decode_batch`: the plain and the biased search, and then the host's steps."""
+"""The steps of one batch of encoder states, and `decode_batch`, which takes a caller's own batch through them."""
 
+import dataclasses
 import math
 import numbers
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Unpack
 
 import jax
 import numpy as np
 
-from jaxbias.engine.checking import check_options, checked_input
-from jaxbias.engine.lists import BatchLists, zeal
+from jaxbias.engine.checking import checked_input
+from jaxbias.engine.drafting import Brief, Decoded, Found, draft_rows
+from jaxbias.engine.lists import batch_bias, tables_by_row, tokenizer_of, zeal
+from jaxbias.engine.options import DecodeOptions, Keywords, Request
 from jaxbias.engine.searching import search
+from jaxbias.engine.workers import Worker, run_all
 from jaxbias.errors import InputError, ScoresError
-from jaxbias.search import Bias, Tokens
+from jaxbias.punctuation.choosing import PunctuationChoice, punctuator_for
+from jaxbias.search import Bias, Decoder, EncoderOutput, Tokens
 from jaxbias.tables import VocabTables
-from jaxbias.tokenizers import Tokenizer
-from jaxbias.transcript import Draft, Mark, TimedText, Transcript
+from jaxbias.transcript import Transcript
+
+_ROWS_A_WORKER = 32  # fewer are not worth a call of their own
 
 
 def decode_batch(
@@ -23,11 +29,9 @@ def decode_batch(
     vocab_tables: VocabTables | Sequence[VocabTables | None] | None = None,
     *,
     lengths: Any = None,
-    beam_size: int = 1,
-    strength: float | None = None,
-    guard: bool = True,
     frame_seconds: float | None = None,
-    punctuate: Callable[[str], str] | None = None,
+    punctuate: PunctuationChoice = None,
+    **options: Unpack[Keywords],
 ) -> list[Transcript]:
     """A transcript for each row of a batch.
 
@@ -35,68 +39,87 @@ def decode_batch(
         encoder_out: what `model.encode` returns, or any model's CTC logits float[B, T, V].
         vocab_tables: one compiled list for all rows, one for each row, or None.
         lengths: int[B], the frames of each row, for bare logits. None is all of them.
-        beam_size: 1 is greedy. 4 mends about twice as many errors on listed words.
-        strength: how hard the list pulls. None suits the rule, search and size of list; 0 turns the list off.
-        guard: let nothing but listed terms differ from the plain text.
         frame_seconds: the length of a frame, for bare logits. Without it, times are counted in frames.
-        punctuate: adds marks and capitals to a text, as a `Punctuator` does.
+        punctuate: adds marks and capitals: True for the bundled model, a hub name, a folder or a `Punctuator`.
+        options: the fields of `DecodeOptions`. Here `beam_size` is 1 unless it is given.
     """
-    drafts = search_batch(
-        encoder_out,
-        vocab_tables,
-        lengths=lengths,
-        beam_size=beam_size,
-        strength=strength,
-        guard=guard,
-        frame_seconds=frame_seconds,
-    )
-    return [draft.finish(punctuate=punctuate) for draft in drafts]
-
-
-def search_batch(
-    encoder_out: Any,
-    vocab_tables: VocabTables | Sequence[VocabTables | None] | None = None,
-    *,
-    lengths: Any = None,
-    beam_size: int = 1,
-    strength: float | None = None,
-    guard: bool = True,
-    frame_seconds: float | None = None,
-) -> list[Draft]:
-    """`decode_batch` up to the guard, so that the windows of a recording can be joined first."""
-    check_options(beam_size, strength)
+    chosen = DecodeOptions(**{"beam_size": 1, **options})  # type: ignore[arg-type]
     if frame_seconds is not None and not (isinstance(frame_seconds, numbers.Real) and 0 < frame_seconds < math.inf):
         raise InputError(f"frame_seconds is {frame_seconds!r}; give a finite number above 0")
-    lists = BatchLists(vocab_tables)
-    batch = checked_input(encoder_out, lengths, lists.tokenizer)
-    if (tokenizer := batch.decoder.tokenizer) is None:
+    batch = checked_input(encoder_out, lengths, tokenizer_of(vocab_tables))
+    if batch.decoder.tokenizer is None:
         raise InputError("the decoder has no tokenizer to make text with; give it one, or give tables")
-    rows, bias = lists.bias(np.asarray(batch.has_speech), beam_size, strength)
-    if not rows:
-        return []
-
-    searches = [(Bias(None, None, np.zeros_like(bias.strengths)), 1), (bias, beam_size)]  # type: ignore[arg-type]
-    found = jax.device_get(search(batch, searches if beam_size > 1 or any(rows) else searches[:1]))
-    plain, biased = found[0], found[-1]
-    if failed := tuple(np.flatnonzero(~(plain.finite & biased.finite)).tolist()):
+    requests = [Request(tables, chosen) for tables in tables_by_row(vocab_tables, len(batch.lengths))]
+    punctuator = punctuator_for(punctuate)
+    results = run_batch(batch, requests, [0.0] * len(requests), frame_seconds=frame_seconds)
+    if failed := tuple(row for row, result in enumerate(results) if isinstance(result, ScoresError)):
         raise ScoresError(f"the scores of row {failed[0]} are not finite; check the audio and the encoder", failed)
-
-    seconds = frame_seconds or batch.decoder.frame_seconds or 1.0
-    drafts = []
-    for row, tables in enumerate(rows):
-        (first, tokens), (second, chosen) = _row(plain, row), _row(biased, row)
-        text = _timed(tokens, first, tokenizer, seconds)
-        other = text if chosen == tokens else _timed(chosen, second, tokenizer, seconds)
-        drafts.append(Draft(text, other, chosen, tables, guard, zeal(tables, beam_size, strength)))
-    return drafts
+    return [result.draft.finish(punctuate=punctuator) for result in results if isinstance(result, Decoded)]
 
 
-def _row(found: Tokens, row: int) -> tuple[np.ndarray, list[int]]:
-    """float[3, U] of frames, ends and scores, and the ids."""
-    used = row, slice(found.lengths[row])
-    return np.array([found.frames[used], found.ends[used], found.scores[used]], float), found.tokens[used].tolist()
+def run_batch(
+    batch: EncoderOutput,
+    requests: Sequence[Request],
+    seconds: Sequence[float],
+    workers: Sequence[Worker] = (),
+    *,
+    frame_seconds: float | None = None,
+) -> list[Decoded | ScoresError]:
+    """The result of each request. The batch may have further rows, which are empty.
+
+    Args:
+        batch: checked states, with a decoder that has a tokenizer.
+        requests: one for each of the first rows.
+        seconds: the length of each of those rows' audio.
+        workers: the processes that take the host's steps. Without any, this thread does.
+        frame_seconds: in place of the decoder's.
+    """
+    frame_seconds = frame_seconds or batch.decoder.frame_seconds or 1.0
+    batch = dataclasses.replace(batch, lengths=np.asarray(batch.lengths), has_speech=np.asarray(batch.has_speech))
+    results: list[Decoded | ScoresError] = [ScoresError("the model's scores are not finite")] * len(requests)
+    for rows in _groups(batch.decoder, requests):
+        asked = {row: requests[row] for row in rows}
+        decoder = batch.decoder.speaking(requests[rows[0]].options.language)
+        plain, biased, in_force, finite = _search_rows(dataclasses.replace(batch, decoder=decoder), asked)
+        rows = [row for row in rows if finite[row]]
+        briefs = {row: Brief(in_force[row], asked[row].options, zeal(asked[row]), seconds[row]) for row in rows}
+        count = min(max(len(workers), 1), -(-len(rows) // _ROWS_A_WORKER))
+        shares = [rows[first::count] for first in range(count)]
+        calls = [
+            (decoder.tokenizer, frame_seconds, plain.rows(share), biased.rows(share), [briefs[row] for row in share])
+            for share in shares
+        ]
+        for share, drafted in zip(shares, run_all(workers, draft_rows, calls), strict=True):
+            for row, decoded in zip(share, drafted, strict=True):
+                results[row] = decoded._replace(tables=in_force[row])
+    return results
 
 
-def _timed(tokens: list[int], fields: np.ndarray, tokenizer: Tokenizer, seconds: float) -> TimedText:
-    marks = map(Mark, *(fields[:2] * seconds).round(3).tolist(), fields[2].tolist())
-    return TimedText.from_tokens(map(tokenizer.texts.__getitem__, tokens), marks)
+def _groups(decoder: Decoder, requests: Sequence[Request]) -> list[list[int]]:
+    """The rows that one search can take together. Nearly always, that is all of them."""
+    groups: dict[tuple, list[int]] = {}
+    bases = [request.tables.base for request in requests if request.tables and request.tables.base]
+    for row, request in enumerate(requests):
+        base = (request.tables and request.tables.base) or next(iter(bases), None)
+        language = request.options.language if decoder.takes_language else None
+        groups.setdefault((request.beam_size, base, language), []).append(row)
+    return list(groups.values())
+
+
+def _search_rows(
+    batch: EncoderOutput, asked: dict[int, Request]
+) -> tuple[Found, Found, list[VocabTables | None], np.ndarray]:
+    """The plain and the biased tokens of the rows `asked` for, the tables in force in each row, and finite bool[B]."""
+    beam_size = next(iter(asked.values())).beam_size
+    is_asked = np.isin(np.arange(len(batch.lengths)), list(asked))
+    in_force, bias = batch_bias([asked.get(row) for row in range(len(is_asked))], batch.has_speech)
+    searches = [(Bias(None, None, np.zeros_like(bias.strengths)), 1), (bias, beam_size)]  # type: ignore[arg-type]
+    batch = dataclasses.replace(batch, lengths=batch.lengths * is_asked)
+    found = jax.device_get(search(batch, searches if beam_size > 1 or any(in_force) else searches[:1]))
+    return _on_host(found[0]), _on_host(found[-1]), in_force, found[0].finite & found[-1].finite
+
+
+def _on_host(found: Tokens) -> Found:
+    used = np.s_[:, : int(found.lengths.max())]
+    marks = np.stack([found.frames[used], found.ends[used], found.scores[used]], axis=1, dtype=np.float32)
+    return Found(np.asarray(found.tokens[used]), marks, np.asarray(found.lengths))

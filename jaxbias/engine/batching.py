@@ -1,13 +1,14 @@
-"""Gathers clips of like length into batches of a few shapes."""
+"""Gathers clips into batches of a few shapes, by their lengths and their deadlines."""
 
 import collections
+import heapq
+import itertools
 import threading
 import time
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
-_READY_BATCHES = 2  # with so many full batches waiting, readers pause
-_STALE_SECONDS = 30.0  # a clip of a rare length waits no longer for its like
+_READY_BATCHES = 2  # with so many full batches waiting, there is no room
 
 Clip = TypeVar("Clip")
 
@@ -18,7 +19,7 @@ class Batch(NamedTuple, Generic[Clip]):
 
 
 class Batcher(Generic[Clip]):
-    """A bounded queue that takes clips one by one and gives them in batches, from and to any thread.
+    """A queue that takes clips one by one and gives them in batches, from and to any thread.
 
     Args:
         capacity: the most clips of a padded length that one device takes at once.
@@ -27,55 +28,66 @@ class Batcher(Generic[Clip]):
 
     def __init__(self, capacity: Callable[[int], int], devices: int = 1) -> None:
         self._capacity, self._devices = capacity, devices
-        self._buckets: dict[int, collections.deque[tuple[float, Clip]]] = collections.defaultdict(collections.deque)
-        self._changed = threading.Condition()
+        self._buckets: dict[int, list[tuple[float, int, Clip]]] = collections.defaultdict(list)  # heaps, by deadline
+        self._order, self._changed = itertools.count(), threading.Condition()
         self._sizes: set[int] = set()
-        self._closed = False
+        self._hurried = self._closed = False
 
-    def put(self, clip: Clip, length: int, *, wait: bool = True) -> None:
-        """Adds a clip that pads to `length`. A thread that also takes batches must not `wait` for room."""
+    def put(self, clip: Clip, length: int, patience: float) -> None:
+        """Adds a clip that pads to `length`, and that may wait `patience` seconds for a full batch of its like."""
         with self._changed:
-            while wait and not self._closed and sum(map(self._full_batches, self._buckets)) >= _READY_BATCHES:
-                self._changed.wait()
-            self._buckets[length].append((time.monotonic(), clip))
-            if self._full_batches(length):
+            entry = time.monotonic() + patience, next(self._order), clip
+            heapq.heappush(bucket := self._buckets[length], entry)
+            if bucket[0] is entry or self._full_batches(length):
                 self._changed.notify_all()
 
-    def close(self) -> None:
-        """Says that the readers are done: nothing waits any more."""
+    def wait_for_room(self) -> None:
         with self._changed:
-            self._closed = True
+            while not self._closed and sum(map(self._full_batches, self._buckets)) >= _READY_BATCHES:
+                self._changed.wait()
+
+    def hurry(self) -> None:
+        """Says that few clips are still to come, so that none waits for others any more."""
+        with self._changed:
+            self._hurried = True
             self._changed.notify_all()
 
-    def take(self) -> Batch[Clip] | None:
-        """Waits for the next batch, which shorter clips fill up. None once the queue is closed and empty."""
+    def close(self) -> list[Clip]:
+        """Ends all waiting, and returns the clips that were never taken."""
         with self._changed:
-            while (length := self._due()) is None:
-                if self._closed:
-                    return None
-                self._changed.wait(1.0)
-            clips: list[Clip] = []
-            capacity = self._capacity(length)
-            for shorter in sorted((other for other in self._buckets if other <= length), reverse=True):
-                while self._buckets[shorter] and len(clips) < capacity * self._devices:
-                    clips.append(self._buckets[shorter].popleft()[1])
+            left = [clip for bucket in self._buckets.values() for *_, clip in bucket]
+            self._closed = True
+            self._buckets.clear()
             self._changed.notify_all()
-            return Batch(clips, self._rows_for(-(-len(clips) // self._devices), capacity) * self._devices)
+            return left
+
+    def take(self) -> Batch[Clip] | None:
+        """Waits for the next batch, which shorter clips fill up. None once the queue is closed."""
+        with self._changed:
+            while not self._closed:
+                deadlines = {length: bucket[0][0] for length, bucket in self._buckets.items() if bucket}
+                now = time.monotonic()
+                if self._hurried and deadlines:
+                    return self._batch(max(deadlines))
+                if due := [length for length in deadlines if deadlines[length] <= now or self._full_batches(length)]:
+                    return self._batch(min(due, key=deadlines.__getitem__))
+                self._changed.wait(min(deadlines.values()) - now if deadlines else None)
+            return None
+
+    def _batch(self, length: int) -> Batch[Clip]:
+        clips: list[Clip] = []
+        capacity = self._capacity(length)
+        for shorter in sorted((other for other in self._buckets if other <= length), reverse=True):
+            while self._buckets[shorter] and len(clips) < capacity * self._devices:
+                clips.append(heapq.heappop(self._buckets[shorter])[-1])
+        self._changed.notify_all()
+        return Batch(clips, self._rows_for(-(-len(clips) // self._devices), capacity) * self._devices)
 
     def _rows_for(self, count: int, capacity: int) -> int:
         """A size of batch that has been used before, if one fits: padding costs less than compiling."""
         used = [size for size in self._sizes if count <= size <= capacity]
         self._sizes.add(size := min(used, default=min(1 << (count - 1).bit_length(), capacity)))
         return size
-
-    def _due(self) -> int | None:
-        """The length of the bucket to take from, if any."""
-        since = {length: clips[0][0] for length, clips in self._buckets.items() if clips}
-        if self._closed:
-            return max(since, default=None)
-        stale = time.monotonic() - _STALE_SECONDS
-        due = (length for length in since if self._full_batches(length) or since[length] < stale)
-        return min(due, key=since.__getitem__, default=None)
 
     def _full_batches(self, length: int) -> int:
         return len(self._buckets[length]) // (self._capacity(length) * self._devices)

@@ -1,7 +1,6 @@
 """Checks what a caller hands to a search, before anything is traced. Values that are tracers pass unseen."""
 
 import dataclasses
-import numbers
 from typing import Any
 
 import jax
@@ -9,22 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxbias.errors import InputError, TablesError
-from jaxbias.search import EncoderOutput, ctc_decoder
+from jaxbias.search import Decoder, EncoderOutput, ctc_decoder
 from jaxbias.tables.vocab_tables import check_same_tokenizer
 from jaxbias.tokenizers import Tokenizer
-
-MAX_BEAM = 64
-
-
-def check_options(beam_size: int, strength: Any) -> None:
-    if isinstance(beam_size, bool) or not isinstance(beam_size, numbers.Integral) or not 1 <= beam_size <= MAX_BEAM:
-        raise InputError(f"the beam size is {beam_size!r}; give a whole number from 1 to {MAX_BEAM}")
-    if strength is not None and not isinstance(strength, jax.core.Tracer):
-        value = np.asarray(strength)
-        if value.shape or value.dtype.kind not in "iuf" or not 0 <= value < np.inf:
-            raise InputError(
-                f"the strength is {strength!r}; give a finite number, 0 or more (a negative weight suppresses a term)"
-            )
 
 
 def checked_input(encoder_out: Any, lengths: Any, tokenizer: Tokenizer | None) -> EncoderOutput:
@@ -60,7 +46,7 @@ def _per_row(values: Any, name: str, kinds: str, batch: int) -> Any:
     return values
 
 
-def _logits_decoder(width: int, tokenizer: Tokenizer | None) -> Any:
+def _logits_decoder(width: int, tokenizer: Tokenizer | None) -> Decoder:
     if tokenizer is None:
         raise InputError(
             "a bare array is read as CTC logits, whose tokenizer comes from the tables; give tables, such as "
@@ -77,8 +63,8 @@ def _logits_decoder(width: int, tokenizer: Tokenizer | None) -> Any:
     return ctc_decoder(blank_id=tokenizer.blank_id, tokenizer=tokenizer)
 
 
-def _fitting_decoder(decoder: Any, states: Any, tokenizer: Tokenizer | None) -> Any:
-    if not hasattr(decoder, "search"):
+def _fitting_decoder(decoder: Any, states: Any, tokenizer: Tokenizer | None) -> Decoder:
+    if not isinstance(decoder, Decoder):
         raise InputError(f"the decoder is a {type(decoder).__name__}; give a model's `decoder`, or a Transducer")
     try:
         width = decoder.width(states)
@@ -89,10 +75,10 @@ def _fitting_decoder(decoder: Any, states: Any, tokenizer: Tokenizer | None) -> 
     if tokenizer is not None and decoder.tokenizer is not None:
         check_same_tokenizer(tokenizer, decoder.tokenizer)
     elif tokenizer is not None:
-        decoder = dataclasses.replace(decoder, tokenizer=tokenizer)
+        decoder = dataclasses.replace(decoder, tokenizer=tokenizer)  # type: ignore[type-var]
     if (tokenizer := decoder.tokenizer) is None:
         return decoder
-    blank = getattr(decoder, "blank_id", None)
+    blank = decoder.blank_id
     if len(tokenizer) != width:
         raise TablesError(
             f"the decoder scores {width} tokens, its blank included, and the tokenizer has {len(tokenizer)}; "

@@ -2,15 +2,17 @@
 
 import contextlib
 import dataclasses
+import importlib
 import logging
 import os
 import platform
+import zlib
 from pathlib import Path
 
 import jax
-from jax._src.compilation_cache import decompress_executable
 
 from jaxbias.audio import SAMPLE_RATE
+from jaxbias.errors import InputError
 from jaxbias.models import Model, layers, load_model
 
 READ_TIMEOUT = 120.0
@@ -31,8 +33,10 @@ class Resources:
         max_rows: the most clips that it takes, however short.
         batch_size: the clips that it takes instead, whatever their length.
         readers: processes that decode files.
+        files_at_once: the most that a reader is given in one call.
         lanes: batches under way at once. One runs while the host packs or unpacks another, or on the cores that a
             search leaves idle.
+        drafters: each lane's processes for the host's steps within a batch. With none, the lane takes those itself.
         formatters: threads that finish transcripts.
         format_apart: whether each of those has a process.
         read_timeout: the seconds after which a silent reader counts as stalled.
@@ -42,10 +46,17 @@ class Resources:
     max_rows: int = 16
     batch_size: int | None = None
     readers: int = 1
+    files_at_once: int = 1
     lanes: int = 1
+    drafters: int = 0
     formatters: int = 4  # they may wait for uploads
     format_apart: bool = False
     read_timeout: float = READ_TIMEOUT
+
+    def __post_init__(self) -> None:
+        for name, count in ("batch_size", self.batch_size), ("workers", self.readers):
+            if count is not None and not (type(count) is int and count > 0):
+                raise InputError(f"{name} is {count!r}; give a whole number, 1 or more")
 
     def capacity(self, samples: int) -> int:
         """The clips of this padded length that one device takes at once."""
@@ -60,21 +71,24 @@ def choose_resources(
     device = jax.local_devices()[0]
     cores = layers.cores()
     if device.platform == "cpu":
-        readers = workers or min(1 + cores // 8, _MAX_WORKERS)
+        readers = min(1 + cores // 8, _MAX_WORKERS)
         batch_seconds = min(_SECONDS_A_CORE * cores, _MAX_CPU_SECONDS)
         resources = Resources(batch_seconds=batch_seconds, readers=readers, lanes=min(cores, 2))
     else:
         gigabytes = (device.memory_stats() or {}).get("bytes_limit", 8e9) / 1e9
-        readers = workers or min(max(cores - 2, 1), _MAX_WORKERS)
+        readers = min(max(cores - 2, 1), _MAX_WORKERS)
         resources = Resources(
             batch_seconds=_SECONDS_A_GIGABYTE * gigabytes,
             max_rows=256,
             readers=readers,
+            files_at_once=32,
             lanes=3,
+            drafters=max(cores // 8, 1),
             formatters=1 + readers // 4,
             format_apart=True,
         )
-    return dataclasses.replace(resources, batch_size=batch_size, read_timeout=read_timeout)
+    readers = readers if workers is None else workers
+    return dataclasses.replace(resources, readers=readers, batch_size=batch_size, read_timeout=read_timeout)
 
 
 def choose_dtype() -> str:
@@ -89,11 +103,18 @@ def choose_dtype() -> str:
     return "bfloat16" if native else "float32"
 
 
-def open_model(name: str | os.PathLike[str], dtype: str | None = None, language: str | None = None) -> Model:
+def open_model(name: str | os.PathLike[str], dtype: str | None = None) -> Model:
     """The model on all of this host's devices, with what it compiles kept for the next run."""
     keep_compiled_programs()
-    model = load_model(name, dtype=dtype or choose_dtype(), language=language)
+    model = load_model(name, dtype=dtype or choose_dtype())
     return model.replicate(jax.local_devices()) if jax.local_device_count() > 1 else model
+
+
+def as_model(model: object, dtype: str | None = None) -> Model:
+    """A caller's model, or the one that it names."""
+    if not isinstance(model, Model | str | os.PathLike):
+        raise InputError(f"the model is a {type(model).__name__}; give a hub name, a folder, or what load_model gave")
+    return model if isinstance(model, Model) else open_model(model, dtype)
 
 
 def keep_compiled_programs() -> None:
@@ -124,8 +145,17 @@ def _drop_torn_entries(folder: Path) -> None:
     stamp.touch()
     for entry in folder.glob("*-cache"):
         with contextlib.suppress(FileNotFoundError):  # another run has just dropped it
-            if entry.stat().st_mtime >= since:
-                try:
-                    decompress_executable(entry.read_bytes())
-                except Exception:  # of zlib or of zstd, whichever JAX found
-                    entry.unlink()
+            if entry.stat().st_mtime >= since and not _is_whole(entry.read_bytes()):
+                entry.unlink()
+
+
+def _is_whole(entry: bytes) -> bool:
+    """JAX compresses with zstd if it finds a module for that, and otherwise with zlib."""
+    codecs = [zlib]
+    for name in "compression.zstd", "zstandard":
+        with contextlib.suppress(ImportError):
+            codecs.append(importlib.import_module(name))
+    for codec in codecs:
+        with contextlib.suppress(Exception):  # their errors share no base class
+            return bool(codec.decompress(entry))
+    return False

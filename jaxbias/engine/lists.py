@@ -1,63 +1,70 @@
 """From the tables that a caller gives to the `Bias` of a batch."""
 
+import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from jaxbias.engine.options import Request
 from jaxbias.errors import InputError
 from jaxbias.search import Bias
 from jaxbias.tables import VocabTables, device
 from jaxbias.tables.strength import size_factor
+from jaxbias.tokenizers import Tokenizer
 
 
-class BatchLists:
-    """One list for all rows or one for each, told apart into a common list and the rows' own."""
+def tokenizer_of(given: Any) -> Tokenizer | None:
+    """The tokenizer of one list or of several, once they are known to be tables that share one."""
+    rows = given if isinstance(given, list | tuple) else [given]
+    for tables in rows:
+        if not isinstance(tables, VocabTables | None):
+            raise InputError(f"the tables are a {type(tables).__name__}; make them with compile_vocabulary")
+    distinct = list(dict.fromkeys(filter(None, rows)))
+    for tables in distinct[1:]:
+        tables.check_tokenizer(distinct[0].tokenizer)
+    return distinct[0].tokenizer if distinct else None
 
-    def __init__(self, given: VocabTables | Sequence[VocabTables | None] | None) -> None:
-        self._per_row = isinstance(given, list | tuple)
-        self._rows: list = list(given) if isinstance(given, list | tuple) else [given]
-        for tables in self._rows:
-            if not isinstance(tables, VocabTables | None):
-                raise InputError(f"the tables are a {type(tables).__name__}; make them with compile_vocabulary")
-        distinct = list(dict.fromkeys(filter(None, self._rows)))
-        self.tokenizer = distinct[0].tokenizer if distinct else None
-        for tables in distinct[1:]:
-            tables.check_tokenizer(distinct[0].tokenizer)
-        bases = {tables.base for tables in distinct if tables.base}
-        if len(bases) > 1:
-            raise InputError(f"the rows' tables have {len(bases)} different bases; give the rows of a batch one base")
-        self._common = bases.pop() if bases else distinct[0] if len(distinct) == 1 else None
 
-    def bias(
-        self, has_speech: np.ndarray, beam_size: int, strength: float | None
-    ) -> tuple[list[VocabTables | None], Bias]:
-        """The tables that are in force in each row, and the bias for a search."""
-        rows = self._rows if self._per_row else self._rows * len(has_speech)
-        if len(rows) != len(has_speech):
-            raise InputError(f"there are {len(rows)} tables for {len(has_speech)} rows; give one, or one for each row")
-        parts = [self._parts(tables) for tables in rows]
-        strengths = np.array([_strengths(*pair, beam_size, strength) for pair in parts], np.float32).reshape(-1, 2)
-        strengths[~has_speech] = 0
-        own = [tables for _, tables in parts]
-        bias = Bias(
-            self._common.arrays if self._common and self._common.terms else None,
-            device.stack(own) if any(own) else None,
-            strengths,  # type: ignore[arg-type]
-        )
-        return [tables if pair.any() else None for tables, pair in zip(rows, strengths, strict=True)], bias
+def tables_by_row(given: Any, rows: int) -> list[VocabTables | None]:
+    if not isinstance(given, list | tuple):
+        return [given] * rows
+    if len(given) != rows:
+        raise InputError(f"there are {len(given)} tables for {rows} rows; give one, or one for each row")
+    return list(given)
 
-    def _parts(self, tables: VocabTables | None) -> tuple[VocabTables | None, VocabTables | None]:
-        """The row's common list and its own. One without terms is none."""
-        common, own = (tables, None) if tables is self._common else (tables and tables.base, tables)
+
+def batch_bias(requests: Sequence[Request | None], has_speech: np.ndarray) -> tuple[list[VocabTables | None], Bias]:
+    """The tables that are in force in each row, and the bias for a search. The rows' tables have at most one base."""
+    rows = [request.tables if request else None for request in requests]
+    distinct = list(dict.fromkeys(filter(None, rows)))
+    shared = next((tables.base for tables in distinct if tables.base), distinct[0] if len(distinct) == 1 else None)
+
+    @functools.cache
+    def parts(tables: VocabTables | None) -> tuple[VocabTables | None, VocabTables | None]:
+        """A row's common list and its own. One without terms is none."""
+        common, own = (tables, None) if tables is shared else (tables and tables.base, tables)
         return common if common and common.terms else None, own if own and own.terms else None
 
+    pulls = functools.cache(_strengths)
+    pairs = [pulls(*parts(each.tables), each.beam_size, each.options.strength) if each else (0, 0) for each in requests]
+    strengths = np.array(pairs, np.float32) * has_speech[:, None]
+    own = [parts(tables)[1] for tables in rows]
+    bias = Bias(
+        shared.arrays if shared and shared.terms else None,
+        device.stack(own) if any(own) else None,
+        strengths,  # type: ignore[arg-type]
+    )
+    return [tables if pulled else None for tables, pulled in zip(rows, strengths.any(axis=1), strict=True)], bias
 
-def zeal(tables: VocabTables | None, beam_size: int, strength: float | None) -> float:
+
+def zeal(request: Request) -> float:
     """A given strength, within its cap, as a multiple of the default."""
+    tables, strength = request.tables, request.options.strength
     if tables is None or strength is None:
         return 1.0
     common = tables.base if tables.base and tables.base.terms else tables
-    return min(float(strength), common.strengths.most) / common.default_strength(beam_size)
+    return min(strength, common.strengths.most) / common.default_strength(request.beam_size)
 
 
 def _strengths(

@@ -1,79 +1,106 @@
-"""How a job decodes its rows."""
+"""All that a transcript depends on, besides the model and the audio.
+
+An option is a field of `DecodeOptions` and a line of `Keywords`. Flags and a job's settings follow from those.
+"""
 
 import dataclasses
-import logging
-from typing import Any
+import numbers
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from jaxbias.errors import InputError
-from jaxbias.jobs.punctuating import Punctuation
-from jaxbias.tables import Progressive, VocabTables
-from jaxbias.tables.token_rules import rule_name
 
+if TYPE_CHECKING:
+    from jaxbias.tables import VocabTables
+
+MAX_BEAM = 64
 LIST_BEAM = 4  # the default where there are terms
 
-logger = logging.getLogger(__name__)
+
+def checked_beam(size: Any) -> int:
+    if isinstance(size, bool) or not isinstance(size, numbers.Integral) or not 1 <= size <= MAX_BEAM:
+        raise InputError(f"the beam size is {size!r}; give a whole number from 1 to {MAX_BEAM}")
+    return int(size)
+
+
+def checked_strength(strength: Any) -> float:
+    if not 0 <= (value := _number(strength)) < float("inf"):
+        raise InputError(
+            f"the strength is {strength!r}; give a finite number, 0 or more (a negative weight suppresses a term)"
+        )
+    return value
+
+
+def checked_language(code: Any) -> str:
+    """The language without its region, which makes no difference."""
+    if not (isinstance(code, str) and (found := re.fullmatch(r"([a-z]{2,3})([-_][\w-]+)?", code.lower()))):
+        raise InputError(f"the language is {code!r}; give a language's code, such as en or de")
+    return found[1]
+
+
+def _number(value: Any) -> float:
+    """A Python, NumPy or JAX scalar as a float, and anything else as NaN."""
+    value = value.item() if getattr(value, "shape", None) == () else value
+    return float(value) if isinstance(value, numbers.Real) and not isinstance(value, bool) else float("nan")
+
+
+def _option(flag: str, check: Any, about: str, default: Any = None, **argument: Any) -> Any:
+    """`check` returns a given value in its usual form, or raises. `argument` holds further keywords for argparse."""
+    return dataclasses.field(default=default, metadata={"flag": flag, "check": check, "help": about, **argument})
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Options:
-    """All that a transcript depends on, besides the model and the row.
+class DecodeOptions:
+    """How a recording is decoded. Making one checks it, and nothing further on does.
 
     Attributes:
-        tables: the common list.
-        rule: by which rows' own terms are compiled. It is the common list's, if there is one.
-        language: as the user gave it.
-        strict: whether an unusable term fails its row, instead of being left out with a warning.
-        beam_size: None is LIST_BEAM for a row that has any terms, and otherwise 1.
-        channels: "mix", "split", or the number of one, counting from 0.
+        beam_size: 1 is greedy. None is LIST_BEAM where there are terms, and otherwise 1.
+        strength: how hard the list pulls. None suits the rule, search and size of list; 0 turns the list off.
+        guard: whether only listed terms may differ from the plain text.
+        language: the one that is spoken. None is the one that the model was loaded with, or else what it hears.
     """
 
-    tables: VocabTables | None = None
-    rule: str | Progressive = "spelling"
-    language: str | None = None
-    strict: bool = False
-    beam_size: int | None = None
-    strength: float | None = None
-    guard: bool = True
-    channels: str | int = "mix"
-    punctuation: Punctuation | None = None
+    beam_size: int | None = _option(
+        "--beam", checked_beam, "hypotheses kept (default: 4 with a list, else 1)", type=int, metavar="K"
+    )
+    strength: float | None = _option(
+        "--strength", checked_strength, "how hard the list pulls (default: by rule and size)", type=float, metavar="S"
+    )
+    guard: bool = _option("--no-guard", bool, "let the list change other words too", True, action="store_false")
+    language: str | None = _option(
+        "--language", checked_language, "the language spoken, such as de (default: detect)", type=str, metavar="CODE"
+    )
 
     def __post_init__(self) -> None:
-        if self.channels not in ("mix", "split") and not (type(self.channels) is int and self.channels >= 0):
-            raise InputError(f"channels is {self.channels!r}; give 'mix', 'split' or a channel's number, from 0")
-        if self.tables and self.tables.rule != self.rule_name:
-            object.__setattr__(self, "rule", self.tables.rule)
-        if self.tables and self.language not in (None, self.tables.language):
-            logger.warning(
-                "the tables keep the word frequencies of %r; compile them again for those of %r",
-                self.tables.language,
-                self.language,
-            )
+        for field in dataclasses.fields(self):
+            if (value := getattr(self, field.name)) is not field.default:
+                object.__setattr__(self, field.name, field.metadata["check"](value))
 
-    def __getstate__(self) -> dict[str, Any]:
-        """What another process needs: not the punctuator."""
-        return vars(self) | {"punctuation": None}
-
-    @property
-    def has_terms(self) -> bool:
-        """Whether every row has some."""
-        return bool(self.tables and self.tables.terms)
-
-    @property
-    def rule_name(self) -> str:
-        return rule_name(self.rule)
-
-    @property
-    def word_language(self) -> str:
-        """Whose word frequencies rows' own terms follow."""
-        return self.tables.language if self.tables else self.language or "en"
-
-    def settings(self) -> dict[str, Any]:
-        """What must be the same for results to belong together, by flag. Channels are part of a row instead."""
+    def by_flag(self) -> dict[str, Any]:
+        """The options as a job stores them. A flag without a value is stored as whether it was given."""
+        values = ((field, getattr(self, field.name)) for field in dataclasses.fields(self))
         return {
-            "--vocab": self.tables and f"{len(self.tables.terms):,} terms ({self.tables.fingerprint[:12]})",
-            "--rule": str(self.rule),
-            "--language": self.language,
-            "--beam": self.beam_size or (LIST_BEAM if self.has_terms else None),
-            "--strength": self.strength,
-            "--no-guard": not self.guard,
+            field.metadata["flag"]: value != field.default if "action" in field.metadata else value
+            for field, value in values
         }
+
+
+class Keywords(TypedDict, total=False):
+    """The fields of `DecodeOptions`, for functions that take them as keywords."""
+
+    beam_size: int | None
+    strength: float | None
+    guard: bool
+    language: str | None
+
+
+class Request(NamedTuple):
+    """What is asked of the engine for one window."""
+
+    tables: "VocabTables | None" = None
+    options: DecodeOptions = DecodeOptions()
+
+    @property
+    def beam_size(self) -> int:
+        has_terms = self.tables and (self.tables.terms or (self.tables.base and self.tables.base.terms))
+        return self.options.beam_size or (LIST_BEAM if has_terms else 1)

@@ -8,9 +8,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from jaxbias.engine.checking import check_options, checked_input
+from jaxbias.engine.checking import checked_input
+from jaxbias.engine.options import checked_beam, checked_strength
 from jaxbias.errors import InputError
-from jaxbias.search import AttentionDecoder, Automaton, Bias, EncoderOutput, Tokens, Wording
+from jaxbias.search import Automaton, Bias, Decoder, EncoderOutput, Tokens, Wording
 from jaxbias.search.records import HASH_BASE
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.transcript.timed import PUNCTUATION
@@ -36,7 +37,9 @@ def decode_tokens(
         beam_size: 1 is greedy. It is part of the compiled program.
         strength: a number or a traced scalar; None takes the tables' default.
     """
-    check_options(beam_size, strength)
+    beam_size = checked_beam(beam_size)
+    if not isinstance(strength, jax.core.Tracer | None):
+        strength = checked_strength(strength)
     if not isinstance(arrays, Automaton | None):
         raise InputError(f"the arrays are a {type(arrays).__name__}; give the `.arrays` of compiled tables")
     batch = checked_input(encoder_out, lengths, arrays.tokenizer if arrays else None)
@@ -56,16 +59,16 @@ def search(batch: EncoderOutput, searches: list[tuple[Bias, int]]) -> list[Token
     """
     decoder, lengths = batch.decoder, batch.lengths
     states = _bucketed(batch.states) if isinstance(batch.states, np.ndarray) else batch.states
-    if isinstance(decoder, AttentionDecoder):  # it would invent words in silence
+    if decoder.invents_in_silence:
         lengths = lengths * batch.has_speech
-    biases, sizes = [bias for bias, _ in searches], tuple(int(size) for _, size in searches)
+    biases, sizes = [bias for bias, _ in searches], tuple(size for _, size in searches)
     wording = _wording(decoder.tokenizer) if max(sizes) > 1 and decoder.tokenizer is not None else None
     return _search(decoder, states, lengths, biases, wording, sizes, *_sharing(states))
 
 
 @functools.partial(jax.jit, static_argnames=("sizes", "mesh", "rows"))
 def _search(
-    decoder: Any,
+    decoder: Decoder,
     states: jax.Array,
     lengths: jax.Array,
     biases: list[Bias],
@@ -74,13 +77,11 @@ def _search(
     mesh: Mesh | None,
     rows: PartitionSpec | None,
 ) -> list[Tokens]:
-    def run(decoder: Any, states: jax.Array, lengths: jax.Array, biases: list[Bias], wording: Any) -> list[Tokens]:
+    def run(decoder: Decoder, states: jax.Array, lengths: jax.Array, biases: list[Bias], wording: Any) -> list[Tokens]:
         states = states if states.shape[1] else jnp.pad(states, ((0, 0), (0, 1), (0, 0)))
         wording = wording or Wording.of_ids(decoder.width(states))
         with jax.default_matmul_precision("float32"):
-            if len(biases) > 1:
-                return decoder.search_together(states, lengths, list(zip(biases, sizes, strict=True)), wording)
-            return [decoder.search(states, lengths, biases[0], wording, sizes[0])]
+            return decoder.search(states, lengths, list(zip(biases, sizes, strict=True)), wording)
 
     if mesh is not None:
         whole = PartitionSpec()

@@ -2,19 +2,23 @@
 
 import dataclasses
 import math
-from typing import NamedTuple
+import numbers
+import os
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.audio.reading import Samples
-from jaxbias.audio.windows import WINDOW_SECONDS, Window, quietest
-from jaxbias.engine.batch import search_batch
-from jaxbias.engine.checking import check_options
-from jaxbias.engine.encoding import encode_windows
+from jaxbias.audio.windows import Window, quietest
+from jaxbias.engine.devices import as_model
+from jaxbias.engine.engine import Engine
+from jaxbias.engine.lists import tokenizer_of
+from jaxbias.engine.options import DecodeOptions, Keywords, Request
 from jaxbias.errors import AudioError, InputError
 from jaxbias.models import Model
 from jaxbias.tables import VocabTables
+from jaxbias.tables.vocab_tables import check_same_tokenizer
 from jaxbias.transcript import Draft, Edit, TimedText, Transcript, Word, joining
 
 _CONTEXT_SECONDS = 4.0  # of committed audio that is decoded again, so that the model hears what came before
@@ -32,39 +36,35 @@ class Stream:
     """Takes audio in pieces of any size, and gives text that is final and text that may still change.
 
     Args:
-        model: from `load_model`.
+        model: from `load_model`, or a name for it.
         vocab_tables: the list, or None.
-        beam_size: as for `decode_batch`, like `strength` and `guard`.
         delay: the seconds of audio that must follow a word before it can be committed.
         interval: the seconds of new audio that it takes to decode again.
+        options: as for `decode_batch`.
     """
 
     def __init__(
         self,
-        model: Model,
+        model: Model | str | os.PathLike[str],
         vocab_tables: VocabTables | None = None,
         *,
-        beam_size: int = 1,
-        strength: float | None = None,
-        guard: bool = True,
         delay: float = 2.0,
         interval: float = 1.0,
+        **options: Unpack[Keywords],
     ) -> None:
-        check_options(beam_size, strength)
-        self._max_seconds = min(WINDOW_SECONDS, model.max_seconds)
+        self._request = Request(vocab_tables, DecodeOptions(**{"beam_size": 1, **options}))  # type: ignore[arg-type]
+        tokenizer = tokenizer_of([vocab_tables])
+        self._engine = Engine(as_model(model))
+        self._max_seconds, self._delay, self._interval = self._engine.window_seconds, delay, interval
         for name, seconds in ("delay", delay), ("interval", interval):
-            if not 0 <= seconds <= self._max_seconds / 6:
+            if not (isinstance(seconds, numbers.Real) and 0 <= float(seconds) <= self._max_seconds / 6):
                 raise InputError(f"{name} is {seconds!r}; give from 0 to {self._max_seconds / 6:g} seconds")
-        if not isinstance(vocab_tables, VocabTables | None):
-            raise InputError(f"the tables are a {type(vocab_tables).__name__}; make them with compile_vocabulary")
-        if vocab_tables is not None:
-            vocab_tables.check_tokenizer(model.tokenizer)
-        self._model, self._tables, self._delay, self._interval = model, vocab_tables, delay, interval
-        self._beam_size, self._strength, self._guard = beam_size, strength, guard
+        if tokenizer is not None:
+            check_same_tokenizer(tokenizer, self._engine.model.tokenizer)
         self._window = Window(np.zeros(0, np.float32))
         self._decoded_to = 0.0
         self._since = 0.0  # all speech before this time is committed
-        self._pending = self._hinge = Draft(TimedText(), TimedText(), [], None, guard)
+        self._pending = self._hinge = Draft(TimedText(), TimedText(), [], None, self._request.options.guard)
         self._text = self._plain_text = self._tentative = ""
         self._words: list[Word] = []
         self._edits: list[Edit] = []
@@ -103,10 +103,7 @@ class Stream:
 
     def _decode(self) -> None:
         """The hinge, the first word not yet committed, stays as it was, so its case fits the marks before it."""
-        encoded = encode_windows(self._model, [self._window], self._model.mesh.size if self._model.mesh else 1)
-        draft, *_ = search_batch(
-            encoded, self._tables, beam_size=self._beam_size, strength=self._strength, guard=self._guard
-        )
+        draft = self._engine.decode(self._window, self._request).draft
         _, fresh = joining.split(joining.shifted(draft, self._window.start), self._since)
         seam = self._hinge.plain.words()[-1].end if self._hinge.plain.text else self._since
         self._pending = joining.join([self._hinge, fresh], [seam])

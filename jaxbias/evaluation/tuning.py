@@ -1,20 +1,25 @@
 """Finds the strength and beam that give a list its lowest error rate on labelled recordings."""
 
 import dataclasses
+import json
+import logging
 import math
 import string
+import tempfile
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from jaxbias.engine.options import LIST_BEAM, Options
+from jaxbias.engine.devices import choose_resources
+from jaxbias.engine.options import LIST_BEAM
 from jaxbias.errors import InputError
 from jaxbias.evaluation.report import RATES, percent, rates, table
 from jaxbias.evaluation.scoring import Score, score
-from jaxbias.evaluation.sweep import Setting, sweep
 from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.stages import Lists
+from jaxbias.jobs.options import JobOptions
+from jaxbias.jobs.pipeline import Pipeline
+from jaxbias.jobs.states import StateStore
 from jaxbias.models import Model
 from jaxbias.tables import VocabTables
 
@@ -23,6 +28,8 @@ FACTORS = (0.5, 0.75, 1.0, 1.25, 1.5, 2.0)  # of the default strength
 _COLUMNS = ("wer", "u_wer", "b_wer", "precision", "recall", "f")
 _LABELS = string.ascii_lowercase + string.ascii_uppercase
 _PLOT_WIDTH, _PLOT_HEIGHT = 60, 14
+
+logger = logging.getLogger(__name__)
 
 
 class Trial(NamedTuple):
@@ -90,45 +97,63 @@ def tune(
     rows: Sequence[Row],
     references: Sequence[str],
     model: Model,
-    options: Options,
+    options: JobOptions,
     *,
     beam_sizes: Sequence[int],
     strengths: Sequence[float] | None = None,
     numbers: bool = False,
 ) -> Tuning:
     """Scores every beam size with every strength; None is FACTORS of the default for each beam size."""
-    tables = _typical_tables(rows, Lists(model.tokenizer, options))
-    defaults = {size: tables.default_strength(size) for size in beam_sizes}
-    most = tables.strengths.most
-    settings = [Setting(size, each) for size in beam_sizes for each in strengths or _around(defaults[size], most)]
-    swept = sweep(rows, model, options, settings)
-    results = list(tqdm(swept, total=len(rows), unit="row", disable=None, leave=False))
-    if not results:
-        raise InputError("none of the recordings could be read; mend the manifest")
+    tables = _typical_tables(rows, model, options)
+    defaults, most = {size: tables.default_strength(size) for size in beam_sizes}, tables.strengths.most
+    settings = [(size, each) for size in beam_sizes for each in strengths or _around(defaults[size], most)]
+    places, results = list(range(len(rows))), []
+    with tempfile.TemporaryDirectory() as folder:  # only the first setting pays for the encoder
+        for size, strength in tqdm(settings, unit="setting", disable=None, leave=False):
+            decoding = dataclasses.replace(options.decoding, beam_size=size, strength=strength)
+            results.append(_run(rows, places, model, dataclasses.replace(options, decoding=decoding), folder))
+            if not (places := sorted(results[-1])):
+                raise InputError("none of the recordings could be read; mend the manifest")
 
-    terms, own_terms = options.tables.terms if options.tables else (), [rows[each.place].terms for each in results]
+    terms, own_terms = options.tables.terms if options.tables else (), [rows[place].terms for place in places]
 
-    def scored(texts: list[str]) -> Score:
-        return score([references[each.place] for each in results], texts, terms, row_terms=own_terms, numbers=numbers)
+    def scored(result: dict[int, dict[str, Any]], field: str) -> Score:
+        texts = [result[place][field] for place in places]
+        return score([references[place] for place in places], texts, terms, row_terms=own_terms, numbers=numbers)
 
     trials = [
         Trial(
             size,
             round(defaults[size], 2) if strength is None else strength,
             size == LIST_BEAM and strength is None,
-            scored([each.biased[column] for each in results]),
+            scored(result, "pred_text"),
         )
-        for column, (size, strength) in enumerate(settings)
+        for (size, strength), result in zip(settings, results, strict=True)
     ]
-    return Tuning(scored([each.plain for each in results]), trials, len(results))
+    return Tuning(scored(results[0], "plain_text"), trials, len(places))
 
 
-def _typical_tables(rows: Sequence[Row], lists: Lists) -> VocabTables:
+def _run(
+    rows: Sequence[Row], places: Sequence[int], model: Model, options: JobOptions, folder: str
+) -> dict[int, dict[str, Any]]:
+    """The texts of the rows at `places`, by their places. A row that fails is only a warning."""
+    texts, chosen = {}, [rows[place] for place in places]
+    with Pipeline(chosen, model, options, choose_resources(), states=StateStore(folder)) as pipeline:
+        for ended in pipeline.results():
+            for index, result in ended:
+                if result.error is None:
+                    texts[places[index]] = {k: v for k, v in json.loads(result.fields).items() if k.endswith("_text")}
+                else:
+                    logger.warning("%s", result.error)
+    return texts
+
+
+def _typical_tables(rows: Sequence[Row], model: Model, options: JobOptions) -> VocabTables:
     """The list that `--strength` speaks of: the common one, or else a row's own of middling size."""
-    if (common := lists.options.tables) and common.terms:
+    if (common := options.tables) and common.terms:
         return common
     listed = sorted((row for row in rows if row.terms), key=lambda row: len(row.terms))
-    if not listed or not (own := lists.tables(lists.compile(listed[len(listed) // 2]))):
+    if not listed or not (own := options.request(listed[len(listed) // 2], model.tokenizer).tables):
         raise InputError("there are no usable terms to tune; give --vocab, or rows with 'terms'")
     return own
 

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxbias.engine.options import Options
 from jaxbias.errors import JobError
 from jaxbias.io import storage
 from jaxbias.jobs.hosts import Host
 from jaxbias.jobs.inputs import Inputs, share
 from jaxbias.jobs.manifest import Row
 from jaxbias.jobs.mirror import Mirror
+from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.output import Output
 from jaxbias.jobs.results import Result
 from jaxbias.jobs.store import digest
@@ -41,7 +41,7 @@ class Job:
         self,
         output: Output,
         inputs: Inputs,
-        options: Options,
+        options: JobOptions,
         models: Mapping[str, Any],
         *,
         host: Host,

@@ -1,41 +1,45 @@
-"""Reading, decoding and formatting, all at once.
+"""A client of the engine that takes rows from their files to their results.
 
-    files ─ readers ─ Batcher ─ lanes to the devices ─ queue ─ formatters ─ queue ─ caller
-                         └─ speech that gave no words ─┘
+    files ─ readers ─ Engine ─ queue ─ finishers ─ queue ─ caller
+                        └─ speech that gave no words
 
-Each stage is a few threads, and the queues between them are bounded. A reader's thread only waits for its process.
+This process only passes things on: a reader's thread waits for its process, and so may a finisher's.
 """
 
 import collections
 import contextlib
 import dataclasses
+import functools
+import logging
 import queue
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from concurrent.futures import Future
+from typing import Any, Self
 
-import jax
-
-from jaxbias.audio.windows import WINDOW_SECONDS, Window
-from jaxbias.engine.batch import search_batch
-from jaxbias.engine.batching import Batch, Batcher
+from jaxbias.audio.windows import Window
 from jaxbias.engine.devices import Resources
-from jaxbias.engine.encoding import encode_windows
-from jaxbias.engine.options import LIST_BEAM, Options
-from jaxbias.errors import InputError, ScoresError
+from jaxbias.engine.drafting import Decoded
+from jaxbias.engine.engine import Engine
+from jaxbias.engine.options import Request
+from jaxbias.engine.workers import Worker, WorkerLost, run_all
+from jaxbias.errors import ScoresError
+from jaxbias.jobs.finishing import Finisher, Save
 from jaxbias.jobs.inputs import by_file
 from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.progress import Tally
+from jaxbias.jobs.reading import Channel, Cut, Opened, ReaderProcess
 from jaxbias.jobs.results import Result
-from jaxbias.jobs.stages import Channel, Formatter, Joined, Lists, Opened, OwnTables, Reader, Save
-from jaxbias.jobs.worker import Worker, WorkerLost
+from jaxbias.jobs.states import StateStore
 from jaxbias.models import Model
-from jaxbias.tables import VocabTables
-from jaxbias.transcript import Draft
 from jaxbias.transcript.recording import Recording
 
 _QUEUED_ROWS = 1024
+_ROWS_A_CALL = 64  # for a finisher's process
 _TICK_SECONDS = 0.1
+
+logger = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(eq=False)
@@ -43,62 +47,64 @@ class _Task:
     """A row on its way through."""
 
     place: int
-    own: OwnTables | None = None
-    tables: VocabTables | None = None
+    request: Request = dataclasses.field(default_factory=Request)
     recordings: dict[Channel, Recording] = dataclasses.field(default_factory=dict)
-    settled: bool = False  # it has failed, or gone on to a formatter
-
-
-class _Clip(NamedTuple):
-    task: _Task
-    channel: Channel
-    window: Window
-    fresh: float  # the seconds by which it advances the job
-
-
-class _Stopped(Exception):
-    """Unwinds a thread when the pipeline closes."""
+    ends: dict[Channel, float] = dataclasses.field(default_factory=dict)  # how far each channel has been read
+    settled: bool = False  # it has failed, or gone on to a finisher
 
 
 class Pipeline:
-    """Transcribes `rows` while it is open as a context. Leaving it cancels all but the batches under way."""
+    """Transcribes `rows` while it is open as a context. Leaving it cancels all but the batches under way.
+
+    Args:
+        save: writes a finished row's own files.
+        states: where encoder states are looked for, and kept.
+    """
 
     def __init__(
-        self, rows: Sequence[Row], model: Model, options: Options, resources: Resources, save: Save | None = None
+        self,
+        rows: Sequence[Row],
+        model: Model,
+        options: JobOptions,
+        resources: Resources,
+        save: Save | None = None,
+        states: StateStore | None = None,
     ) -> None:
+        model.decoder.speaking(options.decoding.language)  # refuses one that the model lacks
         self.tally = Tally(rows)
-        self._rows, self._model, self._options, self._resources, self._save = rows, model, options, resources, save
-        self._lists = Lists(model.tokenizer, options)
+        self._rows, self._resources, self._states = rows, resources, states
+        self._options = dataclasses.replace(options, punctuate=None)  # a function need not reach a process
+        self._engine = Engine(model, resources, options.tables)
+        self._finisher = Finisher(options.punctuate, save)
+        self._apart = resources.format_apart and not callable(options.punctuate)
         self._files = collections.deque(by_file(rows).values())
-        self._batcher: Batcher[_Clip] = Batcher(resources.capacity, model.mesh.size if model.mesh else 1)
         self._decoded: queue.Queue[_Task] = queue.Queue(_QUEUED_ROWS)
-        self._results: queue.Queue[tuple[int, Result]] = queue.Queue(_QUEUED_ROWS)
+        self._results: queue.Queue[list[tuple[int, Result]]] = queue.Queue(_QUEUED_ROWS // _ROWS_A_CALL)
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._failure: BaseException | None = None
         self._threads: list[threading.Thread] = []
-        self._workers: list[Worker] = []
-        self._unread = len(rows)
+        self._processes: list[Worker | ReaderProcess] = []
+        self._reading = min(resources.readers, len(self._files))
+        self._warned = False
 
     def __enter__(self) -> Self:
-        resources = self._resources
-        reader = Reader(self._lists, min(WINDOW_SECONDS, self._model.max_seconds))
-        for _ in range(min(resources.readers, len(self._files))):
-            self._start(self._read, self._worker(reader, resources.read_timeout))
-        for _ in range(resources.lanes):
-            self._start(self._decode)
-        formatter = Formatter(self._lists, self._save)
-        apart = resources.format_apart and self._options.punctuation is None  # which runs on the device
-        for _ in range(min(resources.formatters, len(self._rows))):
-            self._start(self._format, self._worker(formatter) if apart else formatter)
+        self._engine.__enter__()
+        stages = [self._read] * self._reading + [self._finish] * min(self._resources.formatters, len(self._rows))
+        for stage in stages:
+            self._threads.append(threading.Thread(target=self._guarded, args=[stage], name="jaxbias_job", daemon=True))
+            self._threads[-1].start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        self._batcher.close()
-        for worker in self._workers:
-            worker.close()
+        self._engine.close()
+        with self._lock:
+            processes = list(self._processes)
+        for process in processes:
+            process.close()
         for thread in self._threads:
             thread.join()
+        self._engine.__exit__()
 
     def stop(self) -> None:
         """Starts no more work, and ends `results` once it has given the rows that are finished."""
@@ -108,142 +114,158 @@ class Pipeline:
         """The rows that have just ended, by their places, in any order. An empty list comes ten times a second."""
         left, last = len(self._rows), False
         while left and not last:
-            ended, last = [], self._stopping.is_set()
-            with contextlib.suppress(queue.Empty):
-                ended.append(self._results.get(timeout=_TICK_SECONDS))
-                while len(ended) < _QUEUED_ROWS:
-                    ended.append(self._results.get_nowait())
+            last = self._stopping.is_set()
+            ended = [result for results in _drained(self._results, _QUEUED_ROWS) for result in results]
             left -= len(ended)
             yield ended
         if self._failure:
             raise self._failure
 
-    def _read(self, reader: Worker) -> None:
-        while not self._stopping.is_set():
+    def _read(self) -> None:
+        reader, suspects = None, collections.deque[list[int]]()
+        while not self._stopping.is_set() and (files := [suspects.popleft()] if suspects else self._next_files()):
+            reader = reader or self._own(self._new_reader())
+            tasks = collections.deque(_Task(place) for places in files for place in self._by_offset(places))
             try:
-                places = self._files.popleft()
-            except IndexError:
-                reader.close()  # its memory is free for the rest of the job
+                self._read_rows(reader, tasks)
+            except WorkerLost as error:
+                reader, paths = None, by_file([self._rows[task.place] for task in tasks])
+                if len(paths) > 1:  # any of them may be to blame, so each is read again alone
+                    again = ([tasks[i].place for i in left if self._settle(tasks[i])] for left in paths.values())
+                    suspects += filter(None, again)
+                    continue
+                for task in tasks:  # a file that has hung one reader would hang the next
+                    self._fail(
+                        task, f"the reader of {next(iter(paths))} {error}; check that it plays, or copy it again"
+                    )
+        if reader:
+            reader.close()  # its memory is free for the rest of the job
+        with self._lock:
+            self._reading -= 1
+            if not self._reading:
+                self._engine.hurry()
+
+    def _new_reader(self) -> ReaderProcess:
+        engine = self._engine
+        return ReaderProcess(self._options, engine.model.tokenizer, engine.window_seconds, self._resources.read_timeout)
+
+    def _next_files(self) -> list[list[int]]:
+        """The places of some files' rows. Towards the end they are few, so that no reader is left with many."""
+        with self._lock:
+            count = min(self._resources.files_at_once, -(-len(self._files) // (4 * self._resources.readers)))
+            return [self._files.popleft() for _ in range(count)]
+
+    def _by_offset(self, places: list[int]) -> list[int]:
+        return sorted(places, key=lambda place: self._rows[place].offset) if len(places) > 1 else places
+
+    def _read_rows(self, reader: ReaderProcess, tasks: collections.deque[_Task]) -> None:
+        """Removes each task once its row has been read to the end."""
+        rows = [self._rows[task.place] for task in tasks]
+        for events in self.tally.timed("reading", reader.read(rows, self._resources.files_at_once)):
+            for event in events:
+                task = tasks[0]
+                if isinstance(event, Opened):
+                    row, task.request = self._rows[task.place], event.request
+                    task.recordings = {channel: Recording(offset=row.offset) for channel in event.channels}
+                    task.ends = dict.fromkeys(event.channels, 0.0)
+                    self.tally.opened(row, event.seconds)
+                elif isinstance(event, Cut):
+                    channel, window = event
+                    fresh, task.ends[channel] = (window.end - task.ends[channel]) / len(task.ends), window.end
+                    self._submit(task, channel, window, fresh)
+                elif tasks.popleft() and event.error:
+                    self._fail(task, event.error)
+            self._engine.wait_for_room()
+            if self._stopping.is_set():
                 return
-            lost = None  # a file that has hung one reader would hang the next
-            for task in map(_Task, sorted(places, key=lambda place: self._rows[place].offset)):
-                row = self._rows[task.place]
-                try:
-                    self._fail(task, lost) if lost else self._read_row(reader, task, row)
-                except InputError as error:
-                    self._fail(task, str(error))
-                except (WorkerLost, RuntimeError) as error:
-                    how = error if isinstance(error, WorkerLost) else f"failed ({error})"
-                    self._fail(task, lost := f"the reader of {row.path} {how}; check that it plays, or copy it again")
-            with self._lock:
-                self._unread -= len(places)
-                if not self._unread:
-                    self._batcher.close()
 
-    def _read_row(self, reader: Worker, task: _Task, row: Row) -> None:
-        ends: dict[Channel, float] = collections.defaultdict(float)
-        for message in self.tally.timed("reading", reader(row)):
-            if isinstance(message, Opened):
-                task.own, task.tables = message.own, self._lists.tables(message.own)
-                task.recordings = {channel: Recording(offset=row.offset) for channel in message.channels}
-                self.tally.opened(row, message.seconds)
-            else:
-                channel, window = message
-                fresh, ends[channel] = (window.end - ends[channel]) / len(task.recordings), window.end
-                self._queue(_Clip(task, channel, window, fresh), wait=True)
+    def _submit(self, task: _Task, channel: Channel, window: Window, fresh: float) -> None:
+        """`fresh` is the seconds by which the window advances the job."""
+        if task.settled:
+            return
+        path = self._states.path(window) if self._states else ""
+        saved = self._states.load(path) if self._states else None
+        future = self._engine.submit(window, task.request, saved=saved, keep_states=bool(path and not saved))
+        future.add_done_callback(functools.partial(self._guarded, self._collect, task, channel, window, fresh, path))
 
-    def _queue(self, clip: _Clip, *, wait: bool) -> None:
-        self._batcher.put(clip, self._model.padded_length(len(clip.window.samples)), wait=wait)
-
-    def _decode(self) -> None:
-        while not self._stopping.is_set() and (batch := self._batcher.take()):
-            with self.tally.timing("decoding"):
-                decoded = self._search(batch)
-            for clip, draft in decoded:
-                self._join(clip, draft)
-
-    def _search(self, batch: Batch[_Clip]) -> list[tuple[_Clip, Draft]]:
-        """The drafts of the clips whose rows have not failed, now or before."""
-        options = self._options
-        while (clips := [clip for clip in batch.clips if not clip.task.settled]) and not self._stopping.is_set():
-            has_terms = options.has_terms or any(clip.task.own for clip in clips)
-            try:
-                drafts = search_batch(
-                    encode_windows(self._model, [clip.window for clip in clips], batch.rows),
-                    [clip.task.tables for clip in clips] + [options.tables] * (batch.rows - len(clips)),
-                    beam_size=options.beam_size or (LIST_BEAM if has_terms else 1),
-                    strength=options.strength,
-                    guard=options.guard,
-                )
-                if options.beam_size is None:  # or the text of a row without terms would depend on its batch
-                    drafts = [each if each.tables else dataclasses.replace(each, biased=each.plain) for each in drafts]
-                return list(zip(clips, drafts, strict=False))
-            except ScoresError as error:
-                for clip in [clips[row] for row in error.rows if row < len(clips)] or clips:
-                    where = f"{self._rows[clip.task.place].path} near {clip.window.start:.0f} s"
-                    self._fail(clip.task, f"the model's scores are not finite for {where}; check the audio's level")
-            except jax.errors.JaxRuntimeError as error:
-                if "RESOURCE_EXHAUSTED" not in str(error):
-                    raise
-                raise OSError(f"{batch.rows} clips do not fit the device; give a smaller --batch-size") from error
-        return []
-
-    def _join(self, clip: _Clip, draft: Draft) -> None:
-        task = clip.task
+    def _collect(
+        self, task: _Task, channel: Channel, window: Window, fresh: float, path: str, future: Future[Decoded]
+    ) -> None:
+        try:
+            decoded = future.result()
+        except ScoresError as error:
+            where = f"{self._rows[task.place].path} near {window.start:.0f} s"
+            return self._fail(task, f"{error} for {where}; check the audio's level")
+        if self._states and decoded.saved:
+            self._states.save(path, decoded.saved)
+            decoded = decoded._replace(saved=None)
         with self._lock:
             if task.settled:
-                return
-            self.tally.seconds += clip.fresh
-            again = task.recordings[clip.channel].add(clip.window, draft)
+                return None
+            self.tally.seconds += fresh
+            again = task.recordings[channel].add(window, decoded)
             complete = task.settled = all(recording.complete for recording in task.recordings.values())
-        for window in again:
-            self._queue(_Clip(task, clip.channel, window, 0.0), wait=False)
-        if complete:
-            self._put(self._decoded, task)
+        for retry in again:
+            self._submit(task, channel, retry, 0.0)
+        return self._put(self._decoded, task) if complete else None
 
-    def _format(self, formatter: Formatter | Worker) -> None:
+    def _finish(self) -> None:
+        workers = [self._own(Worker(self._finisher, self._engine.model.tokenizer, self._options.tables))] * self._apart
         while not self._stopping.is_set():
-            with contextlib.suppress(queue.Empty):
-                task = self._decoded.get(timeout=_TICK_SECONDS)
-                with self.tally.timing("formatting"):
-                    channels = {channel: _joined(recording) for channel, recording in task.recordings.items()}
-                    task.recordings = {}
-                    try:
-                        [fields] = formatter(self._rows[task.place], task.own, channels)
-                    except WorkerLost as error:
-                        raise OSError(f"a formatter {error}; run the same command again") from None
-                self._put(self._results, (task.place, Result(fields)))
+            if not (tasks := _drained(self._decoded, _ROWS_A_CALL if workers else 1)):
+                continue
+            call = [(self._rows[task.place], task.recordings) for task in tasks], self._options.channels == "split"
+            with self.tally.timing("formatting"):
+                try:
+                    [finished] = run_all(workers, self._finisher.finish_rows, [call])
+                except WorkerLost as error:
+                    raise OSError(f"a worker {error}; run the same command again") from None
+            if cause := next((cause for _, cause in finished if cause), None):
+                with self._lock:
+                    if not self._warned:
+                        self._warned = True
+                        logger.warning("text is left without punctuation: %s", cause)
+            self._put(self._results, [(t.place, Result(each[0])) for t, each in zip(tasks, finished, strict=True)])
+
+    def _settle(self, task: _Task) -> bool:
+        """Ends the task's way. Returns whether it was still on it."""
+        with self._lock:
+            was_open, task.settled = not task.settled, True
+        return was_open
 
     def _fail(self, task: _Task, message: str) -> None:
-        with self._lock:
-            if task.settled:
-                return
-            task.settled = True
-        self._put(self._results, (task.place, Result.failure(message)))
+        if self._settle(task):
+            self._put(self._results, [(task.place, Result.failure(message))])
 
     def _put(self, into: queue.Queue, item: Any) -> None:
         while not self._stopping.is_set():
             with contextlib.suppress(queue.Full):
                 return into.put(item, timeout=_TICK_SECONDS)
-        raise _Stopped
+        return None
 
-    def _worker(self, function: Reader | Formatter, patience: float | None = None) -> Worker:
-        self._workers.append(Worker(function, patience=patience))
-        return self._workers[-1]
+    def _own(self, process: Any) -> Any:
+        """`process`, which is closed with the pipeline."""
+        with self._lock:
+            self._processes.append(process)
+            if self._stopping.is_set():
+                process.close()
+        return process
 
-    def _start(self, stage: Callable[..., None], *args: Any) -> None:
-        def run() -> None:
-            try:
-                stage(*args)
-            except BaseException as error:
-                if not self._stopping.is_set():
-                    self._failure = error
-                    self.stop()
-
-        self._threads.append(threading.Thread(target=run, name=f"jaxbias{stage.__name__}", daemon=True))
-        self._threads[-1].start()
+    def _guarded(self, stage: Callable[..., None], *args: Any) -> None:
+        """Runs `stage`. If it fails, so does the job."""
+        try:
+            stage(*args)
+        except BaseException as error:
+            if not self._stopping.is_set():
+                self._failure = error
+                self.stop()
 
 
-def _joined(recording: Recording) -> Joined:
-    draft, gaps = recording.join()
-    return Joined(dataclasses.replace(draft, tables=None), draft.tables is not None, gaps)
+def _drained(source: queue.Queue, most: int) -> list:
+    """Up to `most` items, having waited a moment for the first."""
+    items = []
+    with contextlib.suppress(queue.Empty):
+        items.append(source.get(timeout=_TICK_SECONDS))
+        while len(items) < most:
+            items.append(source.get_nowait())
+    return items

@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from jaxbias import writers
 from jaxbias.engine.devices import Resources
-from jaxbias.engine.options import Options
 from jaxbias.io.terminal import printable
 from jaxbias.jobs.job import Job
 from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.pipeline import Pipeline
 from jaxbias.jobs.progress import ProgressBar
 from jaxbias.jobs.results import InOrder, Result
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
     summary: str
 
 
-def print_rows(rows: Sequence[Row], model: Model, options: Options, resources: Resources, format: str) -> Outcome:
+def print_rows(rows: Sequence[Row], model: Model, options: JobOptions, resources: Resources, format: str) -> Outcome:
     """Prints transcripts in the order of the input. If there are several, each line of text begins with its file."""
     in_order = InOrder()
 
@@ -46,7 +46,7 @@ def print_rows(rows: Sequence[Row], model: Model, options: Options, resources: R
         return _drain(pipeline, show)
 
 
-def run_job(job: Job, model: Model, options: Options, resources: Resources) -> Outcome:
+def run_job(job: Job, model: Model, options: JobOptions, resources: Resources) -> Outcome:
     """Does what is left of a host's share. However it ends, what was finished is committed first."""
     save = job.mirror.save if job.mirror else None
     with Pipeline(job.rows, model, options, resources, save) as pipeline, _signal_held(pipeline.stop):
@@ -81,8 +81,8 @@ def _signal_held(stop: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         restore()
-    if held:
-        signal.raise_signal(held[0])
+        if held:  # even if the block raised, as it may because of that very signal
+            signal.raise_signal(held[0])
 
 
 def _drain(pipeline: Pipeline, take: Callable[[list[tuple[int, Result]]], None]) -> Outcome:

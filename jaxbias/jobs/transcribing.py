@@ -2,24 +2,30 @@
 
 import dataclasses
 import json
+import logging
 import os
 from collections.abc import Generator, Iterable, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Unpack
 
-from jaxbias.engine.checking import check_options
-from jaxbias.engine.devices import Resources, choose_resources, open_model
-from jaxbias.engine.options import Options
+from jaxbias.engine.devices import Resources, as_model, choose_resources
+from jaxbias.engine.options import DecodeOptions, Keywords
 from jaxbias.errors import InputError
 from jaxbias.jobs.inputs import gather
 from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.pipeline import Pipeline
-from jaxbias.jobs.punctuating import Punctuation, Source
 from jaxbias.jobs.results import InOrder
 from jaxbias.models import DEFAULT_MODEL, Model
+from jaxbias.punctuation.choosing import PunctuationChoice
 from jaxbias.tables import VocabTables, compile_vocabulary
-from jaxbias.vocabulary import Term, load_vocabulary
+from jaxbias.tables.compiling import tables_for
+from jaxbias.vocabulary import Term
+from jaxbias.vocabulary.lists import Listing, read_lists
 
 Name = str | os.PathLike[str]
+
+logger = logging.getLogger(__name__)
 
 
 def transcribe(
@@ -28,14 +34,12 @@ def transcribe(
     *,
     model: Name | Model = DEFAULT_MODEL,
     dtype: str | None = None,
-    language: str | None = None,
-    beam_size: int | None = None,
-    strength: float | None = None,
-    guard: bool = True,
     channels: str | int = "mix",
-    punctuate: Source | None = None,
+    track: int | None = None,
+    punctuate: PunctuationChoice = None,
     batch_size: int | None = None,
     workers: int | None = None,
+    **options: Unpack[Keywords],
 ) -> Generator[dict[str, Any], None, None]:
     """The rows that `jaxbias transcribe` would write, in the order of the input. A bad recording's has an "error".
 
@@ -46,35 +50,52 @@ def transcribe(
         vocab: terms, a list file, or compiled tables. Rows' own terms are added to it.
         model: a hub name or a folder, which is loaded on all local devices; or what `load_model` gave.
         dtype: for a model given by name. None suits the device.
-        language: picks the word frequencies, and tells a Whisper model given by name what is spoken.
-        beam_size: None is 4 if there are any terms, and otherwise 1.
-        strength: as for `decode_batch`.
-        guard: likewise.
         channels: "mix", "split", or the number of one channel, counting from 0.
+        track: the number of the audio track, counting from 0. None is the file's default.
         punctuate: restores marks and capitals: True for the bundled model, a hub name, a folder or a `Punctuator`.
             If it is missing or fails, rows are left bare and have a "punctuation_error".
         batch_size: the windows that each device takes at once. None suits the device and their length.
         workers: the processes that read audio. None suits the device and the cores.
+        options: the fields of `DecodeOptions`.
     """
-    check_options(1 if beam_size is None else beam_size, strength)
-    for name, count in ("batch_size", batch_size), ("workers", workers):
-        if count is not None and not (type(count) is int and count > 0):
-            raise InputError(f"{name} is {count!r}; give a whole number, 1 or more")
-    options = Options(language=language, beam_size=beam_size, strength=strength, guard=guard, channels=channels)
-    rows = gather([paths] if isinstance(paths, str | os.PathLike) else paths).rows
+    job = JobOptions(decoding=DecodeOptions(**options), channels=channels, track=track, punctuate=punctuate)
+    resources = choose_resources(batch_size=batch_size, workers=workers)
+    rows, listed = gather(_names(paths)).rows, _read(vocab)
+    model, language = as_model(model, dtype), job.decoding.language
+    if isinstance(listed, Listing | VocabTables | None):
+        tables = tables_for(listed, model.tokenizer, language=language)
+    else:
+        tables = compile_vocabulary(listed, model.tokenizer, language=language or "en")
+    return _rows(rows, model, dataclasses.replace(job, tables=tables), resources)
+
+
+def _names(paths: Any) -> list[Name]:
+    names = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str | bytes) else [paths]
+    for name in names:
+        if not isinstance(name, str | os.PathLike):
+            raise InputError(
+                f"an input is a {type(name).__name__}; give paths or URLs, or take samples to `model.encode` and "
+                "`decode_batch`, or to a `Stream`"
+            )
+    return names
+
+
+def _read(vocab: Any) -> Any:
+    """A file is read as the command reads it. Terms come back as they are."""
     if isinstance(vocab, str | os.PathLike):
-        vocab = VocabTables.load(vocab) if os.fspath(vocab).lower().endswith(".npz") else load_vocabulary(vocab)
-    model = model if isinstance(model, Model) else open_model(model, dtype, language)
-    if isinstance(vocab, VocabTables):
-        vocab.check_tokenizer(model.tokenizer)
-    elif vocab is not None:
-        vocab = compile_vocabulary(vocab, model.tokenizer, language=options.word_language)
-    options = dataclasses.replace(options, tables=vocab, punctuation=Punctuation(punctuate) if punctuate else None)
-    return _rows(rows, model, options, choose_resources(batch_size=batch_size, workers=workers))
+        if os.fspath(vocab).lower().endswith(".npz"):
+            return VocabTables.load(vocab)
+        listing = read_lists(vocab)
+        listing.report(strict=False)
+        return listing
+    for term in vocab if isinstance(vocab, list | tuple) and len(vocab) < 100 else ():
+        if isinstance(term, str) and Path(term).suffix and os.path.isfile(term):  # noqa: PTH113 (it never raises)
+            logger.warning("%r is taken for a term, though it names a file; to read that, give vocab=%r", term, term)
+    return vocab
 
 
 def _rows(
-    rows: Sequence[Row], model: Model, options: Options, resources: Resources
+    rows: Sequence[Row], model: Model, options: JobOptions, resources: Resources
 ) -> Generator[dict[str, Any], None, None]:
     in_order = InOrder()
     with Pipeline(rows, model, options, resources) as pipeline:

@@ -2,8 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Self
 
 import jax
 import jax.numpy as jnp
@@ -14,7 +14,7 @@ from jaxbias.audio import SAMPLE_RATE, SpeechGate
 from jaxbias.errors import AudioError
 from jaxbias.models.layers import on_cpu
 from jaxbias.models.padding import bucket, parts
-from jaxbias.search import EncoderOutput
+from jaxbias.search import Decoder, EncoderOutput
 from jaxbias.tokenizers import Tokenizer
 
 # A pytree of weights that maps (x[B, ...], lengths[B]) to the next such pair, each row on its own.
@@ -37,7 +37,7 @@ class Model:
     """
 
     stages: tuple[Stage, ...]
-    decoder: Any
+    decoder: Decoder
     max_seconds: float
     padded_length: Callable[[int], int] = bucket
     mesh: Mesh | None = None
@@ -53,7 +53,7 @@ class Model:
         """
         clips = self._checked(clips)
         states, frames = self._in_parts(clips) if on_cpu() and not self.mesh else self._at_once(clips)
-        has_speech = gate and self._put(np.array([gate(clip) for clip in clips]))
+        has_speech = gate and self.put(np.array([gate(clip) for clip in clips]))
         return EncoderOutput(states, frames, self.decoder, has_speech)
 
     def forward(self, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -69,12 +69,16 @@ class Model:
         stages, decoder = jax.device_put((self.stages, self.decoder), NamedSharding(mesh, PartitionSpec()))
         return dataclasses.replace(self, stages=stages, decoder=decoder, mesh=mesh)
 
+    def put(self, rows: np.ndarray) -> jax.Array:
+        """rows[B, ...] on the model's devices, each of which gets its share."""
+        return jax.device_put(rows, self.mesh and NamedSharding(self.mesh, _BY_CLIP))
+
     def _at_once(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
         lengths = np.array([len(clip) for clip in clips], np.int32)
         samples = np.zeros((len(clips), self.padded_length(int(lengths.max()))), np.float32)
         for row, clip in zip(samples, clips, strict=True):
             row[: len(clip)] = clip
-        return self.forward(self._put(samples), self._put(lengths))
+        return self.forward(self.put(samples), self.put(lengths))
 
     def _in_parts(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
         """A CPU pays in full for padding, and gains little from a large batch."""
@@ -87,11 +91,8 @@ class Model:
             states, frames = _set_rows(states, frames, np.array(rows), *part)
         return states, frames
 
-    def _put(self, rows: np.ndarray) -> jax.Array:
-        return jax.device_put(rows, self.mesh and NamedSharding(self.mesh, _BY_CLIP))
-
     def _checked(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
-        arrays = [np.asarray(clip) for clip in clips]
+        arrays = [np.asarray(clip) for clip in (clips if isinstance(clips, Iterable) else [clips])]
         if not arrays:
             raise AudioError("there are no clips to encode; give a list of at least one")
         if self.mesh and len(arrays) % self.mesh.size:

@@ -7,6 +7,7 @@ S automaton states, E packed entries.
 from jaxbias.search.attention import AttentionDecoder, Opening
 from jaxbias.search.automaton import Automaton, Bias, DenseRows, PackedRows
 from jaxbias.search.beam import beam_search
+from jaxbias.search.decoder import Decoder
 from jaxbias.search.greedy import greedy_search
 from jaxbias.search.records import PAD, EncoderOutput, Tokens, Wording
 from jaxbias.search.transducer import Transducer, ctc_decoder
@@ -16,6 +17,7 @@ __all__ = [
     "AttentionDecoder",
     "Automaton",
     "Bias",
+    "Decoder",
     "DenseRows",
     "EncoderOutput",
     "Opening",

@@ -8,7 +8,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import chex
 import jax
@@ -22,7 +22,6 @@ from jaxbias.search.text_beam import TextBeam
 USUAL_PLACES = 128  # a step's cost grows with the cache, so it gets more room only in a batch that outgrows this
 TOKENS_PER_SECOND = 30  # the most that a clip can hold: fast speech, in a script that is written byte by byte
 REACH_SECONDS = 0.3  # how far a token can extend from the moment at which it is heard best
-SILENCE, DOUBT = 0.4, -1.0  # text is dropped if silence is likelier than the one, and its mean score below the other
 
 
 class Opening(NamedTuple):
@@ -50,6 +49,9 @@ class AttentionDecoder:
         max_tokens: the longest text, without its end.
         tokenizer: turns tokens into text. It has V of them.
         frame_seconds: the length of a frame.
+        tell: `(params, language) -> params`, for a model that can be told what is spoken. It runs on the host.
+        silence: a text is dropped if the model finds silence likelier than this,
+        doubt: and if the mean log-probability of its tokens is below this.
     """
 
     params: Any
@@ -62,6 +64,20 @@ class AttentionDecoder:
     max_tokens: int = static()
     tokenizer: Any = static()
     frame_seconds: float = static()
+    tell: Callable[[Any, str], Any] | None = static(None)
+    silence: float = static(0.4)
+    doubt: float = static(-1.0)
+
+    blank_id: ClassVar[None] = None
+    invents_in_silence: ClassVar[bool] = True
+
+    @property
+    def least_frames(self) -> int:
+        return self.states_shape[0]
+
+    @property
+    def takes_language(self) -> bool:
+        return self.tell is not None
 
     def width(self, states: jax.Array) -> int:
         """V, the number of tokens scored for `states` float[B, T, D]."""
@@ -70,14 +86,13 @@ class AttentionDecoder:
             raise ValueError(f"it reads {frames} frames of width {width}, those past a clip's end included")
         return len(self.tokenizer)
 
-    def search(self, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int) -> Tokens:
-        """The best tokens for `states` float[B, T, D] with `lengths` int32[B]."""
-        return self.search_together(states, lengths, [(bias, beam_size)], wording)[0]
+    def speaking(self, language: str | None) -> Self:
+        return dataclasses.replace(self, params=self.tell(self.params, language)) if language and self.tell else self
 
-    def search_together(
+    def search(
         self, states: jax.Array, lengths: jax.Array, searches: Sequence[tuple[Bias, int]], wording: Wording
     ) -> list[Tokens]:
-        """What `search` gives for each bias and beam size, at little more than the cost of the largest."""
+        """The searches share one loop, at little more than the cost of the largest."""
         biases, sizes = [bias for bias, _ in searches], [size for _, size in searches]
         axes, frames = [Bias.axes()] * len(biases), self.states_shape[0]
         states, lengths = states[:, :frames], jnp.minimum(lengths, frames)
@@ -86,15 +101,15 @@ class AttentionDecoder:
         step = jax.vmap(functools.partial(_step, self, wording), (axes, 0, 0, None, 0))
         audio, silence, rows = start(biases, states, lengths)
 
-        def unfinished(room: int, carry: tuple[jax.Array, _Row]) -> jax.Array:
+        def unfinished(room: int, carry: tuple[jax.Array, _Writing]) -> jax.Array:
             place, rows = carry
             return (place < room) & ~jnp.array([beam.done[:, 0] for beam in rows.beams]).all()
 
-        def advance(carry: tuple[jax.Array, _Row]) -> tuple[jax.Array, _Row]:
+        def advance(carry: tuple[jax.Array, _Writing]) -> tuple[jax.Array, _Writing]:
             place, rows = carry
             return place + 1, step(biases, audio, lengths, place, rows)
 
-        def run(place: jax.Array, rows: _Row, room: int, *larger: int) -> tuple[jax.Array, _Row]:
+        def run(place: jax.Array, rows: _Writing, room: int, *larger: int) -> tuple[jax.Array, _Writing]:
             """To the end of the text, without the cache. A larger room is touched only if the text needs it."""
             rows = rows._replace(cache=jax.tree.map(_grow, rows.cache, self.cache(self.params, room)))
             place, rows = jax.lax.while_loop(functools.partial(unfinished, room), advance, (place, rows))
@@ -104,11 +119,11 @@ class AttentionDecoder:
             return jax.lax.cond(unfinished(larger[0], ended), lambda: run(place, rows, *larger), lambda: ended)
 
         place, rows = run(jnp.zeros_like(lengths[0]), rows, *rooms)
-        finish = jax.vmap(functools.partial(_finish, round(REACH_SECONDS / self.frame_seconds), place))
+        finish = jax.vmap(functools.partial(_finish, self, place))
         return [finish(lengths, silence, *search) for search in zip(rows.beams, rows.attention, strict=True)]
 
 
-class _Row(NamedTuple):
+class _Writing(NamedTuple):
     beams: list[TextBeam]  # one for each search
     attention: list[jax.Array]  # float32[U, K, T] for each search: where each slot listened at each step
     cache: Any  # with a leading axis H
@@ -116,13 +131,13 @@ class _Row(NamedTuple):
 
 def _start(
     model: AttentionDecoder, sizes: list[int], room: int, biases: list[Bias], states: jax.Array, length: jax.Array
-) -> tuple[Any, jax.Array, _Row]:
+) -> tuple[Any, jax.Array, _Writing]:
     opening = model.start(model.params, states, varying_like(length, model.cache(model.params, room)))
     places = model.max_tokens + 1
     beams = [TextBeam.start(bias, opening.token, size, places) for bias, size in zip(biases, sizes, strict=True)]
     attention = [jnp.zeros((places, size, len(states)), jnp.float32) for size in sizes]
     cache = jax.vmap(lambda _: opening.cache)(jnp.arange(sum(sizes)))
-    return opening.audio, opening.silence, _Row(*varying_like(length, (beams, attention)), cache)
+    return opening.audio, opening.silence, _Writing(*varying_like(length, (beams, attention)), cache)
 
 
 def _grow(cache: jax.Array, roomy: jax.Array) -> jax.Array:
@@ -139,8 +154,8 @@ def _step(
     audio: Any,
     length: jax.Array,
     place: jax.Array,
-    row: _Row,
-) -> _Row:
+    row: _Writing,
+) -> _Writing:
     """Runs the model once on all hypotheses of one row, and lets each search choose."""
     tokens = jnp.concatenate([beam.last for beam in row.beams])
     step = jax.vmap(model.step, (None, None, 0, 0, None))
@@ -159,18 +174,24 @@ def _step(
         parents.append(first + beams[-1].slots[:, place])
     if len(tokens) > len(beams):  # in greedy searches each hypothesis is its own parent
         cache = jax.tree.map(lambda field: field[jnp.concatenate(parents)], cache)
-    return _Row(beams, attention, cache)
+    return _Writing(beams, attention, cache)
 
 
 def _finish(
-    reach: int, steps: jax.Array, length: jax.Array, silence: jax.Array, beam: TextBeam, attention: jax.Array
+    model: AttentionDecoder,
+    steps: jax.Array,
+    length: jax.Array,
+    silence: jax.Array,
+    beam: TextBeam,
+    attention: jax.Array,
 ) -> Tokens:
     """The first hypothesis of one row, with times and without its end token."""
     best = jax.tree.map(lambda field: field[0], beam)
     places = jnp.arange(len(best.tokens))
-    spans = align(attention[places, best.slots], best.length, length, steps, reach)
+    spans = align(attention[places, best.slots], best.length, length, steps, round(REACH_SECONDS / model.frame_seconds))
     novel = (places < best.length) & (jnp.argmax(best.tokens[:, None] == best.tokens, axis=1) == places)
-    invented = (silence > SILENCE) & (best.scores.mean(where=novel) < DOUBT)  # a model is sure of what it repeats
+    doubtful = best.scores.mean(where=novel) < model.doubt  # a model is sure of what it repeats
+    invented = (silence > model.silence) & doubtful
     count = jnp.where(invented, 0, best.length - 1)
     used = places[:-1] < count
     starts, ends, scores = (jnp.where(used, field[:-1], 0) for field in (*spans.T, best.scores))

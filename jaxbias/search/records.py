@@ -1,10 +1,13 @@
 """What enters a search and what leaves it, and the helpers that make such records."""
 
 import dataclasses
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
+
+if TYPE_CHECKING:
+    from jaxbias.search.decoder import Decoder
 
 PAD = -1  # the token at an unused place
 HASH_BASE = 0x9E3779B1
@@ -26,7 +29,7 @@ class EncoderOutput:
 
     states: Any
     lengths: Any
-    decoder: Any
+    decoder: "Decoder"
     has_speech: Any = None
 
 

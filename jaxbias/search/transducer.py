@@ -2,8 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Self
 
 import chex
 import jax
@@ -50,6 +50,10 @@ class Transducer:
     project: Callable[[Any, jax.Array], jax.Array] | None = static(None)
     collapse_repeats: bool = static(False)
 
+    least_frames: ClassVar[int] = 0
+    takes_language: ClassVar[bool] = False
+    invents_in_silence: ClassVar[bool] = False
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "durations", tuple(map(int, self.durations)))
         if min(self.durations, default=0) < 0 or self.max_symbols < 1:
@@ -58,20 +62,20 @@ class Transducer:
                 "give durations of 0 or more and max_symbols of 1 or more"
             )
 
-    def search(self, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int) -> Tokens:
-        """The best tokens for `states` float[B, T, D] with `lengths` int32[B]. Every kind of decoder has this."""
-        if beam_size == 1:
-            return greedy_search(self, states, lengths, bias)[0]
-        return beam_search(self, states, lengths, bias, wording, beam_size)
-
-    def search_together(
-        self, states: jax.Array, lengths: jax.Array, searches: list[tuple[Bias, int]], wording: Wording
+    def search(
+        self, states: jax.Array, lengths: jax.Array, searches: Sequence[tuple[Bias, int]], wording: Wording
     ) -> list[Tokens]:
-        """What `search` gives for each bias and beam size. There are two, and the first is plain and greedy."""
-        _, (bias, beam_size) = searches
-        if beam_size == 1:
-            return greedy_search(self, states, lengths, bias, with_plain=True)[::-1]
-        return [self.search(states, lengths, bias, wording, beam_size) for bias, beam_size in searches]
+        if [beam_size for _, beam_size in searches] == [1, 1]:  # the plain search comes almost free with the other
+            return greedy_search(self, states, lengths, searches[1][0], with_plain=True)[::-1]
+        return [
+            beam_search(self, states, lengths, bias, wording, beam_size)
+            if beam_size > 1
+            else greedy_search(self, states, lengths, bias)[0]
+            for bias, beam_size in searches
+        ]
+
+    def speaking(self, language: str | None) -> Self:
+        return self
 
     def width(self, states: jax.Array) -> int:
         """V, the number of tokens scored for `states` float[B, T, D]."""

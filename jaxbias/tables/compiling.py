@@ -1,5 +1,6 @@
 """From terms to tables: checks the list, weighs its spellings, and hands them to a rule."""
 
+import functools
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -7,10 +8,11 @@ from jaxbias.errors import TokenizerError, VocabularyError
 from jaxbias.tables import strength
 from jaxbias.tables.alphabet import alphabet_of
 from jaxbias.tables.spelling_rule import compile_spellings
-from jaxbias.tables.token_rules import Progressive, TokenSequence, compile_sequences, rule_name, tokenise
+from jaxbias.tables.token_rules import Progressive, TokenSequence, compile_sequences, options_of, rule_name, tokenise
 from jaxbias.tables.vocab_tables import VocabTables
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.vocabulary.frequency import word_frequencies
+from jaxbias.vocabulary.lists import Listing
 from jaxbias.vocabulary.spellings import Problem, Spelling, beside, spell
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
@@ -44,6 +46,7 @@ def compile_vocabulary(
         raise TokenizerError(f"the tokenizer is {tokenizer!r:.80}; give a model's `tokenizer`, or use load_tokenizer")
     if base is not None:
         _check_base(base, tokenizer, name)
+        rule = _inherited(rule, base)
     spellings, problems = spell(listed, alphabet_of(tokenizer).can_write)
     if problems and not skip_unusable:
         more = f" ({len(problems) - 1} more cannot be used)" if len(problems) > 1 else ""
@@ -64,7 +67,27 @@ def compile_vocabulary(
             for tokens in dict.fromkeys(tokenise(spelling.form, tokenizer, rule))
         )
         packed = compile_sequences(sequences, tokenizer, rule)
-    return VocabTables(usable, tokenizer, name, language, packed, sequences, base)
+    return VocabTables(usable, tokenizer, name, language, packed, sequences, base, options_of(rule))
+
+
+def tables_for(
+    vocab: Listing | VocabTables | None,
+    tokenizer: Tokenizer,
+    *,
+    rule: str | Progressive = "spelling",
+    language: str | None = None,
+    strict: bool = False,
+) -> VocabTables | None:
+    """A list file's tables, or stored ones that fit. Unless `strict`, an unusable term is left out with a warning."""
+    if isinstance(vocab, Listing):
+        usable = vocab.without(find_problems(vocab.terms, tokenizer))
+        usable.report(strict=strict)
+        return compile_vocabulary(usable.terms, tokenizer, rule=rule, language=language or "en")
+    if vocab is not None:
+        vocab.check_tokenizer(tokenizer)
+        if language not in (None, vocab.language):
+            logger.warning("the tables keep the weights of %r; compile them again for %r", vocab.language, language)
+    return vocab
 
 
 def find_problems(terms: Sequence[Term], tokenizer: Tokenizer) -> list[Problem]:
@@ -84,11 +107,28 @@ def _as_terms(terms: Iterable[str | Term]) -> list[Term]:
 
 
 def _check_base(base: VocabTables, tokenizer: Tokenizer, rule: str) -> None:
+    if not isinstance(base, VocabTables):
+        raise VocabularyError(f"the base is a {type(base).__name__}; make it with compile_vocabulary")
     base.check_tokenizer(tokenizer)
     if base.base is not None:
         raise VocabularyError("the base has a base of its own; join the two lists and compile them as one")
     if base.rule != rule:
         raise VocabularyError(f"the base follows the {base.rule} rule and its addition {rule}; use one rule for both")
+
+
+def _inherited(rule: str | Progressive, base: VocabTables) -> str | Progressive:
+    """The progressive rule, if it is only named, takes the options of the base."""
+    if rule == "progressive" and base.progressive is None:
+        _warn_of_lost_options()
+    return base.progressive or rule if rule == "progressive" else rule
+
+
+@functools.cache
+def _warn_of_lost_options() -> None:
+    logger.warning(
+        "these tables are too old to hold the progressive rule's options, so rows' own terms get the default ones; "
+        "compile the list again"
+    )
 
 
 def _weigh(

@@ -13,12 +13,12 @@ import numpy as np
 from jaxbias.errors import TablesError
 from jaxbias.tables.packed import Packed
 from jaxbias.tables.strength import RULES
-from jaxbias.tables.token_rules import TokenSequence
+from jaxbias.tables.token_rules import Progressive, TokenSequence
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.vocabulary.frequency import word_frequencies
 from jaxbias.vocabulary.term import Term
 
-FORMAT, VERSION = "jaxbias-tables", 1
+FORMAT, VERSION = "jaxbias-tables", 2  # version 1 lacks the progressive rule's options and the terms' `never`
 MAX_BYTES = 1 << 30  # unpacked; the largest list allowed needs far less
 
 
@@ -29,29 +29,35 @@ class Contents(NamedTuple):
     language: str
     packed: Packed
     sequences: tuple[TokenSequence, ...]
+    progressive: Progressive | None
 
 
-def describe(contents: Contents) -> str:
-    """The header."""
+def identify(contents: Contents) -> str:
+    """What a fingerprint is made of. Jobs store those, so it stays the header of version 1."""
+    header = _header(contents) | {"version": 1}
+    del header["progressive"]
+    return json.dumps(header)
+
+
+def _header(contents: Contents) -> dict[str, Any]:
     tokenizer = contents.tokenizer
-    return json.dumps(
-        {
-            "format": FORMAT,
-            "version": VERSION,
-            "rule": contents.rule,
-            "language": contents.language,
-            "terms": [[term.written, term.readings, term.weight] for term in contents.terms],
-            "sequences": contents.sequences,
-            "pieces": tokenizer.pieces,
-            "texts": [text.hex() for text in tokenizer.texts],
-            "blank_id": tokenizer.blank_id,
-            "tokenizer_fingerprint": tokenizer.fingerprint,
-        }
-    )
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "rule": contents.rule,
+        "language": contents.language,
+        "terms": [[t.written, t.readings, t.weight, *[t.never] * bool(t.never)] for t in contents.terms],
+        "sequences": contents.sequences,
+        "pieces": tokenizer.pieces,
+        "texts": [text.hex() for text in tokenizer.texts],
+        "blank_id": tokenizer.blank_id,
+        "tokenizer_fingerprint": tokenizer.fingerprint,
+        "progressive": contents.progressive and dataclasses.asdict(contents.progressive),
+    }
 
 
 def write(path: str | os.PathLike[str], contents: Contents) -> None:
-    header = np.frombuffer(describe(contents).encode(), np.uint8)
+    header = np.frombuffer(json.dumps(_header(contents)).encode(), np.uint8)
     draft = Path(f"{os.fspath(path)}.{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("wb") as file:
@@ -76,7 +82,7 @@ def read(path: str | os.PathLike[str]) -> Contents:
             file.seek(0)
             with np.load(file, allow_pickle=False) as arrays:
                 header = json.loads(arrays["header"].tobytes())
-                if header["format"] != FORMAT or header["version"] != VERSION:
+                if header["format"] != FORMAT or header["version"] not in (1, VERSION):
                     raise TablesError(
                         f"{path} has the format {header['format']!r}, version {header['version']!r}, and this jaxbias "
                         f"reads {FORMAT!r} up to version {VERSION}; upgrade jaxbias, or compile the list again"
@@ -128,4 +134,5 @@ def _checked(header: dict[str, Any], packed: Packed) -> Contents:
     sequences = tuple(TokenSequence(tuple(tokens), float(weight)) for tokens, weight in header["sequences"])
     if not all(isinstance(token, int) and 0 <= token < width for tokens, _ in sequences for token in tokens):
         raise ValueError("a sequence holds an id that is no token")
-    return Contents(terms, tokenizer, header["rule"], header["language"], packed, sequences)
+    options = Progressive(**header["progressive"]) if header.get("progressive") else None
+    return Contents(terms, tokenizer, header["rule"], header["language"], packed, sequences, options)

@@ -52,6 +52,10 @@ def rule_name(rule: str | Progressive) -> str:
     return rule
 
 
+def options_of(rule: str | Progressive) -> Progressive | None:
+    return _options(rule) if rule_name(rule) == "progressive" else None
+
+
 def tokenise(typed: str, tokenizer: Tokenizer, rule: str | Progressive) -> Iterator[tuple[int, ...]]:
     """A form in the rule's cases and in both kana, at a word start and inside a word, if it has no unknown token."""
     cases = [typed, typed.lower()]

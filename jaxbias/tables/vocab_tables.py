@@ -14,7 +14,7 @@ import numpy as np
 from jaxbias.errors import TablesError, VocabularyError
 from jaxbias.tables import storage, strength
 from jaxbias.tables.packed import Floats, Ints, Packed
-from jaxbias.tables.token_rules import Progressive, TokenSequence, compile_sequences, rule_name
+from jaxbias.tables.token_rules import Progressive, TokenSequence, compile_sequences, options_of, rule_name
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.matcher import Matcher
@@ -39,6 +39,7 @@ class VocabTables:
         packed: its arrays on the host.
         sequences: the token ids and weights that the token and progressive rules boost.
         base: the common list that this one adds to, if any.
+        progressive: the options of that rule. Tables of version 1 do not hold them.
     """
 
     terms: tuple[Term, ...]
@@ -48,6 +49,7 @@ class VocabTables:
     packed: Packed
     sequences: tuple[TokenSequence, ...] = ()
     base: "VocabTables | None" = None
+    progressive: Progressive | None = None
 
     def __repr__(self) -> str:
         return f"VocabTables({len(self.terms)} terms, {len(self.potential)} states, rule={self.rule!r})"
@@ -81,11 +83,11 @@ class VocabTables:
         texts = ((tokenizer.decode(tokens).strip(), weight) for tokens, weight in listed)
         terms = {fold(text): Term(text, weight=weight) for text, weight in texts if text and text.isprintable()}
         packed = compile_sequences(listed, tokenizer, rule)
-        return cls(tuple(terms.values()), tokenizer, rule_name(rule), "en", packed, listed)
+        return cls(tuple(terms.values()), tokenizer, rule_name(rule), "en", packed, listed, None, options_of(rule))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "VocabTables":
-        return cls(*storage.read(path))
+        return cls(**storage.read(path)._asdict())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes one file that holds all a search needs. It appears whole or not at all."""
@@ -150,7 +152,7 @@ class VocabTables:
     @functools.cached_property
     def fingerprint(self) -> str:
         """A digest of what was compiled: terms, rule, language and tokenizer."""
-        described = storage.describe(self._contents()) + (self.base.fingerprint if self.base else "")
+        described = storage.identify(self._contents()) + (self.base.fingerprint if self.base else "")
         if self.rule == "progressive":  # its options show only in its boosts
             described += self.potential.tobytes().hex()
         return hashlib.sha256(described.encode()).hexdigest()
@@ -160,7 +162,9 @@ class VocabTables:
         check_same_tokenizer(self.tokenizer, tokenizer)
 
     def _contents(self) -> storage.Contents:
-        return storage.Contents(self.terms, self.tokenizer, self.rule, self.language, self.packed, self.sequences)
+        return storage.Contents(
+            self.terms, self.tokenizer, self.rule, self.language, self.packed, self.sequences, self.progressive
+        )
 
 
 def check_same_tokenizer(of_tables: Tokenizer, of_model: Tokenizer) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.audio.windows import Window, quietest
@@ -14,6 +15,16 @@ MIN_GAP_SECONDS = 2.0
 RETRIES = 2
 
 _MARGIN_SECONDS = 0.5  # word times are rough, so a retry takes in a little of the words on each side
+
+
+class Drafted(Protocol):
+    """A window's draft and its long stretches without words, both timed from its start."""
+
+    @property
+    def draft(self) -> Draft: ...
+
+    @property
+    def pauses(self) -> list[Span]: ...
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -39,7 +50,7 @@ class _Heard:
 
     start: float
     end: float
-    draft: Draft
+    drafted: Drafted
     gaps: dict[Span, dict[float, "_Heard"]]
 
 
@@ -52,12 +63,11 @@ class Recording:
         self._has_last = False
         self._retries_out = 0
 
-    def add(self, window: Window, draft: Draft) -> list[Window]:
-        """Takes the draft of `window`, timed from its start. Returns further windows to decode and add."""
-        draft = joining.shifted(draft, window.start)
-        wordless = _wordless(draft.plain.words(), (window.start, window.end))
-        gaps = [gap for gap in wordless if window.has_speech(*gap)]
-        heard = _Heard(window.start, window.end, draft, {gap: {} for gap in gaps})
+    def add(self, window: Window, drafted: Drafted) -> list[Window]:
+        """Takes what was heard in `window`, without opening its draft. Returns further windows to decode and add."""
+        pauses = [(round(window.start + start, 3), round(window.start + end, 3)) for start, end in drafted.pauses]
+        gaps = [gap for gap in pauses if window.has_speech(*gap)]
+        heard = _Heard(window.start, window.end, drafted, {gap: {} for gap in gaps})
         ancestors: tuple[float, ...] = ()
         if isinstance(window, Retry):
             ancestors = window.ancestors
@@ -86,7 +96,7 @@ class Recording:
         draft = _join(_in_order(self._windows))
         suspects = [gap for window in self._windows.values() for gap in _all_gaps(window)]
         words = draft.plain.words() if suspects else []
-        left = [span for gap, is_final in suspects for span in _wordless(words, gap) if is_final or span == gap]
+        left = [span for gap, is_final in suspects for span in wordless(words, gap) if is_final or span == gap]
         gaps = [(start + self._offset, end + self._offset) for start, end in _merged(left)]
         return joining.shifted(draft, self._offset), gaps
 
@@ -97,7 +107,7 @@ class Recording:
         return heard
 
 
-def _wordless(words: Sequence[Word], span: Span) -> list[Span]:
+def wordless(words: Sequence[Word], span: Span) -> list[Span]:
     """The long stretches of `span` without words; all of it, however short, if it has none."""
     within = [word for word in words if word.end > span[0] and word.start < span[1]]
     edges = zip([span[0], *(word.end for word in within)], [*(word.start for word in within), span[1]], strict=True)
@@ -126,7 +136,7 @@ def _join(windows: Sequence[_Heard]) -> Draft:
 
 def _patched(window: _Heard) -> Draft:
     """The window's draft, with the words of its retries in its gaps."""
-    rest = window.draft
+    rest = joining.shifted(window.drafted.draft, window.start)
     drafts: list[Draft] = []
     seams: list[float] = []
     for (start, end), retries in window.gaps.items():

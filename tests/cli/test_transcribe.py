@@ -9,7 +9,7 @@ from jaxbias import writers
 from jaxbias.cli import COMMANDS, main, options
 from jaxbias.cli.transcribe import FORMATS
 from jaxbias.engine import devices
-from jaxbias.engine.checking import MAX_BEAM
+from jaxbias.engine.options import MAX_BEAM
 from tests.jobs.jobs import record, transcribe, write_rows
 
 

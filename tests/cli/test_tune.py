@@ -4,7 +4,7 @@ import pytest
 
 from jaxbias.cli import main
 from jaxbias.engine.devices import Resources
-from jaxbias.evaluation import Score, sweep
+from jaxbias.evaluation import Score, tuning
 from jaxbias.evaluation.tuning import Trial, Tuning
 from jaxbias.models import Model
 from tests.audio.files import write_audio
@@ -17,7 +17,7 @@ TEXTS = ["play the kazoo for me", "tell zack to come home"]
 @pytest.fixture
 def run(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sweep, "choose_resources", lambda: Resources(batch_size=1))  # which other tests have compiled
+    monkeypatch.setattr(tuning, "choose_resources", lambda: Resources(batch_size=1))  # which other tests have compiled
     (tmp_path / "terms.txt").write_text("kazoo\nZack\n")
     for number, text in enumerate(TEXTS):
         write_audio(tmp_path / f"{number}.wav", speak(text))
@@ -36,25 +36,31 @@ def labelled():
 
 def test_the_sweep_encodes_once_and_finds_the_strength_that_works(run, monkeypatch):
     encoded, encode = [], Model.encode
-    monkeypatch.setattr(Model, "encode", lambda self, clips: encoded.extend(clips) or encode(self, clips))
-    tuning = json.loads(run(labelled(), "--vocab", "terms.txt", "--beams", "4", "--strengths", "0, 2", "--json").out)
+    monkeypatch.setattr(Model, "encode", lambda self, clips, gate: encoded.extend(clips) or encode(self, clips))
+    found = json.loads(run(labelled(), "--vocab", "terms.txt", "--beams", "4", "--strengths", "0, 2", "--json").out)
     assert len(encoded) == len(TEXTS)
-    assert [(trial["strength"], trial["b_wer"]) for trial in tuning["trials"]] == [(0, 100), (2, 0)]
-    assert (tuning["plain"]["wer"], tuning["recommended"]["flags"]) == (20, "--beam 4 --strength 2")
+    assert [(trial["strength"], trial["b_wer"]) for trial in found["trials"]] == [(0, 100), (2, 0)]
+    assert (found["plain"]["wer"], found["recommended"]["flags"]) == (20, "--beam 4 --strength 2")
 
 
-def test_bad_and_unlabelled_rows_are_left_out(run):
-    rows = [*labelled(), {"audio_filepath": "gone.wav", "text": "lost"}, {"audio_filepath": "0.wav"}]
+def test_bad_and_unlabelled_rows_are_left_out(run, tmp_path):
+    write_audio(tmp_path / "huge.wav", speak(TEXTS[0]) * 1e38, codec="pcm_f32le")
+    rows = [
+        *labelled(),
+        {"audio_filepath": "huge.wav", "text": "loud"},
+        {"audio_filepath": "gone.wav", "text": "lost"},
+        {"audio_filepath": "0.wav"},
+    ]
     out, err = run(rows, "--vocab", "terms.txt", "--beams", "4", status=1)
-    assert "gone.wav" in err and "1 of 4 rows have no 'text'" in err
+    assert "gone.wav" in err and err.count("not finite") == 1 and "1 of 5 rows have no 'text'" in err
     assert out.count("\n", 0, out.index("\n\n")) == 7  # no list, and six strengths
     assert out.endswith("(the defaults)\n")
 
 
 def test_rows_own_terms_are_enough(run):
     rows = [row | {"terms": [term]} for row, term in zip(labelled(), ["kazoo", "Zack"], strict=True)]
-    tuning = json.loads(run(rows, "--beams", "4", "--json").out)
-    assert (tuning["plain"]["b_wer"], tuning["recommended"]["b_wer"]) == (100, 0)
+    found = json.loads(run(rows, "--beams", "4", "--json").out)
+    assert (found["plain"]["b_wer"], found["recommended"]["b_wer"]) == (100, 0)
 
 
 @pytest.mark.parametrize(

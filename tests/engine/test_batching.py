@@ -1,13 +1,12 @@
 import threading
 
-from jaxbias.engine import batching
 from jaxbias.engine.batching import Batcher
 
 
-def filled(lengths, capacity=4, devices=1):
+def filled(lengths, capacity=4, devices=1, patience=1e6):
     batcher = Batcher(lambda _: capacity, devices)
     for clip, length in enumerate(lengths):
-        batcher.put(clip, length, wait=False)
+        batcher.put(clip, length, patience)
     return batcher
 
 
@@ -17,30 +16,38 @@ def test_a_full_batch_holds_one_length():
 
 def test_at_the_end_shorter_clips_fill_batches_of_sizes_already_compiled():
     batcher = filled([1, 1, 2, 3, 3, 3])
-    batcher.close()
-    assert list(iter(batcher.take, None)) == [([3, 4, 5, 2], 4), ([0, 1], 4)]
+    batcher.hurry()
+    assert [batcher.take(), batcher.take()] == [([3, 4, 5, 2], 4), ([0, 1], 4)]
 
 
 def test_a_small_job_gets_a_small_batch():
     batcher = filled([1, 2, 3], capacity=64)
-    batcher.close()
+    batcher.hurry()
     assert batcher.take() == ([2, 1, 0], 4)
 
 
 def test_rows_divide_among_the_devices():
     batcher = filled([1] * 7, devices=3)
-    batcher.close()
+    batcher.hurry()
     assert batcher.take() == (list(range(7)), 12)
 
 
-def test_a_clip_of_a_rare_length_does_not_wait_for_ever(monkeypatch):
-    monkeypatch.setattr(batching, "_STALE_SECONDS", 0.0)
-    assert filled([1, 9, 9, 9, 9]).take() == ([0], 1)
+def test_a_clip_waits_no_longer_than_its_deadline_and_goes_before_later_ones():
+    batcher = filled([9] * 8)
+    batcher.put("urgent", 1, 0.0)
+    assert batcher.take() == (["urgent"], 1)
+    batcher.put("next", 9, 0.0)
+    assert batcher.take().clips == ["next", 0, 1, 2]
+
+
+def test_closing_gives_back_what_was_not_taken():
+    batcher = filled([1, 2])
+    assert (batcher.close(), batcher.take()) == ([0, 1], None)
 
 
 def test_readers_pause_while_the_device_is_behind():
     batcher = filled([1] * 8)
-    reader = threading.Thread(target=batcher.put, args=(8, 1))
+    reader = threading.Thread(target=batcher.wait_for_room)
     reader.start()
     reader.join(0.1)
     assert reader.is_alive()

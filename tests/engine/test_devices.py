@@ -1,8 +1,8 @@
 import types
+import zlib
 
 import jax
 import pytest
-from jax._src.compilation_cache import compress_executable
 
 from jaxbias.engine import devices
 
@@ -29,7 +29,7 @@ def test_batches_grow_with_memory_and_shrink_with_length(monkeypatch):
 
 
 def test_a_torn_entry_of_the_compilation_cache_is_dropped(tmp_path):
-    whole = compress_executable(bytes(range(256)) * 100)
+    whole = zlib.compress(bytes(range(256)) * 100)
     for name, content in ("whole", whole), ("torn", whole[:-20]), ("empty", b""):
         (tmp_path / f"{name}-cache").write_bytes(content)
     devices._drop_torn_entries(tmp_path)

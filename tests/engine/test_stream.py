@@ -1,31 +1,31 @@
 import dataclasses
 import itertools
-import types
 
 import numpy as np
 import pytest
 
 from jaxbias import InputError, Stream, Term, compile_vocabulary
 from jaxbias.audio import SAMPLE_RATE
+from jaxbias.engine.drafting import Decoded
+from jaxbias.engine.engine import Engine
 from jaxbias.transcript import Draft
+from tests.paths import TINY_MODEL
 from tests.scripted import STORY, hear, tables
 from tests.tones import LETTER_SECONDS, heard, speak
 
 
 @pytest.fixture
-def scripted(monkeypatch):
+def scripted(monkeypatch, tiny):
     """Makes a stream whose model hears `text`, and its samples, which are their own times."""
 
     def make(text, vocab=None, **options):
-        def search_batch(samples, *_, **__):
-            assert len(samples) <= 30 * SAMPLE_RATE
-            words = hear(text, float(samples[0]), float(samples[-1]))
-            return [Draft(words, words, [], vocab)]
+        def decode(_, window, request):
+            assert len(window.samples) <= 30 * SAMPLE_RATE
+            words = hear(text, float(window.samples[0]), float(window.samples[-1]))
+            return Decoded.of(Draft(words, words, [], vocab), 0)
 
-        monkeypatch.setattr("jaxbias.engine.stream.search_batch", search_batch)
-        monkeypatch.setattr("jaxbias.engine.stream.encode_windows", lambda _, windows, __: windows[0].samples)
-        model = types.SimpleNamespace(max_seconds=40, mesh=None, tokenizer=vocab and vocab.tokenizer)
-        return Stream(model, vocab, **options), np.arange(len(speak(text))) / SAMPLE_RATE
+        monkeypatch.setattr(Engine, "decode", decode)
+        return Stream(tiny, vocab, **options), np.arange(len(speak(text))) / SAMPLE_RATE
 
     return make
 
@@ -99,17 +99,13 @@ def test_a_bad_piece_is_refused_and_loses_nothing(scripted, piece):
     assert stream.finish().text == STORY
 
 
-@pytest.mark.parametrize("option", [{"delay": -1}, {"interval": 99}, {"beam_size": 0}], ids=str)
+@pytest.mark.parametrize("option", [{"delay": -1}, {"interval": 99}, {"delay": "2"}, {"beam_size": 0}], ids=str)
 def test_a_bad_option_is_named(scripted, option):
     with pytest.raises(InputError, match=next(iter(option)).replace("_", " ")):
         scripted("", **option)
 
 
-def test_a_list_that_the_search_turned_off_stays_off(scripted):
-    unbiased, samples = scripted("Ask Anna now.")
-    listed = tables(Term("Hanna", readings=["anna"]))
-    stream = Stream(
-        types.SimpleNamespace(**vars(unbiased._model) | {"tokenizer": listed.tokenizer}), listed, strength=0
-    )
-    stream.feed(samples)
-    assert stream.finish().text == "Ask Anna now."
+def test_a_model_may_be_named_and_a_list_that_the_search_turned_off_stays_off():
+    stream = Stream(str(TINY_MODEL), tables(Term("Hanna", readings=["anna"])), strength=0, interval=5)
+    stream.feed(speak("tell anna now"))
+    assert stream.finish().text == "tell anna now"

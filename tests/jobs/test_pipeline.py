@@ -9,23 +9,24 @@ import numpy as np
 import pytest
 
 import jaxbias
+from jaxbias.engine import batch, engine
 from jaxbias.engine.devices import Resources, choose_resources
-from jaxbias.engine.options import Options
-from jaxbias.jobs import pipeline, stages
+from jaxbias.engine.workers import Worker
+from jaxbias.jobs import reading
+from jaxbias.jobs.finishing import Finisher
 from jaxbias.jobs.inputs import gather
+from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.pipeline import Pipeline
-from jaxbias.jobs.worker import Worker
-from jaxbias.transcript import Draft
+from jaxbias.jobs.states import StateStore
 from tests.audio.files import write_audio
 from tests.jobs.jobs import PHRASES, record, texts, write_rows
 from tests.paths import SHARED
-from tests.scripted import timed
 from tests.tones import heard, speak
 
 
-def run(paths, model, options=None, **resources):
+def run(paths, model, options=None, states=None, **resources):
     resources = Resources(batch_size=1, **resources)
-    with Pipeline(gather(paths).rows, model, options or Options(), resources) as running:
+    with Pipeline(gather(paths).rows, model, options or JobOptions(), resources, states=states) as running:
         ended = dict(pair for pairs in running.results() for pair in pairs)
     return [json.loads(ended[place].fields) for place in sorted(ended)]
 
@@ -44,20 +45,23 @@ def test_rows_come_in_order_with_their_fields_spans_and_own_terms(tiny, tmp_path
     ]
     late, early = transcribe(write_rows(tmp_path / "in.jsonl", given), ["kazoo"], model=tiny)
     assert texts([late, early]) == ["Zack has a kazoo", "sacc has a kazoo"]
-    assert list(late) == ["audio_filepath", "offset", "terms", "speaker", "pred_text", "plain_text", "words", "edits"]
+    assert list(late)[:6] == ["audio_filepath", "offset", "terms", "speaker", "pred_text", "plain_text"]
+    assert "error" not in late
     assert late["words"][-1]["start"] == pytest.approx(early["words"][-1]["start"] + half, abs=0.09)
-    assert {search["beam_size"] for search in searches} == {4}
+    assert {request.beam_size for batch in searches for request in batch} == {4}
 
 
 def test_a_row_without_terms_is_greedy_whatever_its_batch_has(tiny, calls, monkeypatch):
-    def search(_, tables, *, beam_size, **__):
-        plain, biased = timed("greedy", step=0.5), timed(f"beam {beam_size}", step=0.5)  # they leave no gap to retry
-        return [Draft(plain, biased, [], each, guard=False) for each in tables]
+    beams, search = set(), batch.search
 
-    monkeypatch.setattr(pipeline, "search_batch", search)
-    given = write_rows(calls / "in.jsonl", [{"audio_filepath": "2.wav", "terms": own} for own in ([], ["Zack"])])
-    assert texts(jaxbias.transcribe(given, model=tiny, batch_size=2)) == ["greedy", "beam 4"]
-    assert texts(jaxbias.transcribe(given, model=tiny, batch_size=2, beam_size=3)) == ["beam 3", "beam 3"]
+    def watched(states, searches):
+        beams.update((row, searches[-1][1]) for row in np.flatnonzero(states.lengths))
+        return search(states, searches)
+
+    monkeypatch.setattr(batch, "search", watched)
+    given = write_rows(calls / "in.jsonl", [{"audio_filepath": "1.wav", "terms": own} for own in ([], ["Zack"])])
+    assert texts(jaxbias.transcribe(given, model=tiny, batch_size=2)) == ["sacc went home", "Zack went home"]
+    assert beams == {(0, 1), (1, 4)}
 
 
 def test_windows_of_several_files_share_batches(tiny, tmp_path):
@@ -112,50 +116,82 @@ def test_a_clip_that_gives_nan_spares_its_batch(tiny, calls):
     assert texts(rows) == [None, PHRASES[2]]
 
 
-def test_a_reader_that_crashes_or_stalls_costs_only_its_file(tiny, calls, monkeypatch):
-    class Crashing(stages.Reader):
-        def __call__(self, row):
-            if row.path.endswith("0.wav"):
+@pytest.mark.parametrize("at_once", [1, 8])
+def test_a_reader_that_crashes_or_stalls_costs_only_its_file(tiny, calls, monkeypatch, at_once):
+    class Crashing(reading.Reader):
+        def read(self, row):
+            if row.path.endswith("crash.wav"):
                 os.kill(os.getpid(), signal.SIGKILL)
-            return super().__call__(row)
+            return super().read(row)
 
-    monkeypatch.setattr(pipeline, "Reader", Crashing)
-    (calls / "1.wav").unlink()
-    os.mkfifo(calls / "1.wav")  # opening it waits for ever
-    crashed, stalled, *others = run([calls], tiny, read_timeout=2.0)
-    assert "0.wav crashed (Killed" in crashed["error"]
-    assert "1.wav stalled for 2 s" in stalled["error"]
-    assert texts(others) == PHRASES[2:]
+    monkeypatch.setattr(reading, "Reader", Crashing)
+    os.mkfifo(calls / "stall.wav")  # opening it waits for ever
+    names = ["2.wav", "crash.wav", "stall.wav", *(f"{row % 4}.wav" for row in range(3, 6))]
+    for number in range(9):  # enough for several files in a call
+        names.append(record(calls / f"more{number}.wav", PHRASES[3]).name)
+    given = write_rows(calls / "in.jsonl", [{"audio_filepath": name} for name in names])
+    first, crashed, stalled, *others = run([given], tiny, read_timeout=3.0, files_at_once=at_once)
+    assert "crash.wav crashed (Killed" in crashed["error"]
+    assert "stall.wav stalled for 3 s" in stalled["error"]
+    assert texts([first, *others]) == [heard(PHRASES[row]) for row in [2, 3, 0, 1] + [3] * 9]
+
+
+def test_kept_states_spare_the_encoder_and_give_a_fresh_runs_rows(tiny, calls, tmp_path, monkeypatch):
+    options = JobOptions(tables=jaxbias.compile_vocabulary(["kazoo"], tiny.tokenizer))
+    fresh, states = run([calls], tiny, options), StateStore(str(tmp_path / "states"))
+    run([calls], tiny, states=states)
+    monkeypatch.setattr(type(tiny), "encode", None)
+    assert run([calls], tiny, options, states=states) == fresh
 
 
 def test_formatters_in_processes_give_the_same_rows(tiny, calls, caplog):
     given = [{"audio_filepath": "0.wav"}, {"audio_filepath": "1.wav", "terms": ["Zack", "北京", {"written": ""}]}]
     paths = [write_rows(calls / "in.jsonl", given)]
-    options = Options(tables=jaxbias.compile_vocabulary(["kazoo"], tiny.tokenizer))
-    apart = run(paths, tiny, options, lanes=2, formatters=1, format_apart=True)
+    options = JobOptions(tables=jaxbias.compile_vocabulary(["kazoo"], tiny.tokenizer))
+    apart = run(paths, tiny, options, lanes=1, drafters=1, formatters=1, format_apart=True)
     assert "1.wav: the model cannot write '北京'" in caplog.text and "1.wav, term 3: " in caplog.text
     assert texts(apart) == ["play the kazoo", "Zack went home"]
     assert apart == run(paths, tiny, options)
 
 
-def test_tables_of_another_language_are_pointed_out(tiny, caplog):
+def test_tables_of_another_language_are_pointed_out(tiny, calls, caplog):
     tables = jaxbias.compile_vocabulary(["kazoo"], tiny.tokenizer)
-    Options(tables=tables, language="en")
+    jaxbias.transcribe(calls, tables, model=tiny, language="en")
     assert not caplog.text
-    Options(tables=tables, language="de")
-    assert "compile them again for those of 'de'" in caplog.text
+    jaxbias.transcribe(calls, tables, model=tiny, language="de")
+    assert "compile them again for 'de'" in caplog.text
 
 
-@pytest.mark.parametrize("stage", ["search_batch", "_joined"])
+def test_a_list_file_is_read_as_the_command_reads_it(tiny, calls, terms, caplog):
+    terms.write_text("kazoo\n北京\n")
+    assert texts(transcribe(calls / "0.wav", terms, model=tiny)) == ["play the kazoo"]
+    assert "terms.txt, line 2: the model cannot write '北京'" in caplog.text
+
+
+def test_a_files_name_among_terms_is_pointed_out(tiny, calls, terms, caplog, monkeypatch):
+    monkeypatch.chdir(terms.parent)
+    jaxbias.transcribe(calls, ["terms.txt"], model=tiny)
+    assert "give vocab='terms.txt'" in caplog.text
+
+
+def test_rows_own_terms_follow_the_options_of_stored_tables(tiny, calls):
+    rule = jaxbias.Progressive(default_weight=3, cap=4)
+    jaxbias.compile_vocabulary(["kazoo"], tiny.tokenizer, rule=rule).save(calls / "tables.npz")
+    [row] = gather([write_rows(calls / "in.jsonl", [{"audio_filepath": "1.wav", "terms": ["qzack"]}])]).rows
+    own = JobOptions(tables=jaxbias.VocabTables.load(calls / "tables.npz")).request(row, tiny.tokenizer).tables
+    assert ({sequence.weight for sequence in own.sequences}, own.potential.max()) == ({3}, 4)
+
+
+@pytest.mark.parametrize("stage", [(engine, "run_batch"), (Finisher, "fields")], ids=["engine", "finisher"])
 def test_a_dead_stage_stops_the_job(tiny, calls, monkeypatch, stage):
-    monkeypatch.setattr(pipeline, stage, lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(*stage, lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         run([calls], tiny)
 
 
 def test_closing_the_iterator_ends_the_work_its_threads_and_its_processes(tiny, calls, searches, monkeypatch):
     processes, start = [], Worker._start
-    monkeypatch.setattr(Worker, "_start", lambda worker: (start(worker), processes.append(worker._process)))
+    monkeypatch.setattr(Worker, "_start", lambda w, call: (start(w, call), processes.append(w._context.process))[0])
     rows = jaxbias.transcribe(
         write_rows(calls / "in.jsonl", [{"audio_filepath": "2.wav"}] * 5000), model=tiny, batch_size=1
     )
@@ -164,16 +200,31 @@ def test_closing_the_iterator_ends_the_work_its_threads_and_its_processes(tiny, 
     monkeypatch.setattr(Pipeline, "stop", lambda running: (stop(running), at_stop.append(len(searches))))
     rows.close()
     assert len(searches) <= at_stop[0] + choose_resources().lanes < 5000  # each may have had a batch under way
-    assert [process.poll() for process in processes] == [-signal.SIGKILL]
+    assert [process.exitcode for process in processes] == [-signal.SIGKILL]
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("jaxbias")]
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"channels": "left"}, {"beam_size": 0}, {"strength": -1}, {"batch_size": 0}, {"vocab": "typo.txt"}]
+    "wrong",
+    [
+        {"channels": "left"},
+        {"beam_size": 0},
+        {"strength": -1},
+        {"batch_size": 0},
+        {"vocab": "typo.txt"},
+        {"language": "German"},
+        {"punctuate": 7},
+    ],
 )
 def test_a_wrong_argument_fails_at_once(calls, wrong):
     with pytest.raises(jaxbias.InputError, match=str(*wrong.values())):
         jaxbias.transcribe(calls, model="never/loaded", **wrong)
+
+
+@pytest.mark.parametrize("paths", [np.zeros(9), [np.zeros(9)], b"call.wav", None, 7], ids=lambda p: type(p).__name__)
+def test_inputs_that_are_no_paths_are_refused(paths):
+    with pytest.raises(jaxbias.InputError, match="give paths or URLs"):
+        jaxbias.transcribe(paths, model="never/loaded")
 
 
 @pytest.mark.shared

@@ -1,7 +1,7 @@
 import pytest
 
 import jaxbias
-from jaxbias import punctuation
+from jaxbias.punctuation import punctuator
 from tests.jobs.jobs import PHRASES, read_rows, texts, transcribe
 from tests.punctuation.planted import planted
 from tests.tones import heard
@@ -10,7 +10,7 @@ from tests.tones import heard
 @pytest.mark.parametrize("named", [[], ["some/model"]])
 def test_the_flag_punctuates_before_the_written_forms(calls, terms, tmp_path, monkeypatch, named):
     models = {next(iter(named), None): planted({"play": "LOWER_COMMA", "the": "LOWER_O", "casoo": "UPPER_O"})}
-    monkeypatch.setattr(punctuation, "load_punctuator", models.pop)
+    monkeypatch.setattr(punctuator, "load_punctuator", models.pop)
     assert transcribe(calls / "0.wav", "--vocab", terms, "-o", tmp_path / "out.jsonl", "--punctuate", *named) == 0
     [row] = read_rows(tmp_path / "out.jsonl")
     assert (row["plain_text"], row["pred_text"]) == ("Play, the Casoo.", "Play, the kazoo.")

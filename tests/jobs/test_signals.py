@@ -37,7 +37,7 @@ def after_commit(monkeypatch):
             assert not is_result or first.acquire(blocking=False) or writing.wait(200)
             put(pipeline, into, item)
             if is_result:
-                ended.release()
+                ended.release(len(item))
 
         def commit_slowly(*args):
             commit(*args)
@@ -86,6 +86,11 @@ def test_a_signal_counts_even_where_python_swallows_exceptions(calls, tmp_path, 
 
     after_commit(Signalling)
     assert status_of(calls, "-o", tmp_path / "out.jsonl") == 128 + number
+
+
+def test_a_signal_counts_even_if_the_job_fails_at_the_same_time(calls, tmp_path, after_commit):
+    after_commit(lambda: (signal.raise_signal(signal.SIGTERM), open(tmp_path)))  # noqa: PTH123, SIM115
+    assert status_of(calls, "-o", tmp_path / "out.jsonl") == 143
 
 
 def test_a_second_ctrl_c_breaks_into_a_commit(calls, tmp_path, after_commit):

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from jaxbias import Term, Tokenizer, compile_vocabulary, decode_batch
+from jaxbias import Punctuator, Term, Tokenizer, compile_vocabulary, decode_batch
 from jaxbias.errors import ModelError
-from jaxbias.punctuation import Punctuator, split_texts
+from jaxbias.punctuation.bare import split_texts
 from jaxbias.punctuation.labels import FULLSTOP, RUPUNCT
 from jaxbias.punctuation.windows import Windows
 from tests.punctuation.planted import planted, planted_parts

@@ -22,7 +22,7 @@ term_lists = st.lists(st.lists(words, min_size=1, max_size=2).map(" ".join), min
 seeds, strengths = st.integers(0, 2**16), st.sampled_from([0.37, 0.93, 1.71])
 SEARCHES = [(kind, beam_size) for kind in toy.DURATIONS for beam_size in (1, 3)]
 every_search = pytest.mark.parametrize(("kind", "beam_size"), SEARCHES)
-tdt_searches = pytest.mark.parametrize(("kind", "beam_size"), SEARCHES[:2])
+transducer_searches = pytest.mark.parametrize(("kind", "beam_size"), SEARCHES[:4])
 few = settings(max_examples=12)
 
 
@@ -77,7 +77,7 @@ def test_the_token_rule_equals_the_slow_reference(kind, beam_size, seed, sequenc
     assert rows_of(found) == slow_rows(batch, beam_size, credit, tables)
 
 
-@tdt_searches
+@transducer_searches
 @few
 @given(seeds, term_lists, strengths)
 def test_dense_equals_packed(kind, beam_size, seed, terms, strength):
@@ -86,7 +86,7 @@ def test_dense_equals_packed(kind, beam_size, seed, terms, strength):
     chex.assert_trees_all_equal(*(decode_tokens(batch, form, beam_size=beam_size, strength=strength) for form in forms))
 
 
-@tdt_searches
+@transducer_searches
 @few
 @given(seeds, term_lists)
 def test_a_clip_decodes_alike_alone_and_in_a_batch(kind, beam_size, seed, terms):
@@ -100,7 +100,7 @@ def test_a_clip_decodes_alike_alone_and_in_a_batch(kind, beam_size, seed, terms)
         assert rows_of(decode_tokens(alone, arrays, beam_size=beam_size)) == [rows_of(together)[row]]
 
 
-@tdt_searches
+@transducer_searches
 @few
 @given(seeds, term_lists)
 def test_strength_0_and_an_empty_list_are_plain_decoding(kind, beam_size, seed, terms):
@@ -113,7 +113,7 @@ def test_strength_0_and_an_empty_list_are_plain_decoding(kind, beam_size, seed, 
     assert decode_batch(batch, compiled([]), beam_size=beam_size) == expected
 
 
-@tdt_searches
+@transducer_searches
 @pytest.mark.parametrize("guard", [True, False])
 @given(seeds, term_lists, st.lists(st.sampled_from([str.upper, str.title, str.lower]), min_size=5), strengths)
 def test_undoing_the_edits_gives_the_plain_text(kind, beam_size, guard, seed, terms, cases, strength):
@@ -130,7 +130,7 @@ def test_undoing_the_edits_gives_the_plain_text(kind, beam_size, guard, seed, te
             assert edit.term in suppressed or edit.term.lower() in edit.after.lower()
 
 
-@tdt_searches
+@transducer_searches
 def test_a_batch_too_large_for_one_chunk_decodes_alike(kind, beam_size):
     batch, tables = toy.batch(kind), compiled(["ab", "c a"])
     large = dataclasses.replace(batch, states=np.tile(batch.states, (12, 1, 1)), lengths=np.tile(batch.lengths, 12))
@@ -138,7 +138,7 @@ def test_a_batch_too_large_for_one_chunk_decodes_alike(kind, beam_size):
     assert [(row.tokens, row.plain_text) for row in found] == [(row.tokens, row.plain_text) for row in small] * 12
 
 
-@pytest.mark.parametrize("kind", ["tdt", "ctc"])
+@pytest.mark.parametrize("kind", toy.DURATIONS)
 def test_both_greedy_loops_give_the_same_tokens(kind):
     bias = Bias(compiled(["ab", "c a"]).arrays, None, np.ones((toy.BATCH, 2), np.float32))
     search = jax.jit(greedy_search, static_argnames=("with_plain", "lockstep"))

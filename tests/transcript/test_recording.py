@@ -8,8 +8,9 @@ import pytest
 from jaxbias import compile_vocabulary
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.audio.windows import Window, cut_windows
-from jaxbias.engine.batch import search_batch
-from jaxbias.engine.encoding import encode_windows
+from jaxbias.engine.drafting import Decoded
+from jaxbias.engine.engine import Engine
+from jaxbias.engine.options import DecodeOptions, Request
 from jaxbias.transcript import Draft, TimedText
 from jaxbias.transcript.recording import Recording
 from tests.scripted import STORY, hear
@@ -22,7 +23,7 @@ def transcribe(samples, decode, *, max_seconds=30, offset=0.0):
     while waiting:
         assert not recording.complete
         window = waiting.pop(random.Random(count).randrange(len(waiting)))
-        waiting += recording.add(window, decode(window))
+        waiting += recording.add(window, Decoded.of(decode(window), window.end - window.start))
         count += 1
     assert recording.complete
     draft, gaps = recording.join()
@@ -87,7 +88,7 @@ def test_silence_is_no_gap(text):
 def test_samples_are_not_kept():
     recording, window = Recording(), Window(speak(STORY[:100]))
     samples = weakref.ref(window.samples)
-    recording.add(window, Draft(TimedText(), TimedText(), []))
+    recording.add(window, Decoded.of(Draft(TimedText(), TimedText(), []), window.end))
     del window
     assert samples() is None
 
@@ -99,7 +100,7 @@ def test_the_tiny_model_finds_terms_across_joins(tiny):
     model = dataclasses.replace(tiny, padded_length=lambda _: 20 * SAMPLE_RATE)  # one shape compiles once
 
     def decode(window):
-        return search_batch(encode_windows(model, [window], 1), vocab, beam_size=4)[0]
+        return Engine(model).decode(window, Request(vocab, DecodeOptions(beam_size=4))).draft
 
     for max_seconds in 17, 18, 19, 20:
         transcript, gaps, _ = transcribe(speak(text), decode, max_seconds=max_seconds)

@@ -3,6 +3,7 @@
 Axes: T frames, D model width, V tokens.
 """
 
+import copy
 import dataclasses
 import itertools
 from collections.abc import Mapping, Sequence
@@ -21,6 +22,8 @@ from jaxbias.models.model import Model
 from jaxbias.models.whisper.decoder import Audio, TextDecoder
 from jaxbias.models.whisper.encoder import STRIDE, KeysValues, WhisperConfig, encoder_stages
 from jaxbias.search import AttentionDecoder, Opening
+
+SILENCE, DOUBT = 0.4, -1.0  # when a text counts as invented; see `AttentionDecoder`
 
 Layers = list[KeysValues]
 
@@ -45,8 +48,10 @@ class WhisperHead(nnx.Module):
     The prompt is start, language, transcribe, no-timestamps. An English-only model has just the first and the last.
     """
 
-    def __init__(self, config: WhisperConfig, rules: GenerationConfig, languages: Sequence[int], width: int) -> None:
+    def __init__(self, config: WhisperConfig, rules: GenerationConfig, width: int) -> None:
         self.network = TextDecoder(config)
+        self.language_ids = tuple((piece.strip("<|>"), token) for piece, token in rules.lang_to_id.items())
+        languages = sorted(rules.lang_to_id.values())
         self.languages = jnp.array(languages, jnp.int32)  # those to choose from
         task = [rules.task_to_id["transcribe"]] if languages else []
         self.prompt = (rules.decoder_start_token_id, *languages[:1], *task, rules.no_timestamps_token_id)
@@ -54,6 +59,17 @@ class WhisperHead(nnx.Module):
         self.never = jnp.asarray(np.isin(np.arange(width), rules.suppress_tokens))
         self.not_first = jnp.asarray(np.isin(np.arange(width), rules.begin_suppress_tokens))
         self.timing_heads = _timing_heads(config, rules)
+
+    def tell(self, language: str) -> "WhisperHead":
+        """This head with no choice of language."""
+        tokens = dict(self.language_ids)
+        if language not in (tokens or ["en"]):
+            raise ModelError(
+                f"the model has no language {language!r}; choose from {', '.join(sorted(tokens) or ['en'])}"
+            )
+        told = copy.copy(self)
+        told.languages = jnp.array([tokens[language]] if tokens else [], jnp.int32)
+        return told
 
     def cache(self, places: int) -> Layers:
         return self.network.no_past(len(self.prompt) - 1 + places)
@@ -87,14 +103,13 @@ class WhisperHead(nnx.Module):
 def load(checkpoint: Checkpoint, dtype: np.dtype, language: str | None) -> Model:
     config = checkpoint.settings(WhisperConfig)
     rules = _rules(checkpoint.name)
-    languages = _languages(checkpoint.name, rules, language)
     tokenizer = checkpoint.tokenizer(None)
     if not rules.eos_token_id < len(tokenizer) <= config.vocab_size:  # it need not name the timestamps
         raise ModelError(
             f"{checkpoint.name} scores {config.vocab_size} tokens and its tokenizer has {len(tokenizer)}; "
             "use the tokenizer that it was trained with"
         )
-    stages, head = encoder_stages(config), WhisperHead(config, rules, languages, len(tokenizer))
+    stages, head = encoder_stages(config), WhisperHead(config, rules, len(tokenizer))
     networks = {f"model.encoder.{prefix}": stage for prefix, stage in stages.items()}
     checkpoint.load({**networks, "model.decoder.": head.network}, dtype, unused=["proj_out.weight"])  # the embedding
     decoder = AttentionDecoder(
@@ -107,7 +122,10 @@ def load(checkpoint: Checkpoint, dtype: np.dtype, language: str | None) -> Model
         max_tokens=config.max_target_positions - len(head.prompt),
         tokenizer=tokenizer,
         frame_seconds=STRIDE * HOP / SAMPLE_RATE,
-    )
+        tell=WhisperHead.tell,
+        silence=SILENCE,
+        doubt=DOUBT,
+    ).speaking(language)
     samples = config.max_source_positions * STRIDE * HOP
     return Model(tuple(stages.values()), decoder, samples / SAMPLE_RATE, padded_length=lambda _: samples)
 
@@ -122,16 +140,6 @@ def _rules(name: str) -> GenerationConfig:
             "use that of the model from which it was trained"
         )
     return GenerationConfig(**known)
-
-
-def _languages(name: str, rules: GenerationConfig, language: str | None) -> list[int]:
-    """The tokens of the languages that the model may choose from."""
-    tokens = {piece.strip("<|>"): token for piece, token in rules.lang_to_id.items()}
-    if language is None or (language == "en" and not tokens):
-        return sorted(tokens.values())
-    if language not in tokens:
-        raise ModelError(f"{name} has no language {language!r}; choose from {', '.join(sorted(tokens) or ['en'])}")
-    return [tokens[language]]
 
 
 def _timing_heads(config: WhisperConfig, rules: GenerationConfig) -> tuple[tuple[int, int], ...]:

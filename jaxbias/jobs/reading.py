@@ -1,0 +1,125 @@
+"""From rows to windows, in a process that a bad file may crash or hang. It needs no JAX."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from jaxbias.audio import AudioFile
+from jaxbias.audio.windows import Window, cut_windows
+from jaxbias.engine.options import Request
+from jaxbias.engine.workers import Worker
+from jaxbias.errors import AudioError, InputError
+from jaxbias.io import storage
+from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.options import JobOptions
+from jaxbias.jobs.shelf import Place, Shelf
+from jaxbias.tokenizers import Tokenizer
+
+Channel = int | None  # None is the mix of all
+
+_ANSWER_SECONDS = 0.1  # a reader that has something to give answers after so long
+
+
+class Opened(NamedTuple):
+    """What is known of a row before any audio is decoded. `seconds` is a guess, and 0 if there is none."""
+
+    request: Request
+    channels: Sequence[Channel]
+    seconds: float
+
+
+class Cut(NamedTuple):
+    channel: Channel
+    window: Window
+
+
+class Ended(NamedTuple):
+    """The row has no more windows. If it has an `error`, those that it gave are void."""
+
+    error: str | None = None
+
+
+class Reader:
+    """Turns a row into an `Opened`, each channel's windows, and an `Ended`. A file stays open from row to row."""
+
+    def __init__(self, options: JobOptions, tokenizer: Tokenizer, window_seconds: float) -> None:
+        self._options, self._tokenizer, self._window_seconds = options, tokenizer, window_seconds
+        self._open: dict[str, AudioFile] = {}
+        self._closing = contextlib.ExitStack()
+        self._pending: Iterator[Opened | Cut | Ended] = iter(())
+
+    def read(self, row: Row) -> Iterator[Opened | Cut | Ended]:
+        try:
+            yield from self._read(row)
+            yield Ended()
+        except InputError as error:
+            yield Ended(str(error))
+        except Exception as error:  # a decoder's own fault costs only the file that brought it out
+            self._open.clear()
+            cause = storage.reason(error) if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
+            yield Ended(f"cannot read {row.path} ({cause}); check the path, and that the file plays")
+
+    def answer(self, rows: Sequence[Row], shelf: Shelf, unused: list[Place], most: int) -> list[Any]:
+        """The next events of `rows`, or of the last rows given, with at most `most` windows, which are on the shelf."""
+        shelf.free(unused)
+        if rows:
+            self._pending = itertools.chain.from_iterable(map(self.read, rows))
+        events: list[Any] = []
+        deadline = time.monotonic() + _ANSWER_SECONDS
+        for event in self._pending:
+            if isinstance(event, Cut):
+                window, most = event.window, most - 1
+                events.append((event.channel, shelf.put(window.samples), window.start, window.last, window.passes_gate))
+            else:
+                events.append(event)
+            may_pause = isinstance(event, Ended) or (isinstance(event, Cut) and not event.window.last)
+            if may_pause and (most <= 0 or time.monotonic() > deadline):
+                break
+        return events
+
+    def _read(self, row: Row) -> Iterator[Opened | Cut]:
+        request, wanted = self._options.request(row, self._tokenizer), self._options.channels
+        audio = self._audio(row.path)
+        channels = range(audio.channels) if wanted == "split" else [wanted if isinstance(wanted, int) else None]
+        yield Opened(request, channels, row.duration or max((audio.seconds or 0) - row.offset, 0))
+        for channel in channels:
+            blocks = audio.blocks(offset=row.offset, duration=row.duration, channel=channel)
+            for window in cut_windows(blocks, max_seconds=self._window_seconds):
+                if not (window.start or len(window.samples)):
+                    raise AudioError(f"{row.path} holds no samples; copy or record it again")
+                yield Cut(channel, window)
+
+    def _audio(self, path: str) -> AudioFile:
+        if path not in self._open:
+            self._open.clear()
+            self._closing.close()
+            audio = AudioFile(self._closing.enter_context(storage.open_file(path)), path, track=self._options.track)
+            self._closing.callback(audio.close)
+            self._open[path] = audio
+        return self._open[path]
+
+
+class ReaderProcess:
+    """A `Reader` in a worker. One thread may read, and any may close it. Once it is lost, it is of no more use."""
+
+    def __init__(self, options: JobOptions, tokenizer: Tokenizer, window_seconds: float, patience: float) -> None:
+        self._reader, self._shelf, self._patience = Reader(options, tokenizer, window_seconds), Shelf(), patience
+        self._worker = Worker(self._reader, tokenizer, options.tables, options.decoding, inherited=[self._shelf])
+
+    def read(self, rows: Sequence[Row], at_once: int = 1) -> Iterator[list[Opened | Cut | Ended]]:
+        """The events of `rows` in order, with up to `at_once` windows in each list. Raises WorkerLost."""
+        left, shelf = len(rows), self._shelf
+        while left:
+            events = self._worker.call(
+                self._reader.answer, rows, shelf, shelf.unused(), at_once, patience=self._patience
+            )
+            rows, left = (), left - sum(isinstance(event, Ended) for event in events)
+            yield [event if isinstance(event, Opened | Ended) else self._cut(*event) for event in events]
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _cut(self, channel: Channel, place: Place, start: float, last: bool, voiced: bool) -> Cut:
+        return Cut(channel, Window(self._shelf.take(place), start, last, voiced=voiced))

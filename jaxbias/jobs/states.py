@@ -1,0 +1,39 @@
+"""Encoder states on a disk or in a bucket, so that audio can be searched again without being encoded again."""
+
+import hashlib
+
+import safetensors.numpy
+from numpy import array
+
+from jaxbias.audio.windows import Window
+from jaxbias.engine.engine import SavedStates
+from jaxbias.errors import JobError
+from jaxbias.io import storage
+
+VERSION = 1
+
+
+class StateStore:
+    """A safetensors file for each window, named by a digest of its samples. A folder serves one model and dtype."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    def path(self, window: Window) -> str:
+        digest = hashlib.sha256(window.samples.data).hexdigest()
+        return f"{self._folder}/{digest[:2]}/{digest[2:32]}.safetensors"
+
+    def load(self, path: str) -> SavedStates | None:
+        """None if there is no such file, or if it is damaged, so that the window is encoded again."""
+        try:
+            arrays = safetensors.numpy.load(storage.read(path))
+        except (FileNotFoundError, safetensors.SafetensorError):
+            return None
+        if (version := int(arrays["version"])) != VERSION:
+            raise JobError(f"{path} has version {version}, and this reads {VERSION}; upgrade jaxbias")
+        return SavedStates(arrays["states"].view(bytes(arrays["dtype"]).decode()), int(arrays["length"]))
+
+    def save(self, path: str, saved: SavedStates) -> None:
+        dtype = array(bytearray(saved.states.dtype.name.encode()))  # NumPy's side of safetensors lacks bfloat16
+        arrays = {"version": array(VERSION), "length": array(saved.length), "dtype": dtype}
+        storage.write(path, [safetensors.numpy.save({**arrays, "states": saved.states.view("uint8")})])

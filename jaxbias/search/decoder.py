@@ -1,0 +1,52 @@
+"""What a model family gives the engine to turn its encoder's states into tokens."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, Self, runtime_checkable
+
+import jax
+
+from jaxbias.search.automaton import Bias
+from jaxbias.search.records import Tokens, Wording
+
+
+@runtime_checkable
+class Decoder(Protocol):
+    """A frozen dataclass that is a pytree of weights. `Transducer` and `AttentionDecoder` are the two kinds."""
+
+    @property
+    def tokenizer(self) -> Any:
+        """Turns tokens into text. If it is None, the tables supply one."""
+
+    @property
+    def frame_seconds(self) -> float | None:
+        """The length of a frame, if it is known."""
+
+    @property
+    def blank_id(self) -> int | None:
+        """The token that emits nothing, if there is one."""
+
+    @property
+    def least_frames(self) -> int:
+        """How many states it reads, however short the clip."""
+
+    @property
+    def takes_language(self) -> bool:
+        """Whether `speaking` makes a difference."""
+
+    @property
+    def invents_in_silence(self) -> bool:
+        """Whether a clip without speech must not be searched at all."""
+
+    def width(self, states: jax.Array) -> int:
+        """V, the number of tokens scored for `states` float[B, T, D]."""
+
+    def speaking(self, language: str | None) -> Self:
+        """This decoder for speech in `language`. None leaves it as it was loaded."""
+
+    def search(
+        self, states: jax.Array, lengths: jax.Array, searches: Sequence[tuple[Bias, int]], wording: Wording
+    ) -> list[Tokens]:
+        """The best tokens for `states` float[B, T, D] with `lengths` int32[B], under each bias and beam size.
+
+        If there are two searches, the first is plain and greedy.
+        """
