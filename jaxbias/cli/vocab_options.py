@@ -1,13 +1,14 @@
 """The flags that say which terms to use and how to compile them, shared by every command that takes a list."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jaxbias.cli.options import language_code
 from jaxbias.errors import InputError
 from jaxbias.io.hub import DEFAULT_MODEL
-from jaxbias.vocabulary.lists import FORMATS, Listing, read_lists
+from jaxbias.vocabulary.lists import FIELDS, FORMATS, Listing, read_lists
 
 if TYPE_CHECKING:  # these are imported where they are used, so that --help answers at once
     from jaxbias.tables import Progressive, VocabTables
@@ -35,6 +36,12 @@ def add_vocab_options(parser: argparse.ArgumentParser, *, positional: bool = Fal
         group.add_argument("--vocab", action="append", metavar="LIST", help=about)
     group.add_argument(
         "--vocab-format", choices=FORMATS, metavar="FORMAT", help=f"of every list: one of {', '.join(FORMATS)}"
+    )
+    group.add_argument(
+        "--vocab-columns",
+        type=_columns,
+        metavar="FIELD=HEADING,...",
+        help="a sheet's unusual headings, or its columns' numbers, such as written=Begriff,readings=Klang",
     )
     group.add_argument("--encoding", default="utf-8", help="of text files, such as cp1252 (default: utf-8)")
     group.add_argument(
@@ -86,7 +93,13 @@ def listing_of(args: argparse.Namespace) -> Listing:
     """The lists, with their problems not yet reported."""
     if tables := next(filter(is_tables, args.vocab), None):
         raise InputError(f"{tables} holds compiled tables, which serve only as the one --vocab; give their list")
-    return read_lists(args.vocab, format=args.vocab_format, encoding=args.encoding, keep_capitals=args.keep_capitals)
+    return read_lists(
+        args.vocab,
+        format=args.vocab_format,
+        encoding=args.encoding,
+        keep_capitals=args.keep_capitals,
+        columns=args.vocab_columns,
+    )
 
 
 def read_vocab(args: argparse.Namespace) -> "Listing | VocabTables | None":
@@ -127,6 +140,17 @@ def compile_listing(listing: Listing, tokenizer: "Tokenizer", args: argparse.Nam
 
 def is_tables(path: str) -> bool:
     return path.lower().endswith(TABLES_SUFFIX)
+
+
+def _columns(text: str) -> dict[str, list[str]]:
+    """A heading may hold a comma, and a field may be named more than once."""
+    columns: dict[str, list[str]] = {}
+    for pair in re.split(r",(?=\s*\w+\s*=)", text):
+        field, equals, heading = map(str.strip, pair.partition("="))
+        if not equals or field not in FIELDS:
+            raise argparse.ArgumentTypeError(f"{pair!r} is not FIELD=HEADING; the fields are {', '.join(FIELDS)}")
+        columns.setdefault(field, []).append(heading)
+    return columns
 
 
 def _progressive_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -63,6 +63,42 @@ SAMPLES = [
     ("assemblyai", {"custom_spelling": [{"from": ["v x", "vex"], "to": "VX"}]}, [Term("VX", ["v x", "vex"])]),
     ("assemblyai", {"VX": ["v x"], "Ada": "aida"}, [Term("VX", ["v x"]), Term("Ada", ["aida"])]),
     (
+        "assemblyai",
+        {
+            "audio_url": "a.mp3",
+            "keyterms_prompt": ["Tern Point"],
+            "word_boost": ["Ada"],
+            "boost_param": "high",
+            "custom_spelling": [{"from": ["vex"], "to": "VX"}],
+        },
+        [Term("Tern Point"), Term("Ada", weight=1.5), Term("VX", ["vex"])],
+    ),
+    ("assemblyai", {"keyterms_prompt": ["Ada", "Bob"]}, [Term("Ada"), Term("Bob")]),
+    ("assemblyai", {"word_boost": ["Ada"], "custom_spelling": None}, [Term("Ada")]),
+    ("assemblyai", {"sampleRate": 16000, "keytermsPrompt": '["Ada"]'}, [Term("Ada")]),
+    ("assemblyai", ["Ada", "Bob"], [Term("Ada"), Term("Bob")]),
+    (
+        "google",
+        {
+            "phraseSets": [{"inlinePhraseSet": {"name": "x", "phrases": [{"value": "${ships} ${ports}"}]}}],
+            "customClasses": [
+                {"name": "ships", "items": [{"value": "Tern"}, {"value": "Auk"}]},
+                {"name": "projects/1/locations/global/customClasses/ports", "items": [{"value": "Quay"}]},
+            ],
+        },
+        [Term("Tern Quay"), Term("Auk Quay")],
+    ),
+    ("google", {"config": {"speechContexts": [{"phrases": ["Ada"], "boost": 20}]}}, [Term("Ada", weight=2)]),
+    (
+        "deepgram",
+        "curl \\\n  --request POST \\\n  --url 'https://a.test/listen?replace=zoo+lip:Zulip&keyterm=Ada' \\\n  -s\n",
+        [Term("Zulip", ["zoo lip"]), Term("Ada")],
+    ),
+    ("deepgram", {"model": "x", "keywords": ["Bob:2"], "keyterm": "Ada"}, [Term("Bob", weight=2), Term("Ada")]),
+    ("aws", {"VocabularyName": "x", "Phrases": ["Tern-Point", "V.X."]}, [Term("Tern Point"), Term("VX", ["V X"])]),
+    ("funasr", {"chunk_interval": 10, "hotwords": '{"ada": 30}'}, [Term("ada", weight=1.5)]),
+    ("speechmatics", {"additionalVocab": [{"content": "VX", "soundsLike": ["vex"]}]}, [Term("VX", ["vex"])]),
+    (
         "fluidaudio",
         {
             "alpha": 0.5,
@@ -87,9 +123,17 @@ def test_the_four_columns_of_aws_raise_no_warning(tmp_path):
     assert read_lists(write(tmp_path / "a", AWS_TABLE), format="aws").findings == []
 
 
-def test_a_class_without_words_is_reported(tmp_path, caplog):
-    assert load_vocabulary(write(tmp_path / "a", {"phrases": ["in $MONTH", "Ada"]}), format="google") == [Term("Ada")]
-    assert "'in $MONTH' is left out" in caplog.text
+@pytest.mark.parametrize(
+    ("format", "content", "warning"),
+    [
+        ("google", {"phrases": ["in $MONTH", "Ada"]}, "'in $MONTH' is left out"),
+        ("google", {"phraseSets": [{"phraseSet": "projects/x"}, {"phrases": ["Ada"]}]}, "'projects/x' is left out"),
+        ("speechmatics", {"additional_vocab": ["Ada"], "x": {"replacements": [{"from": "a"}]}}, "are not read"),
+    ],
+)
+def test_what_is_left_out_is_reported(tmp_path, caplog, format, content, warning):
+    assert load_vocabulary(write(tmp_path / "a", content), format=format) == [Term("Ada")]
+    assert warning in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -100,6 +144,8 @@ def test_a_class_without_words_is_reported(tmp_path, caplog):
         ("google", {"phraseSets": [{"phraseSet": "projects/x"}]}, "an array named 'phrases'"),
         ("speechmatics", [{"text": "Ada"}], "item 1: .* but not 'content'"),
         ("assemblyai", [{"from": ["aida"]}], "item 1: .* but not 'to'"),
+        ("assemblyai", {"audio_url": "a.mp3"}, "it holds none of 'keyterms_prompt'"),
+        ("deepgram", "replace=um", "line 1: replace=um deletes words"),
         ("fluidaudio", '// old\n{"terms": []}', "not valid JSON.*line 1"),
         ("fluidaudio", {"words": []}, "an array named 'terms'"),
     ],
@@ -136,8 +182,7 @@ def test_a_plain_list_is_never_guessed_at_but_a_likeness_is_named(tmp_path, capl
         ("Ada\u00a0:2.5", "if the format is sherpa-onnx"),
         ("Ada\t2\nBob\t3", "if the format is tsv"),
         ("Ada, Bob, Cy", "give each a line"),
-        ("- Ada\n- Bob", "remove any bullets"),
-        ("1. Ada\n2. Bob", "remove any bullets"),
+        ("1. Ada\n1. Bob", "remove any bullets"),
         ('"Ada",\n"Bob"', "remove any bullets"),
         ("Smith, John\nJones, Ada\nLynch, Pierce, Fenner\n3. Liga", None),
     ],

@@ -1,6 +1,8 @@
 """The two steps of every list format: cut a file into entries, and make a term of each."""
 
+import contextlib
 import dataclasses
+import functools
 import io
 import json
 import re
@@ -10,17 +12,24 @@ from typing import Any
 
 from jaxbias.errors import VocabularyError
 from jaxbias.io.text_files import decode_text
+from jaxbias.vocabulary.lists.headings import USUAL, Headings
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
-Entries = Iterator[tuple[str, Any]]  # each entry's place, such as "line 3", and its content
+NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)"
 
+Entries = Iterator[tuple[str, Any]]  # each entry's place, such as "line 3", and its content
+Row = tuple[str, list[Any]]  # a sheet's row: its place, which ends in its number, and its cells
+
+MAX_COLUMNS = 256
 TOO_MANY = f"it passes the limit of {MAX_TERMS:,} terms; shorten it"
 _MAX_VALUES = 25 * MAX_TERMS  # in a JSON document, each of which takes many times its length in memory
 
 # Word processors and keyboards leave these in: apostrophes of other shapes, unbreakable hyphens and invisible marks.
 _TYPOGRAPHY = str.maketrans("’‘´\u2010\u2011", "'''--", "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff")
 _CODE_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # around a list that was copied from a chat or a README
-_FIELDS = {"written": "written", "writtenform": "written", "reading": "readings", "weight": "weight", "never": "never"}
+_PROTECTED = re.compile(r"^'(?='*\s*[=+@-])")  # by which a spreadsheet knows that a cell is no formula
+
+field_of = USUAL
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,6 +39,7 @@ class ListFile:
     data: bytes
     encoding: str
     warn: Callable[[str], None]
+    headings: Headings = USUAL
 
     def text(self) -> str:
         return _CODE_FENCE.sub("", decode_text(self.data, self.encoding))
@@ -57,7 +67,7 @@ def json_entries(source: ListFile) -> Entries:
         content = next((value for key, value in content.items() if tidy(key).lower() == "terms"), None)
     entries = items(content, "an array of terms")
     keys = {key: None for item in content if isinstance(item, dict) for key in item}
-    if others := [key[:40] for key in keys if not field_of(key)]:
+    if others := USUAL.unread(list(keys)):
         source.warn(f"the keys {others[:9]} are not read; another tool's file needs --vocab-format")
     return entries
 
@@ -69,13 +79,46 @@ def items(array: Any, wanted: str) -> Entries:
     return ((f"item {number}", item) for number, item in enumerate(array, 1))
 
 
+def objects(content: Any) -> Iterator[dict[str, Any]]:
+    """Every object in a JSON document, outermost first."""
+    queue = [content]
+    for value in queue:
+        if isinstance(value, dict):
+            yield value
+            queue.extend(value.values())
+        elif isinstance(value, list):
+            queue.extend(value)
+
+
+def find(content: Any, key: str, default: Any = None) -> Any:
+    """The value of `key` wherever a request holds it. Some APIs take an array or an object as a string of JSON."""
+    value = next((value for found in objects(content) if (value := option(found, key)) is not None), default)
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def option(item: Any, key: str) -> Any:
+    """`item[key]`, which may be spelled in camel case, or None."""
+    return item.get(key, item.get(_camel_case(key))) if isinstance(item, dict) else None
+
+
+def required(item: Any, key: str) -> Any:
+    """`item[key]`; a bare string stands for an object with that key alone."""
+    if isinstance(item, dict) and key not in item:
+        raise VocabularyError(f"an entry has the keys {list(item)[:9]} but not {key!r}; check it and --vocab-format")
+    return item[key] if isinstance(item, dict) else item
+
+
 def tidy(text: str) -> str:
     return (text if text.isascii() else text.translate(_TYPOGRAPHY)).strip()
 
 
-def field_of(heading: str) -> str | None:
-    """The field of a term that a column heading or a JSON key names, in any case, number or (remark)."""
-    return _FIELDS.get(re.sub(r"\(.*|[\W\d_]", "", heading[:40].lower()).removesuffix("s"))
+def as_typed(cell: str) -> str:
+    """A cell of a sheet, tidied, and without the apostrophe that kept it from being a formula."""
+    cell = tidy(cell)
+    return _PROTECTED.sub("", cell) if cell[:1] == "'" else cell
 
 
 def parse_number(value: Any) -> Any:
@@ -98,10 +141,15 @@ def term_from_json(item: Any) -> Term:
     """A term from a string, or from an object with `written` and perhaps `readings`, `weight` and `never`."""
     if not isinstance(item, dict):
         return make_term(item)
-    fields = {field: value for key, value in item.items() if (field := field_of(key))}
+    fields = {field: value for field, value in zip(USUAL.fields(list(item)), item.values(), strict=True) if field}
     if "written" not in fields:
         raise VocabularyError(f"a term has the keys {list(item)[:9]} but not 'written'; add that key")
     return make_term(**fields)
+
+
+@functools.cache
+def _camel_case(key: str) -> str:
+    return re.sub("_(.)", lambda letter: letter[1].upper(), key)
 
 
 def _phrases(value: Any) -> Any:

@@ -3,13 +3,15 @@
 import dataclasses
 import itertools
 import os
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from jaxbias.errors import InputError, VocabularyError
-from jaxbias.vocabulary.lists import other_tools, sheets
+from jaxbias.vocabulary.lists import other_tools, pasted, plain, services, sheets
 from jaxbias.vocabulary.lists.entries import TOO_MANY, Entries, ListFile, json_entries, lines, term_from_json
+from jaxbias.vocabulary.lists.headings import USUAL, Columns, Headings, headings_for
 from jaxbias.vocabulary.lists.listing import Finding, Listing
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
@@ -18,11 +20,23 @@ Placed = list[tuple[str, Term]]  # each term after its file and line
 
 _MAX_BYTES = 50_000_000
 _CASELESS_TERMS = 20  # a file of this many terms, all in capitals, says nothing about case
-_UNREADABLE_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf")
+_PROSE_SAMPLE = 100_000  # characters
+_REFUSALS = {  # by the suffix
+    **dict.fromkeys((".xls", ".xlsb", ".ods", ".numbers"), "{suffix} files cannot be read; save it as .csv or .xlsx"),
+    **dict.fromkeys(
+        (".doc", ".odt", ".pages", ".rtf", ".ppt", ".odp", ".key"),
+        "{suffix} files cannot be read; save a list as .txt, or a document as .pdf, in which "
+        "`jaxbias terms DOC -o terms.csv` finds the terms",
+    ),
+    **dict.fromkeys(
+        (".pdf", ".docx", ".docm", ".pptx", ".pptm", ".html", ".htm", ".xhtml"),
+        "it is a document; `jaxbias terms {path} -o terms.csv` finds the terms in it. If it is a list, save it as .txt",
+    ),
+}
 
 # How each format is cut into entries, and how an entry becomes a term (None if it holds none).
 _READERS: dict[str, tuple[Callable[[ListFile], Entries], Callable[[Any], Term | None]]] = {
-    "text": (other_tools.plain_lines, Term),
+    "text": (plain.plain_lines, Term),
     "csv": (sheets.csv_entries, sheets.row_term),
     "tsv": (sheets.tsv_entries, sheets.row_term),
     "xlsx": (sheets.xlsx_entries, sheets.row_term),
@@ -32,11 +46,11 @@ _READERS: dict[str, tuple[Callable[[ListFile], Entries], Callable[[Any], Term | 
     "sherpa-onnx": (lines, other_tools.sherpa_term),
     "wenet": (lines, Term),
     "funasr": (other_tools.funasr_entries, other_tools.funasr_term),
-    "aws": (other_tools.aws_entries, other_tools.aws_term),
-    "google": (other_tools.google_entries, other_tools.google_term),
-    "speechmatics": (other_tools.speechmatics_entries, other_tools.speechmatics_term),
-    "deepgram": (other_tools.deepgram_entries, other_tools.deepgram_term),
-    "assemblyai": (other_tools.assemblyai_entries, other_tools.assemblyai_term),
+    "aws": (services.aws_entries, services.aws_term),
+    "google": (services.google_entries, services.google_term),
+    "speechmatics": (services.speechmatics_entries, services.speechmatics_term),
+    "deepgram": (services.deepgram_entries, services.deepgram_term),
+    "assemblyai": (services.assemblyai_entries, services.assemblyai_term),
     "fluidaudio": (other_tools.fluidaudio_entries, other_tools.fluidaudio_term),
 }
 _SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".xlsx": "xlsx", ".xlsm": "xlsx", ".json": "json"}
@@ -44,7 +58,12 @@ FORMATS = tuple(_READERS)
 
 
 def load_vocabulary(
-    path: Paths, *, format: str | None = None, encoding: str = "utf-8", keep_capitals: bool = False
+    path: Paths,
+    *,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    keep_capitals: bool = False,
+    columns: Columns | None = None,
 ) -> list[Term]:
     """Reads a list of terms, or several. Repeated terms are merged, and doubtful ones are logged as warnings.
 
@@ -54,23 +73,31 @@ def load_vocabulary(
         encoding: of text files.
         keep_capitals: write terms as typed even if a file has 20 or more, all in capitals. By default such a file
             loads in lower case, which keeps the model's case.
+        columns: the headings of a sheet that has unusual ones, such as {"written": "Begriff", "readings":
+            ["Klang", "Aussprache"]}. For a sheet with no header, the columns' numbers, from 1.
     """
-    listing = read_lists(path, format=format, encoding=encoding, keep_capitals=keep_capitals)
+    listing = read_lists(path, format=format, encoding=encoding, keep_capitals=keep_capitals, columns=columns)
     listing.report(strict=True)
     return listing.terms
 
 
 def read_lists(
-    path: Paths, *, format: str | None = None, encoding: str = "utf-8", keep_capitals: bool = False
+    path: Paths,
+    *,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    keep_capitals: bool = False,
+    columns: Columns | None = None,
 ) -> Listing:
     """Like `load_vocabulary`, but goes on past a bad entry. Only a file that cannot be read at all raises."""
     if format is not None and format not in FORMATS:
         raise VocabularyError(f"the list format is {format!r}; give one of {', '.join(FORMATS)}")
+    headings = headings_for(columns) if columns else USUAL
     placed: Placed = []
     findings: list[Finding] = []
     for file in map(Path, [path] if isinstance(path, str | os.PathLike) else path):
         try:
-            found = _read_file(file, format, encoding, findings)
+            found = _read_file(file, format, encoding, headings, findings)
         except InputError as error:
             raise VocabularyError(f"{file}: {error}") from None
         placed += found if keep_capitals else _drop_capitals(found, file, findings)
@@ -80,11 +107,19 @@ def read_lists(
     return listing
 
 
-def _read_file(path: Path, format: str | None, encoding: str, findings: list[Finding]) -> Placed:
-    if format is None and path.suffix.lower() in _UNREADABLE_SUFFIXES:
-        raise VocabularyError(f"{path.suffix} files cannot be read; save it as .txt, .csv or .xlsx")
-    cut, parse = _READERS[format or _SUFFIXES.get(path.suffix.lower(), "text")]
-    source = ListFile(_read_bytes(path), encoding, warn=lambda message: findings.append(Finding(str(path), message)))
+def _read_file(path: Path, format: str | None, encoding: str, headings: Headings, findings: list[Finding]) -> Placed:
+    suffix = path.suffix.lower()
+    if format is None and suffix in _REFUSALS:
+        raise VocabularyError(_REFUSALS[suffix].format(suffix=suffix, path=shlex.quote(str(path))))
+    source = ListFile(
+        _read_bytes(path), encoding, lambda message: findings.append(Finding(str(path), message)), headings
+    )
+    if format is None and suffix not in _SUFFIXES and pasted.is_prose(source.text()[:_PROSE_SAMPLE]):
+        raise VocabularyError(
+            f"it holds prose, not a term on each line; `jaxbias terms {shlex.quote(str(path))} -o terms.csv` finds "
+            "the terms in it. To use each line as a term, give --vocab-format text"
+        )
+    cut, parse = _READERS[format or _SUFFIXES.get(suffix, "text")]
     entries = list(itertools.islice(cut(source), MAX_TERMS + 1))
     if len(entries) > MAX_TERMS:
         raise VocabularyError(TOO_MANY)

@@ -4,22 +4,29 @@ import csv
 import dataclasses
 import io
 import itertools
-import warnings
-import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from jaxbias.errors import VocabularyError
-from jaxbias.vocabulary.lists.entries import TOO_MANY, Entries, ListFile, field_of, make_term, tidy
+from jaxbias.vocabulary.lists import pasted
+from jaxbias.vocabulary.lists.entries import MAX_COLUMNS, TOO_MANY, Entries, ListFile, Row, as_typed, make_term
+from jaxbias.vocabulary.lists.headings import USUAL, Headings, exact_key
+from jaxbias.vocabulary.lists.workbooks import read_workbook
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
-Rows = Iterator[tuple[str, list[Any]]]  # each row's place and its cells
-FieldOf = Callable[[str], str | None]  # the field that a heading names; a header must have "written"
+Rows = Iterator[Row]
 
 _HEADER_ROWS = 30  # the header is among this many rows that are not empty
-_MAX_COLUMNS = 256
-_MAX_UNPACKED_BYTES = 200_000_000
-_NO_HEADER = "no row has the heading 'written'"
+_TITLE_ROWS = 3
+_NO_HEADER = "no row has a heading such as 'written' or 'term'"
+
+
+class Header(NamedTuple):
+    """Its index among the filled rows, the field of each column, and how it ranks among rows that could be it."""
+
+    row: int
+    fields: list[str | None]
+    merit: tuple[int, ...]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,6 +51,11 @@ class SheetRow:
     def value(self, field: str) -> str:
         return "".join(self.values(field))
 
+    def cell(self, field: str) -> str:
+        """The text in the first column for `field`, unchecked, or an empty string."""
+        found = (cell for name, cell in zip(self.fields, self.cells, strict=False) if name == field)
+        return cell if isinstance(cell := next(found, ""), str) else ""
+
 
 def row_term(row: SheetRow) -> Term | None:
     values = row.value("written"), "|".join(row.values("readings")), row.value("weight"), "|".join(row.values("never"))
@@ -53,10 +65,11 @@ def row_term(row: SheetRow) -> Term | None:
 def csv_entries(source: ListFile, separators: str = ",;\t") -> Entries:
     """The header tells the separator. With no header, a row that any of `separators` parts is refused."""
     text = source.text()
-    if separator := find_separator(text, field_of):
-        return under_header(csv_rows(text, separator), field_of, source)
+    if separator := find_separator(text, source.headings):
+        entries = _as_meant(under_header(csv_rows(text, separator), source.headings, source), source)
+        return _watch_commas(entries, text, source) if separator == "," else entries
     separator = max(separators, key=lambda candidate: _width(_top(csv_rows(text, candidate, strict=False))))
-    return _without_header(csv_rows(text, separator), source)
+    return _as_meant(_without_header(csv_rows(text, separator), source), source)
 
 
 def tsv_entries(source: ListFile) -> Entries:
@@ -65,21 +78,38 @@ def tsv_entries(source: ListFile) -> Entries:
 
 def xlsx_entries(source: ListFile) -> Entries:
     """The rows of every visible sheet that has a header, or else those of the first sheet."""
-    sheets = _read_workbook(source.data)
-    headed = [name for name, rows in sheets.items() if _header(_top(rows), field_of)]
+    sheets, headings = read_workbook(source.data, MAX_TERMS + _HEADER_ROWS + 1), source.headings
+    headed = [name for name, rows in sheets.items() if find_header(_top(rows), headings)]
     used = headed or list(sheets)[:1]
     if skipped := [name for name in sheets if name not in used]:
         source.warn(f"{_NO_HEADER} in the sheets {skipped}, so they are left out")
     for name in used:
         rows = iter(sheets[name])
-        yield from under_header(rows, field_of, source) if headed else _without_header(rows, source)
+        yield from _as_meant(under_header(rows, headings, source) if headed else _without_header(rows, source), source)
 
 
-def find_separator(text: str, field_of: FieldOf) -> str | None:
+def find_separator(text: str, headings: Headings = USUAL) -> str | None:
     """The separator under which `text` has a header. The first, which no one types, keeps a lone column whole."""
-    headers = {mark: _header(_top(csv_rows(text, mark, strict=False)), field_of) for mark in "\x1f,;\t"}
-    separator = max(headers, key=lambda mark: _fullness(headers[mark]))
-    return separator if headers[separator] else None
+    headers = {mark: find_header(_top(csv_rows(text, mark, strict=False)), headings) for mark in "\x1f,;\t"}
+    merits = {mark: header.merit for mark, header in headers.items() if header}
+    return max(merits, key=merits.__getitem__, default=None)
+
+
+def find_header(top: Sequence[Row], headings: Headings = USUAL) -> Header | None:
+    """The likeliest header among a sheet's first filled rows.
+
+    "Name" or "Word" may be a term. So a row with just one known heading counts only if all above it can be a title.
+    """
+    found = []
+    for index, (_, cells) in enumerate(top):
+        fields = headings.fields(cells[:MAX_COLUMNS])
+        if "written" not in fields:
+            continue
+        known, sure, width = sum(map(bool, fields)), headings.is_sure(cells[:MAX_COLUMNS]), _filled(cells)
+        narrower = all(_filled(above) < width for _, above in top[:index])
+        if known > 1 or narrower or _is_set_apart(top, index) or (sure and (index == 1 or width > 1)):
+            found.append(Header(index, fields, (known, sure, len(fields), _is_set_apart(top, index))))
+    return max(found, key=lambda header: header.merit, default=None)
 
 
 def csv_rows(text: str, separator: str, *, strict: bool = True) -> Rows:
@@ -89,92 +119,99 @@ def csv_rows(text: str, separator: str, *, strict: bool = True) -> Rows:
         for cells in reader:
             if len(cells) > MAX_TERMS:
                 raise VocabularyError(TOO_MANY)
-            if any(cells := [tidy(cell) for cell in cells]):
+            if any(cells := [as_typed(cell) for cell in cells]):
                 yield f"line {line}", cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise VocabularyError(f"line {line} is not valid CSV ({error}); check its quotation marks") from None
 
 
-def under_header(rows: Rows, field_of: FieldOf, source: ListFile) -> Entries:
+def under_header(rows: Rows, headings: Headings, source: ListFile) -> Entries:
     """The rows below the header. A title above it is skipped, and so is the header of a second, pasted table."""
-    place, header = next(row for row in rows if _header([row], field_of))
-    fields = _header([(place, header)], field_of)
-    for field in fields:
-        if field not in (None, "readings", "never") and fields.count(field) > 1:
-            raise VocabularyError(f"{place} has two columns for {field!r}; rename or remove one")
-    if others := [str(heading)[:40] for heading, field in zip(header, fields, strict=False) if heading and not field]:
-        source.warn(f"the columns {others} ({place}) are not read")
-    return ((place, SheetRow(fields, cells)) for place, cells in rows if cells != header or len(header) == 1)
+    top = _top(rows)
+    if not (found := find_header(top, headings)):
+        raise VocabularyError(f"{_NO_HEADER}; check its quotation marks")
+    (place, header), above = top[found.row], top[: found.row]
+    headings.check(header[:MAX_COLUMNS], place)
+    typed = {exact_key(str(heading)) for heading in header}
+    if headings is USUAL and {"phrase", "displayas"} <= typed:
+        raise VocabularyError(f"{place} has the headings of Amazon Transcribe; give --vocab-format aws")
+    if missing := [heading for heading in headings.named if heading not in typed]:
+        source.warn(f"{place} lacks the headings {missing}, which --vocab-columns names")
+    if others := headings.unread(header[:MAX_COLUMNS]):
+        source.warn(f"the columns {others} ({place}) are not read; --vocab-columns says which to read")
+    if above and (_filled(header) == 1 or not (found.row == 1 or _is_set_apart(top, found.row))):
+        skipped = above[0][0] if len(above) == 1 else f"{above[0][0]} to {above[-1][0]}"
+        source.warn(f"{place} is the header, and what is above it ({skipped}) is skipped; put any terms below it")
+    below = itertools.chain(top[found.row + 1 :], rows)
+    return ((place, SheetRow(found.fields, cells)) for place, cells in below if cells != header or len(header) == 1)
 
 
 def _without_header(rows: Rows, source: ListFile) -> Entries:
+    """Rows of a single term, unless the user has numbered the columns."""
+    numbered = [source.headings.numbered.get(number) for number in range(1, MAX_COLUMNS + 1)]
     for index, (place, cells) in enumerate(rows):
         filled = [cell for cell in cells if cell]
-        if len(filled) > 1:
+        if len(filled) == 2 and pasted.MARKER.fullmatch(f"{filled[0]}\t") and isinstance(filled[1], str):
+            filled = ["\t".join(filled)]  # a bullet or a number in a column of its own
+        if len(filled) > 1 and "written" not in numbered:
             raise VocabularyError(
-                f"{_NO_HEADER}, and {place} has several cells, {filled[:4]}; "
-                "head the columns 'written', 'readings' and 'weight', or name another tool's --vocab-format"
+                f"{_NO_HEADER}, and {place} has several cells, {filled[:4]}; say which is which, as in "
+                "--vocab-columns written=HEADING,readings=HEADING (or their numbers), or name another tool's "
+                "--vocab-format"
             )
+        row = SheetRow(numbered, cells) if "written" in numbered else SheetRow(["written"], filled)
         if index == 0:
-            source.warn(f"{_NO_HEADER}, so every row is a term, starting with {filled[0]!r}")
-        yield place, SheetRow(["written"], filled)
+            source.warn(f"{_NO_HEADER}, so every row is a term, starting with {row.cell('written')!r}")
+        yield place, row
 
 
-def _header(rows: Iterable[tuple[str, list[Any]]], field_of: FieldOf) -> list[str | None]:
-    """The fields of the fullest header among `rows`; empty if there is none."""
-    candidates = ([field_of(str(cell)) for cell in cells[:_MAX_COLUMNS]] for _, cells in rows)
-    return max((fields for fields in candidates if "written" in fields), key=_fullness, default=[])
+def _as_meant(entries: Entries, source: ListFile) -> Entries:
+    """The rows, without the bullets or running numbers of their written forms."""
+    rows: list[tuple[str, SheetRow]] = list(itertools.islice(entries, MAX_TERMS + 1))
+    typed = [row.cell("written") for _, row in rows]
+    forms = pasted.without_markers(typed)
+    for (_, row), before, after in zip(rows, typed, forms, strict=True):
+        if after != before:
+            row.cells[row.fields.index("written")] = after
+    plain = [(place, form) for (place, row), form in zip(rows, forms, strict=True) if not row.cell("readings")]
+    for warning in pasted.doubts(plain[: pasted.EXAMINED_LINES], lone=len(rows) == 1 and len(rows[0][1].fields) == 1):
+        source.warn(warning)
+    return iter(rows)
 
 
-def _fullness(fields: list[str | None]) -> tuple[int, int]:
-    return sum(map(bool, fields)), len(fields)
+def _watch_commas(entries: Entries, text: str, source: ListFile) -> Entries:
+    """Warns where a term such as "Smith, John" seems to have lost its quotes. Its comma has a space after it."""
+    lines = io.StringIO(text, newline=None)
+    spaced = {f"line {number}": line for number, line in enumerate(lines, 1) if ", " in line}
+    is_habit = any(
+        "written" in source.headings.fields(line.split(",")[:MAX_COLUMNS])
+        for line in itertools.islice(spaced.values(), 2)
+    )
+    for place, row in entries:
+        written, after, *_ = [*row.cells[row.fields.index("written") :], "", ""]
+        signs = not is_habit, after[:1].isupper(), len(row.cells) != len(row.fields)
+        if written and after[:1].isalpha() and f"{written}, {after}" in spaced.get(place, "") and sum(signs) >= 2:
+            role = "a reading of" if after == row.cell("readings") else "no part of"
+            source.warn(
+                f"in {place}, {after[:60]!r} is {role} {written[:60]!r}; if they are one term, put it in quotes"
+            )
+        yield place, row
 
 
-def _top(rows: Iterable[tuple[str, list[Any]]]) -> list[tuple[str, list[Any]]]:
+def _is_set_apart(top: Sequence[Row], index: int) -> bool:
+    """Whether a row comes after a short title and an empty row."""
+    numbers = [int(place.rpartition(" ")[2]) for place, _ in top[index - 1 : index + 1]] if index else []
+    return 0 < index <= _TITLE_ROWS and numbers[1] - numbers[0] > 1
+
+
+def _filled(cells: Sequence[Any]) -> int:
+    return sum(map(bool, cells))
+
+
+def _top(rows: Iterable[Row]) -> list[Row]:
     return list(itertools.islice(rows, _HEADER_ROWS))
 
 
-def _width(rows: Iterable[tuple[str, list[Any]]]) -> int:
+def _width(rows: Iterable[Row]) -> int:
     return max((len(cells) for _, cells in rows), default=0)
-
-
-def _read_workbook(data: bytes) -> dict[str, list[tuple[str, list[Any]]]]:
-    """The filled rows of each visible sheet that has any."""
-    import openpyxl  # slow to import
-
-    try:
-        if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > _MAX_UNPACKED_BYTES:
-            raise ValueError(f"it unpacks to more than {_MAX_UNPACKED_BYTES // 10**6} MB")
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no terms
-            workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = {
-                sheet.title: list(itertools.islice(_sheet_rows(sheet), MAX_TERMS + _HEADER_ROWS + 1))
-                for sheet in workbook.worksheets
-                if sheet.sheet_state == "visible"
-            }
-    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise VocabularyError(f"it cannot be read as a workbook ({error}); save it again as .xlsx or .csv") from None
-    return {name: rows for name, rows in sheets.items() if rows}
-
-
-def _sheet_rows(sheet: Any) -> Rows:
-    sheet.reset_dimensions()  # some programs record too small a size, which would hide rows
-    for number, row in enumerate(itertools.islice(sheet.iter_rows(), 2**20), 1):  # Excel's own limit
-        if any(cells := [_shown(cell) for cell in row[:_MAX_COLUMNS]]):
-            yield f"sheet {sheet.title!r}, row {number}", cells
-
-
-def _shown(cell: Any) -> Any:
-    """The text that a cell shows. Dates and errors have lost what was typed, and stay objects."""
-    if cell.value is None:
-        return ""
-    if cell.is_date:
-        return cell.value
-    if cell.data_type == "e":
-        return ValueError(cell.value)
-    if cell.data_type == "b":
-        return str(cell.value).upper()
-    if cell.data_type == "n" and set(cell.number_format) == {"0"}:  # 7 shown as 007
-        return str(cell.value).zfill(len(cell.number_format))
-    return tidy(str(cell.value))
