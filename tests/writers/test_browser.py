@@ -104,9 +104,7 @@ def test_words_and_terms_play_when_clicked(page):
 
 def test_space_plays_and_pauses_even_after_a_button_was_clicked(page):
     page.click("#follow")
-    page.run(
-        "window.calls = []; for (const name of ['play', 'pause']) document.addEventListener(name, () => calls.push(name), true)"
-    )
+    page.run("calls = []; for (const n of ['play', 'pause']) addEventListener(n, e => calls.push(e.type), true)")
     page.press(Keys.SPACE)
     page.wait(lambda: page.run("return calls.length"))
     page.press(Keys.SPACE)
@@ -120,13 +118,8 @@ def test_a_word_plays_from_a_server_that_knows_no_ranges(tab, tmp_path, row):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         tab.browser.get(f"http://127.0.0.1:{server.server_port}{path}")
         tab.word("bones").click()
-        tab.wait(lambda: tab.run("return document.querySelector('audio').currentTime"))
-        assert (
-            tab.run(
-                "const {currentTime, played} = document.querySelector('audio'); return played.length ? played.start(0) : currentTime"
-            )
-            > 13
-        )
+        tab.wait(lambda: tab.run("return document.querySelector('audio').played.length"))
+        assert tab.run("const a = document.querySelector('audio'); return a.played.start(0)") > 13
         server.shutdown()
 
 
@@ -148,11 +141,8 @@ def test_each_channel_has_its_own_word_marked(tab, tmp_path):
 def test_the_view_follows_the_playback(tab, tmp_path):
     tab.open(publish(tmp_path, edited("On and on it goes. " * 400 + "End.", step=0.002)))
     assert marked_at(tab, 15.3) == ["End."]
-    tab.wait(
-        lambda: tab.run(
-            "const {top} = document.querySelector('.current').getBoundingClientRect(); return 0 < top && top < innerHeight"
-        )
-    )
+    top = "return document.querySelector('.current').getBoundingClientRect().top / innerHeight"
+    tab.wait(lambda: 0 < tab.run(top) < 1)
 
 
 def test_keys_go_through_the_edits_in_order_or_by_doubt(page):
@@ -177,7 +167,8 @@ def test_decisions_can_be_undone_survive_a_reload_and_are_saved(page, row, tmp_p
     page.press("e", "Oops", Keys.ENTER)
     page.browser.refresh()
     page.press("u")
-    text = "We ran cube control today, at their inn. Their, Valjean ran cube control for Cosette and their dog's twenty <b>B</b>."
+    text = "We ran cube control today, at their inn. "
+    text += "Their, Valjean ran cube control for Cosette and their dog's twenty <b>B</b>."
     assert copied(page).replace("\n\n", " ") == text
     assert (page.texts("#progress"), page.texts("main b")) == (["3 of 3 decided"], [])
     corrected = apply_review(row, first := read_review(page.save()))

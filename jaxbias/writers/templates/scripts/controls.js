@@ -24,7 +24,7 @@ const KEYS = {
   n: BUTTONS.next,
   a: BUTTONS.accept,
   r: BUTTONS.reject,
-  e: () => chosen.length && (typed.focus(), typed.select()),
+  e: startTyping,
   m: () => (every.checked = !every.checked && !one("#likes").hidden),
   u: takeBack,
 };

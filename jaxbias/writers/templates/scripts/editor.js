@@ -1,6 +1,6 @@
 // The chosen words, and what can be done to them.
 
-const BEFORE_CHANGE = 1; // seconds that are played before an edit
+const AROUND = 1.2; // seconds that are played on each side of an edit
 const NAME_WORDS = 4; // so few words are retyped as a whole, since together they may be a term
 const [typed, every] = [one("#typed"), one("#every")];
 let chosen = [];
@@ -14,14 +14,15 @@ function choose(run) {
   one("#hint").hidden = run.length > 0;
   if (!run.length) return;
   const change = chosenChange();
-  const likes = Math.max(likeRuns(run).length, change ? likeChanges(change).length : 0);
+  const toRetype = likeRuns(run).length;
+  const toJudge = change ? likeChanges(change).length : toRetype;
   const isDoubt = change && change.text !== change.accepted;
   typed.value = said(run).trim();
   every.checked = false;
   one("#verdicts").hidden = !change;
   one("#confidence").value = (isDoubt ? "Suggestion" : "Edit") + percent(change?.confidence);
-  one("#likes").hidden = likes < 2;
-  one("#likes output").value = likes;
+  one("#likes").hidden = Math.max(toJudge, toRetype) < 2;
+  one("#likes output").value = toJudge === toRetype ? toJudge : `${toJudge} to judge, ${toRetype} to retype`;
   one("#restore").hidden = !run.some((word) => word.decision);
 }
 
@@ -32,10 +33,12 @@ function tell(message) {
   one("#hint").textContent = message;
 }
 
-function goTo(word, before = 0) {
+/** Chooses `word` and plays on from it, or plays only what is `around` it. */
+function goTo(word, around) {
   choose(whole(word));
   reveal(chosen[0].element);
-  playFrom(word.from - before);
+  if (around) playFrom(word.from - around, word.to + around);
+  else playFrom(word.from);
 }
 
 /** The first edit or suggestion after (1) or before (-1) the chosen words that `isWanted`, going round at the end. */
@@ -51,7 +54,7 @@ function following(direction, isWanted = () => true) {
 
 function step(direction) {
   const next = following(direction);
-  if (next) goTo(next, BEFORE_CHANGE);
+  if (next) goTo(next, AROUND);
   else tell("The list made no edits or suggestions here. Click any word to retype it.");
 }
 
@@ -61,9 +64,16 @@ function judge(kind) {
   if (!change) return;
   decide((every.checked ? likeChanges(change) : [change]).map((word) => ({ ...spanOf([word]), kind })));
   const next = following(1, (word) => !word.decision);
-  if (next) return goTo(next, BEFORE_CHANGE);
+  if (next) return goTo(next, AROUND);
   audio.pause();
   tell("Every edit and suggestion is decided. Click any word to retype it, or save the review.");
+}
+
+/** With nothing chosen, it is the word that is being played. */
+function startTyping() {
+  if (!chosen.length && current.length) choose(whole(wordOf.get(current[0])));
+  typed.focus();
+  typed.select();
 }
 
 function retype() {

@@ -8,6 +8,7 @@ const missing = one("#missing");
 const channels = [...Map.groupBy(words, (word) => word.element.closest("section").dataset.channel).values()];
 const seekable = makeSeekable();
 let current = [];
+let stopAt = Infinity;
 let moved = -Infinity;
 
 /** A browser cannot seek in what a server sends only whole, so then the page fetches all of it. */
@@ -21,14 +22,16 @@ async function makeSeekable() {
 
 const play = () => audio.play().catch(() => {}); // the footer already says so if there is nothing to play
 
-async function playFrom(time) {
+async function playFrom(time, until = Infinity) {
   await seekable;
+  stopAt = until;
   audio.currentTime = Math.max(time - LEAD_IN, 0);
   play();
 }
 
 async function playOrPause() {
   await seekable;
+  stopAt = Infinity;
   if (audio.paused) play();
   else audio.pause();
 }
@@ -55,7 +58,14 @@ function showMissing(isMissing) {
   audio.hidden = isMissing;
 }
 
-setInterval(() => audio.paused || markCurrent(), 50); // "timeupdate" alone is too rare for short words
+// "timeupdate" alone is too rare for short words.
+setInterval(() => {
+  if (audio.paused) return;
+  markCurrent();
+  if (audio.currentTime < stopAt) return;
+  audio.pause();
+  stopAt = Infinity;
+}, 50);
 audio.addEventListener("timeupdate", markCurrent);
 for (const name of ["wheel", "touchmove"]) addEventListener(name, () => (moved = performance.now()), { passive: true });
 
