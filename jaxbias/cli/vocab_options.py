@@ -3,7 +3,7 @@
 import argparse
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from jaxbias.cli.options import language_code
 from jaxbias.errors import InputError
@@ -123,19 +123,14 @@ def read_vocab(args: argparse.Namespace) -> "Listing | VocabTables | None":
 def compile_vocab(
     vocab: "Listing | VocabTables | None", tokenizer: "Tokenizer", args: argparse.Namespace
 ) -> "VocabTables | None":
-    if isinstance(vocab, Listing):
-        return compile_listing(vocab, tokenizer, args)
-    if vocab is not None:
-        vocab.check_tokenizer(tokenizer)
-    return vocab
+    from jaxbias.tables.compiling import tables_for
+
+    rule = rule_of(args) if isinstance(vocab, Listing) else "spelling"  # stored tables have their own
+    return tables_for(vocab, tokenizer, rule=rule, language=args.language, strict=args.strict)
 
 
 def compile_listing(listing: Listing, tokenizer: "Tokenizer", args: argparse.Namespace) -> "VocabTables":
-    from jaxbias.tables import compile_vocabulary, find_problems
-
-    usable = listing.without(find_problems(listing.terms, tokenizer))
-    usable.report(strict=args.strict)
-    return compile_vocabulary(usable.terms, tokenizer, rule=rule_of(args), language=args.language or "en")
+    return cast("VocabTables", compile_vocab(listing, tokenizer, args))
 
 
 def is_tables(path: str) -> bool:

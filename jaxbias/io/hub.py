@@ -10,8 +10,9 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from jaxbias.errors import ModelError
 
@@ -20,6 +21,11 @@ WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.b
 
 ModelName = str | os.PathLike[str]  # a folder, or a hub name
 
+_ORIGINALS = {  # by the model type and the number of tokens
+    "whisper 51864": "openai/whisper-tiny.en",
+    "whisper 51865": "openai/whisper-tiny",
+    "whisper 51866": "openai/whisper-large-v3-turbo",
+}
 _ANNOUNCED_BYTES = 100e6
 _COMMIT = re.compile("[0-9a-f]{40}")
 
@@ -70,6 +76,11 @@ def nemo_file_of(model: ModelName) -> Path | None:
     if len(found) > 1:
         raise ModelError(f"{model} holds several models ({', '.join(found[:4])}); name a local copy of one")
     return model_file(model, found[0]) if found else None
+
+
+def original_of(config: Mapping[str, Any]) -> str | None:
+    """A published model with the tokens of a fine-tuned one, which is often saved without the files that name them."""
+    return _ORIGINALS.get(f"{config.get('model_type')} {config.get('vocab_size')}")
 
 
 def _is_local(model: ModelName) -> bool:

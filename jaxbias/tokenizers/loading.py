@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxbias.errors import ModelError, TokenizerError
-from jaxbias.io.hub import ModelName, has_file, model_file, nemo_file_of
+from jaxbias.io.hub import ModelName, has_file, model_file, nemo_file_of, original_of
 from jaxbias.tokenizers.byte_level import PRE_TOKENIZERS, read_merges, read_tiktoken
 from jaxbias.tokenizers.gguf import read_gguf
 from jaxbias.tokenizers.huggingface import read_json, read_json_object
@@ -22,13 +22,6 @@ _READERS: dict[str, Callable[..., Tokenizer]] = {
     **_BYTE_LEVEL_READERS,
 }
 _MODEL_FILES = ("tokenizer.json", "tokenizer.model", "vocab.json")
-
-# Whisper is often fine-tuned and saved with no tokenizer. It has had three, which their sizes tell apart.
-_WHISPERS: dict[Any, str] = {
-    51864: "openai/whisper-tiny.en",
-    51865: "openai/whisper-tiny",
-    51866: "openai/whisper-large-v3-turbo",
-}
 
 
 def load_tokenizer(
@@ -76,8 +69,8 @@ def _of_model(model: ModelName, blank_id: int | None, pre_tokenizer: str | None)
         return with_blank(_read(nemo, pre_tokenizer), blank_id)
     alone = Path(model).is_dir() and not has_file(model, "config.json")  # a tokenizer saved on its own
     config = {} if alone else read_json_object(model_file(model, "config.json"))
-    if config.get("model_type") == "whisper" and not any(has_file(model, name) for name in _MODEL_FILES):
-        model = _WHISPERS.get(config.get("vocab_size"), model)
+    if not any(has_file(model, name) for name in _MODEL_FILES):
+        model = original_of(config) or model
     path = model_file(model, *_MODEL_FILES)
     if path.name == "vocab.json" and has_file(model, "merges.txt"):
         settings = _optional_json(model, "tokenizer_config.json")

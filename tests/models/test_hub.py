@@ -15,6 +15,7 @@ from jaxbias import load_model, load_tokenizer
 from jaxbias.errors import InputError, ModelError
 from jaxbias.io import hub as client
 from jaxbias.io.hub import commit_of, model_file
+from tests.models import random_whisper
 from tests.models.mock_hub import Hub
 from tests.paths import DATA, TINY_MODEL
 from tests.tokenizers import containers
@@ -217,10 +218,27 @@ def test_vocab_and_merges_stand_for_tokenizer_json(tmp_path, listed_in):
         assert ours.encode(text) == expected.encode(text)
 
 
-def test_a_whisper_with_no_tokenizer_takes_the_original(hub, folder, tmp_path):
-    hub.publish("openai/whisper-tiny", folder)
-    (tmp_path / "config.json").write_text(json.dumps({"model_type": "whisper", "vocab_size": 51865}))
-    assert load_tokenizer(tmp_path).pieces == load_tokenizer(folder / "tokenizer.json").pieces
-    (tmp_path / "config.json").write_text(json.dumps({"model_type": "whisper", "vocab_size": 60000}))
+@pytest.mark.parametrize("rules", [None, {"max_length": 16}])
+def test_a_whisper_with_no_tokenizer_takes_that_of_the_original(hub, tmp_path, monkeypatch, rules):
+    (tuned := tmp_path / "tuned").mkdir()
+    hub.publish("acme/original", random_whisper.save(tuned))
+    expected = load_model(tuned, language="de")
+    for name in "tokenizer.json", "generation_config.json":
+        (tuned / name).unlink()
     with pytest.raises(InputError, match=r"has no tokenizer\.json"):
-        load_tokenizer(tmp_path)
+        load_tokenizer(tuned)
+    if rules:
+        (tuned / "generation_config.json").write_text(json.dumps(rules))
+    monkeypatch.setitem(client._ORIGINALS, f"whisper {len(random_whisper.PIECES)}", "acme/original")
+    model = load_model(tuned, language="de")
+    assert_same(model, expected)
+    assert model.decoder.params.prompt == expected.decoder.params.prompt
+
+
+@pytest.mark.download
+def test_whispers_older_files_give_its_tokenizer(tmp_path):
+    for name in "vocab.json", "merges.txt", "added_tokens.json":
+        shutil.copy(model_file("openai/whisper-tiny", name), tmp_path)
+    ours, expected = load_tokenizer(tmp_path), load_tokenizer("openai/whisper-tiny")
+    assert ours == expected
+    assert ours.encode(" Zoë's 2,000 Grafana 東京") == expected.encode(" Zoë's 2,000 Grafana 東京")

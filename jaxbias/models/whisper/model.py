@@ -7,6 +7,7 @@ import copy
 import dataclasses
 import itertools
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -15,6 +16,7 @@ from flax import nnx
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.errors import ModelError
+from jaxbias.io.hub import has_file, original_of
 from jaxbias.models.checkpoint import Checkpoint, read_json
 from jaxbias.models.features import HOP
 from jaxbias.models.layers import MASKED
@@ -26,6 +28,8 @@ from jaxbias.search import AttentionDecoder, Opening
 SILENCE, DOUBT = 0.4, -1.0  # when a text counts as invented; see `AttentionDecoder`
 
 Layers = list[KeysValues]
+
+_RULES_FILE = "generation_config.json"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -102,7 +106,7 @@ class WhisperHead(nnx.Module):
 
 def load(checkpoint: Checkpoint, dtype: np.dtype, language: str | None) -> Model:
     config = checkpoint.settings(WhisperConfig)
-    rules = _rules(checkpoint.name)
+    rules = _rules(checkpoint)
     tokenizer = checkpoint.tokenizer(None)
     if not rules.eos_token_id < len(tokenizer) <= config.vocab_size:  # it need not name the timestamps
         raise ModelError(
@@ -130,9 +134,17 @@ def load(checkpoint: Checkpoint, dtype: np.dtype, language: str | None) -> Model
     return Model(tuple(stages.values()), decoder, samples / SAMPLE_RATE, padded_length=lambda _: samples)
 
 
-def _rules(name: str) -> GenerationConfig:
-    stored = read_json(name, "generation_config.json")
-    known = {field: stored[field] for field in GenerationConfig.__match_args__ if stored.get(field) is not None}
+def _rules(checkpoint: Checkpoint) -> GenerationConfig:
+    """Older fine-tunes name few of the special tokens or none, and take the others from the original."""
+
+    def stored(name: str) -> dict[str, Any]:
+        fields = read_json(name, _RULES_FILE)
+        return {field: fields[field] for field in GenerationConfig.__match_args__ if fields.get(field) is not None}
+
+    name, original = checkpoint.name, original_of(checkpoint.config)
+    known = stored(name) if not original or has_file(name, _RULES_FILE) else {}
+    if original and ("no_timestamps_token_id" not in known or not ("lang_to_id" in known or original.endswith(".en"))):
+        known = stored(original) | {"alignment_heads": ()} | known  # the original may be of another size
     lacks_task = "lang_to_id" in known and "transcribe" not in known.get("task_to_id", ())
     if lacks_task or not known.keys() >= {"decoder_start_token_id", "eos_token_id", "no_timestamps_token_id"}:
         raise ModelError(
