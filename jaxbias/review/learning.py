@@ -1,5 +1,6 @@
 """Adds what corrections teach to a list: new terms, new readings, and edits never to make again."""
 
+import collections
 import dataclasses
 import logging
 from collections.abc import Iterable, Sequence
@@ -19,18 +20,21 @@ def learn(sheet: ListSheet, rows: Iterable[OutputRow]) -> list[Term]:
     """Saves in `sheet` what the corrected `rows` teach. Returns each term that gained something, with only that."""
     spellings = spell(sheet.terms)[0]
     taught = list(dict.fromkeys(lesson for row in rows for lesson in lessons(row, spellings)))
-    terms, gains = {fold(term.written): term for term in sheet.terms}, {}
+    terms = {fold(term.written): term for term in sheet.terms}
+    gains: dict[str, Term | None] = {}  # what each changed term was before
     for lesson in _undisputed(taught):
+        old = terms.get(key := fold(lesson.term))
+        if old.suppressed if old else key in spellings and spellings[key].origin is Origin.READING:
+            continue
         try:
-            old = terms.get(key := fold(lesson.term))
-            if (new := _taught(old or Term(lesson.term), lesson, spellings)) != old and (
-                old or _is_free(new, spellings)
-            ):
-                gains.setdefault(key, old)
-                terms[key] = new
-                spellings |= {key: own for key, own in spell([new])[0].items() if own.origin is not Origin.AUTOMATIC}
+            new = _taught(old or Term(lesson.term), lesson, spellings)
         except VocabularyError as error:  # a limit of lists
             logger.warning("the list does not learn one correction: %s", error)
+            continue
+        if new != old:
+            gains.setdefault(key, old)
+            terms[key] = new
+            spellings |= {form: own for form, own in spell([new])[0].items() if own.origin is not Origin.AUTOMATIC}
     gained = [_gain(old, terms[key]) for key, old in gains.items()]
     sheet.save(gained)
     return gained
@@ -38,11 +42,11 @@ def learn(sheet: ListSheet, rows: Iterable[OutputRow]) -> list[Term]:
 
 def _undisputed(taught: Sequence[Lesson]) -> list[Lesson]:
     """Words that were the term in one place and not in another give neither a reading nor a ban."""
-    verdicts = {(fold(term), fold(heard), verdict == "wrong") for term, heard, verdict in taught}
+    sides = collections.defaultdict(set)
+    for term, heard, verdict in taught:
+        sides[fold(term), fold(heard)].add(verdict == "wrong")
     return [
-        lesson._replace(heard="")
-        if (fold(lesson.term), fold(lesson.heard), lesson.verdict != "wrong") in verdicts
-        else lesson
+        lesson._replace(heard="") if len(sides[fold(lesson.term), fold(lesson.heard)]) > 1 else lesson
         for lesson in taught
         if lesson.verdict != "kept"
     ]
@@ -57,11 +61,6 @@ def _taught(term: Term, lesson: Lesson, spellings: dict[str, Spelling]) -> Term:
         return dataclasses.replace(term, never=[*term.never, heard])
     is_taken = key == fold(term.written) or (key in spellings and spellings[key].origin is not Origin.AUTOMATIC)
     return term if is_taken else dataclasses.replace(term, readings=[*term.readings, heard])
-
-
-def _is_free(term: Term, spellings: dict[str, Spelling]) -> bool:
-    owner = spellings.get(fold(term.written))
-    return owner is None or owner.origin is not Origin.READING
 
 
 def _gain(old: Term | None, new: Term) -> Term:

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from jaxbias.vocabulary.term import Term
 from jaxbias.writers.escaping import list_cell
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+logger = logging.getLogger(__name__)
 
 
 class ListSheet:
@@ -33,7 +36,9 @@ class ListSheet:
         self.path = path if path.suffix.lower() in _SEPARATORS else path.with_suffix(".csv")
         if self.path != path and (self.path.exists() or not path.exists()):
             raise VocabularyError(f"only a .csv or .tsv list can learn, and {path} is neither; give {self.path}")
-        self.terms = _read_terms(path, encoding) if path.exists() and path.stat().st_size else []
+        source = [path] if path.exists() and path.stat().st_size else []
+        self.terms = _read_terms(source, encoding)
+        self._is_in_capitals = read_lists(source, encoding=encoding).terms != self.terms
         data = self.path.read_bytes() if self.path.exists() else b""
         text, self._encoding = decode_text(data, encoding), encoding
         if codecs.lookup(encoding).name == "utf-8" and (not data or data.startswith(codecs.BOM_UTF8)):
@@ -52,22 +57,23 @@ class ListSheet:
         """Adds each term's readings and bans to its row, or to a new one. With no gains, no file is touched."""
         if not gains:
             return
-        header, column = self._rows[self._top], self._column("written")
-        headers = [row for row in self._rows[self._top :] if row == header]  # a second, pasted table repeats it
-        rows = {_key(row[column]): row for row in reversed(self._rows[self._top + 1 :]) if len(row) > column}
+        column, body = self._column("written"), self._rows[self._top + 1 :]
+        headers = [row for row in body if row == self._rows[self._top]]  # a second, pasted table repeats it
+        rows = {_key(row[column]): row for row in reversed(body) if len(row) > column}
+        if self._is_in_capitals:  # one small letter would make all its other terms be written in capitals
+            logger.warning("%s is all in capitals, so new terms are too, and get the model's case", self.path)
         for term in (*self._copied, *gains):
-            if _key(term.written) not in rows:
-                self._rows.append(rows.setdefault(_key(term.written), [""] * column + [list_cell(term.written)]))
-            weight = [] if term.weight is None else [f"{term.weight:g}"]
-            for field, values in ("readings", term.readings), ("weight", weight), ("never", term.never):
-                if values:
-                    self._add(rows[_key(term.written)], field, values)
-        for row in self._rows[self._top :]:
-            row += (
-                header[len(row) :]
-                if any(row is other for other in headers)
-                else [""] * bool(row) * (len(header) - len(row))
-            )
+            if (row := rows.get(_key(term.written))) is None:
+                row = rows[_key(term.written)] = []
+                self._rows.append(row)
+                self._add(row, "written", [term.written.upper() if self._is_in_capitals else term.written])
+            self._add(row, "readings", term.readings)
+            self._add(row, "weight", [] if term.weight is None else [str(term.weight)])
+            self._add(row, "never", term.never)
+        for row in headers:
+            row[:] = self._rows[self._top]
+        for row in filter(None, self._rows[self._top :]):
+            row += [""] * (len(self._rows[self._top]) - len(row))
         self._write()
 
     def _column(self, field: str) -> int:
@@ -78,6 +84,8 @@ class ListSheet:
         return list(map(field_of, header)).index(field)
 
     def _add(self, row: list[str], field: str, values: Sequence[str]) -> None:
+        if not values:
+            return
         column = self._column(field)
         row += [""] * (column + 1 - len(row))
         cell = "|".join(filter(None, [row[column].strip(), *values]))
@@ -98,10 +106,10 @@ class ListSheet:
             self.path.chmod(mode)
 
 
-def _read_terms(path: Path, encoding: str) -> list[Term]:
-    listing = read_lists(path, encoding=encoding, keep_capitals=True)
+def _read_terms(paths: list[Path], encoding: str) -> list[Term]:
+    listing = read_lists(paths, encoding=encoding, keep_capitals=True)
     if errors := [finding for finding in listing.findings if finding.is_error]:
-        raise VocabularyError(f"{errors[0].place}: {errors[0].message}")
+        raise VocabularyError(f"{errors[0]}")
     return listing.terms
 
 

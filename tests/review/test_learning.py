@@ -46,6 +46,13 @@ def test_a_list_of_one_column_or_no_header_gains_them(tmp_path, content):
     assert load_vocabulary(tmp_path / "terms.csv") == [Term("Acme, Inc."), *LEARNED]
 
 
+def test_a_list_in_capitals_goes_on_saying_nothing_about_case(tmp_path, caplog):
+    (tmp_path / "terms.csv").write_text("WRITTEN\n" + "".join(f"NAME {number}\n" for number in range(20)))
+    teach(tmp_path / "terms.csv")
+    assert "so new terms are too" in caplog.text
+    assert [term.written for term in load_vocabulary(tmp_path / "terms.csv")[::22]] == ["name 0", "cosette"]
+
+
 @pytest.mark.parametrize("name", ["terms.txt", "terms.xlsx"])
 def test_another_kind_of_list_is_copied_once_and_left_alone(tmp_path, name):
     book = openpyxl.Workbook()
