@@ -12,6 +12,7 @@ _NARROWEST_COLUMN = 28  # in characters; anything narrower is a list or a table
 _WIDEST_WRAPPING = 140  # in characters; a text with longer lines has a paragraph on each
 _WORD = regex.compile(r"\w+(?:-\w+)*")
 _BROKEN_WORD = regex.compile(r"(?r)\w+(?=-$)")
+_CUT_OFF = regex.compile(r"\w- (?!(?:and|or|to|und|oder|en|of)\b)\w")  # not "pre- and post-war"
 _CELL_GAP = regex.compile(r"\t| {3,}")
 
 
@@ -44,27 +45,29 @@ def text_paragraphs(text: str, language: str) -> list[str]:
 
 def join_lines(lines: Sequence[Line], language: str) -> list[str]:
     words = {word.lower() for line in lines for word in _WORD.findall(line.text)}
+    # A transcript has hyphens after words that were cut off, and most of those fall inside its lines.
+    is_transcript = sum(len(_CUT_OFF.findall(line.text)) - line.text.endswith("-") for line in lines) > 2
     pieces = []
     for line, following in itertools.pairwise([*lines, Line("", False)]):
         start, end = _BROKEN_WORD.search(line.text), _WORD.match(following.text)
         if line.runs_on and start and end:
-            pieces.append(line.text[:-1] + _joint(start[0], end[0], words, language))
+            pieces.append(line.text[:-1] + _joint(start[0], end[0], words, language, is_transcript))
         else:
             pieces.append(line.text + (" " if line.runs_on else "\n"))
     return [paragraph for paragraph in "".join(pieces).split("\n") if paragraph.strip()]
 
 
-def _joint(start: str, end: str, words: set[str], language: str) -> str:
+def _joint(start: str, end: str, words: set[str], language: str, is_transcript: bool) -> str:
     """What stood between the two parts of a word that a hyphen breaks at the end of a line."""
     whole = (start + end.partition("-")[0]).lower()
     if f"{start}-{end}".lower() in words:
         return "-"
     if whole in words:
         return ""
-    if end.lower().startswith(start.lower()):  # a speaker begins the word again
+    may_be_cut_off = is_transcript and not zipf(whole, language) and not (start.istitle() and end.istitle())
+    if may_be_cut_off or end.lower().startswith(start.lower()):
         return "- "
     if not (start[-1].isalpha() and end[0].isalpha()) or start[-1].isupper() != end[0].isupper():
         return "-"
-    if zipf(whole, language):
-        return ""
-    return "-" if len(end) > 3 and zipf(end, language) >= 4 else ""
+    both_are_words = min(zipf(start, language), zipf(end.partition("-")[0], language)) >= 4
+    return "-" if both_are_words and zipf(whole, language) < 2.5 else ""

@@ -1,44 +1,13 @@
 """The paragraphs of HTML, which Markdown and Word files are turned into as well."""
 
+import re
 from html.parser import HTMLParser
 
-_INLINE = frozenset(
-    [
-        "a",
-        "abbr",
-        "b",
-        "bdi",
-        "bdo",
-        "big",
-        "cite",
-        "code",
-        "data",
-        "del",
-        "dfn",
-        "em",
-        "font",
-        "i",
-        "ins",
-        "kbd",
-        "mark",
-        "q",
-        "s",
-        "samp",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "sup",
-        "time",
-        "tt",
-        "u",
-        "var",
-        "wbr",
-    ]
+_INLINE = re.compile(
+    "a|abbr|b|bdi|bdo|big|cite|code|data|del|dfn|em|font|i|ins|kbd|mark|q|s|samp|small|span|strong|sub|sup|time|tt|u"
+    "|var|wbr"
 )
-_NOT_PROSE = frozenset(
-    ["button", "del", "nav", "noscript", "script", "select", "style", "sup", "svg", "template", "title", "xml"]
-)
+_NOT_PROSE = {"button", "del", "nav", "noscript", "s", "script", "select", "style", "sup", "svg", "template", "title"}
 
 
 def html_paragraphs(html: str) -> list[str]:
@@ -60,14 +29,14 @@ class _Prose(HTMLParser):
         self._preformatted |= tag == "pre"
         if tag in _NOT_PROSE or (tag == "code" and self._preformatted):
             self._skipped.append(tag)
-        if tag not in _INLINE:
+        if not _INLINE.fullmatch(tag):
             self.pieces.append("\n")
 
     def handle_endtag(self, tag: str) -> None:
         self._preformatted &= tag != "pre"
         if tag in self._skipped:
             del self._skipped[self._skipped.index(tag) :]
-        if tag not in _INLINE:
+        if not _INLINE.fullmatch(tag):
             self.pieces.append("\n")
 
     def handle_data(self, data: str) -> None:

@@ -7,146 +7,16 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from jaxbias.vocabulary.documents.lexicon import Lexicon
+from jaxbias.vocabulary.documents.stop_words import LEGAL_FORMS, NEVER_TERMS, OFFICES, PARTICLES
 from jaxbias.vocabulary.documents.words import DocumentWord
 from jaxbias.vocabulary.frequency import ORDINARY
 
-# These have capitals and stand next to names, but are no part of them.
-_TITLES = frozenset(
-    [
-        "mr",
-        "mrs",
-        "ms",
-        "miss",
-        "dr",
-        "prof",
-        "professor",
-        "sir",
-        "madam",
-        "herr",
-        "frau",
-        "señor",
-        "señora",
-        "sr",
-        "sra",
-        "mme",
-        "monsieur",
-        "madame",
-        "ceo",
-        "cfo",
-        "coo",
-        "cto",
-        "cio",
-        "vp",
-        "evp",
-        "svp",
-        "chief",
-        "officer",
-        "president",
-        "vice",
-        "chairman",
-        "chairwoman",
-        "chair",
-        "director",
-        "manager",
-        "head",
-        "secretary",
-        "treasurer",
-        "controller",
-        "founder",
-        "co-founder",
-        "analyst",
-        "senator",
-        "governor",
-        "minister",
-    ]
-)
-_OFFICES = frozenset(
-    [
-        "Officer",
-        "Vice",
-        "President",
-        "Chairman",
-        "Chairwoman",
-        "Director",
-        "Manager",
-        "Secretary",
-        "Treasurer",
-        "Analyst",
-    ]
-)
-_LEGAL_FORMS = frozenset(["inc", "ltd", "llc", "llp", "plc", "corp", "gmbh", "ag", "kg"])
-_NEVER_NAMES = (
-    _TITLES
-    | _LEGAL_FORMS
-    | frozenset(
-        [
-            "i",
-            "i'm",
-            "jr",
-            "ok",
-            "okay",
-            "dear",
-            "hello",
-            "hi",
-            "hey",
-            "gotcha",
-            "thanks",
-            "welcome",
-            "today",
-            "yesterday",
-            "tomorrow",
-            "monday",
-            "tuesday",
-            "wednesday",
-            "thursday",
-            "friday",
-            "saturday",
-            "sunday",
-            "january",
-            "february",
-            "march",
-            "july",
-            "september",
-            "october",
-            "november",
-            "december",
-            "feb",
-            "aug",
-            "sep",
-            "sept",
-            "oct",
-            "nov",
-            "dec",
-        ]
-    )
-)
-_PARTICLES = frozenset(
-    [
-        "of",
-        "de",
-        "del",
-        "della",
-        "di",
-        "da",
-        "do",
-        "dos",
-        "du",
-        "la",
-        "le",
-        "van",
-        "von",
-        "der",
-        "den",
-        "ter",
-        "bin",
-        "al",
-        "el",
-    ]
-)
 _GRAMMAR = 6.3  # on the Zipf scale: above "new" and "first", which start many names
+_CAPITALISED = regex.compile(r"\p{Lu}[\p{Ll}\p{M}]*(?:[-']\p{L}[\p{Ll}\p{M}]*)*")
 _PERIOD = regex.compile(r"(?:[QH][1-4]|[1-4][QH]|FY|CY)(?:[-']?(?:FY)?\d\d(?:\d\d)?)?", regex.IGNORECASE)
 _QUANTITY = regex.compile(r"\d[\d.-]*(?:\p{Ll}[\p{Ll}\d.-]*|[KMB]|[KMGT](?:B|W|Wh|Hz)|[AP]M)?|[vx]?[\d.]+x?\d*")
 _MODEL_NUMBER = regex.compile(r"(?!19\d\d|20\d\d)\d{1,4}(?:\.\d)?")
+_SURE_MODEL = regex.compile(r"\w*\p{Ll}\p{Lu}\w* \S+|\p{Lu}+ \d+(?!00)\d\d")
 
 
 class Usage:
@@ -190,7 +60,7 @@ def mentions(words: Sequence[DocumentWord], usage: Usage) -> Iterator[list[str]]
             while step := _continuation(words, named, at, end, usage):
                 end += step
             name = [_spelling(word, usage) for word in words[at:end]]
-            if end < len(words) and words[end].joined and words[end].text in _OFFICES:
+            if end < len(words) and words[end].joined and _is_among(words[end].text, OFFICES):
                 while name and usage.lexicon.is_common(name[-1]):  # "Zulip Senior Product Manager" leaves "Zulip"
                     name.pop()
             if name:
@@ -222,13 +92,19 @@ def _named(words: Sequence[DocumentWord], usage: Usage) -> list[bool]:
             named[at + 1] |= lexicon.is_name(second.text)
         elif all(lexicon.is_name(word.text) and not lexicon.is_function_word(word.text) for word in (first, second)):
             named[at] = named[at + 1] = True
+    for at in _before_legal_forms(words, able, lexicon):
+        named[at] = True
+    return named
+
+
+def _before_legal_forms(words: Sequence[DocumentWord], able: list[bool], lexicon: Lexicon) -> Iterator[int]:
+    """The places of up to three words before "Inc." or "GmbH", which name a company however ordinary they are."""
     for end, word in enumerate(words):
-        if word.text.lower() in _LEGAL_FORMS and word.text[0].isupper():  # what stands before it is a company's name
+        if _is_among(word.text, LEGAL_FORMS):
             for at in reversed(range(max(end - 3, 0), end)):
                 if not (able[at] and words[at + 1].joined) or lexicon.is_function_word(words[at].text):
                     break
-                named[at] = True
-    return named
+                yield at
 
 
 def _is_name_alone(word: DocumentWord, usage: Usage) -> bool:
@@ -243,13 +119,14 @@ def _continuation(words: Sequence[DocumentWord], named: list[bool], start: int, 
     """How many more words belong to the name `words[start:end]`, up to and with the next capitalised one."""
     lexicon, last = usage.lexicon, words[end - 1].text
     ahead = list(itertools.takewhile(lambda word: word.joined, words[end : end + 3]))
-    if not ahead or last[0].isdigit() or (len(last) > 2 and last.endswith(".") and lexicon.zipf(last) >= ORDINARY):
+    may_end_sentence = last.count(".") > 1 and lexicon.zipf(last) >= ORDINARY  # as "U.S." often does
+    if not ahead or last[0].isdigit() or may_end_sentence:
         return 0
     if named[end]:
         return 1
     if _MODEL_NUMBER.fullmatch(ahead[0].text):
         # "iPhone 17" and "RTX 5090" are models. "Falcon 9" may be chance, unless it comes again.
-        is_model = regex.fullmatch(r"\w*\p{Ll}\p{Lu}\w* \S+|\p{Lu}+ \d+(?!00)\d\d", f"{last} {ahead[0].text}")
+        is_model = _SURE_MODEL.fullmatch(f"{last} {ahead[0].text}")
         return int(bool(is_model) or usage.together(last, ahead[0].text) > 1)
     length = next((index for index in range(len(ahead)) if named[end + index]), 0)
     links = [word.text.lower() for word in ahead[:length]]
@@ -260,7 +137,7 @@ def _continuation(words: Sequence[DocumentWord], named: list[bool], start: int, 
     if links == ["and"]:
         plain = [word for word in (last, ahead[1].text) if _is_capitalised(word) and lexicon.is_common(word)]
         return 2 if end - start == 1 and len(plain) == 2 and not any(map(lexicon.is_name, plain)) else 0
-    if links and _PARTICLES.issuperset(links) and (unfinished or not any(map(lexicon.is_function_word, links))):
+    if links and PARTICLES.issuperset(links) and (unfinished or not any(map(lexicon.is_function_word, links))):
         return length + 1
     return 0
 
@@ -275,21 +152,21 @@ def _spelling(word: DocumentWord, usage: Usage) -> str:
     return word.text.title() if shouted and (lexicon.is_name(word.text) or lexicon.is_common(word.text)) else word.text
 
 
+def _is_among(word: str, stop_words: frozenset[str]) -> bool:
+    return word[0].isupper() and word.lower() in stop_words
+
+
 def _may_be_name(word: str, lexicon: Lexicon) -> bool:
-    """Not even a capital makes a name of "The" or "If"."""
+    """Not even a capital makes a name of "The" or "If". Of such words only "Will" is somebody."""
     if word.lower() == word or not _may_be_term(word):
         return False
     return word.isupper() or lexicon.zipf(word) < _GRAMMAR or word == "Will"
 
 
 def _may_be_term(word: str) -> bool:
-    return (
-        word.lower().rstrip(".") not in _NEVER_NAMES and not _PERIOD.fullmatch(word) and not _QUANTITY.fullmatch(word)
-    )
+    return word.lower().rstrip(".") not in NEVER_TERMS and not _PERIOD.fullmatch(word) and not _QUANTITY.fullmatch(word)
 
 
 def _is_capitalised(word: str) -> bool:
     """Whether it has just the capitals that a heading would give it."""
-    return word[0].isupper() and all(
-        part[1:].lower() == part[1:] and part.isalpha() for part in regex.split("[-']", word)
-    )
+    return bool(_CAPITALISED.fullmatch(word))

@@ -12,6 +12,7 @@ from jaxbias.errors import InputError
 from jaxbias.vocabulary.documents.lines import Line, is_full, join_lines
 
 _MARGIN = 0.12  # the share of a page's height, at its top and at its foot, that may hold running headers
+_RIM = 0.07  # small type in this outer share is a header even if it comes only once
 _CELL_GAP = 1.5  # in heights of the type; a wider gap parts the cells of a table
 _PARAGRAPH_GAP = 1.2  # times the usual distance between lines
 _WORD = regex.compile(r"[^\s\x02]+\x02?")  # PDFium gives U+0002 for a hyphen at the end of a line
@@ -29,7 +30,7 @@ class _Box(NamedTuple):
     bottom: float
     height: float
     first_word: float  # its width
-    in_margin: bool
+    inset: float  # from the top or the foot, whichever is nearer, as a share of the page
 
 
 def pdf_paragraphs(data: bytes, language: str) -> list[str]:
@@ -62,7 +63,6 @@ def _word_boxes(page: Any) -> Iterator[_Box]:
         return upright(letters.get_charbox(index, loose=True))
 
     _, foot, _, top = upright(page.get_bbox())
-    margin = _MARGIN * (top - foot)
     text = "".join(chr(FPDFText_GetUnicode(letters, index)) for index in range(letters.count_chars()))
     for word in _WORD.finditer(text):
         start, end = word.span()
@@ -72,8 +72,8 @@ def _word_boxes(page: Any) -> Iterator[_Box]:
         spelling = "".join(
             letter for index, letter in enumerate(word[0], start) if not (letter.isdigit() and edges(index)[1] > raised)
         )
-        in_margin = not foot + margin < bottom < top - margin
-        yield _Box(spelling.replace("\x02", "-"), left, right, bottom, head - bottom, right - left, in_margin)
+        inset = min(bottom - foot, top - bottom) / (top - foot)
+        yield _Box(spelling.replace("\x02", "-"), left, right, bottom, head - bottom, right - left, inset)
     page.close()
 
 
@@ -101,9 +101,13 @@ def _without_running_headers(pages: list[list[_Box]]) -> list[list[_Box]]:
     def key(box: _Box) -> tuple[str, int]:
         return _NUMBER.sub("0", box.text), round(box.bottom)
 
-    counts = collections.Counter(found for page in pages for found in {key(box) for box in page if box.in_margin})
+    margins = ({key(box) for box in page if box.inset < _MARGIN} for page in pages)
+    counts = collections.Counter(itertools.chain.from_iterable(margins))
+    small = 0.95 * statistics.median(box.height for page in pages for box in page)
     often = min(max(len(pages) / 2, 2), 3)
-    return [[box for box in page if counts[key(box)] < often] for page in pages]
+    return [
+        [box for box in page if counts[key(box)] < often and (box.inset > _RIM or box.height > small)] for page in pages
+    ]
 
 
 def _lines(pages: list[list[_Box]]) -> Iterator[Line]:

@@ -83,7 +83,7 @@ def write_pdf(path, paragraphs, size=(320, 260), **options):
 def draw_pdf(path, lines, turned=False):
     """Each line is a string, or a list of cells."""
     canvas = Canvas(str(path), pagesize=(600, 600))
-    if turned:
+    if turned:  # as landscape pages are often stored
         canvas.setPageRotation(90)
     for row, line in enumerate(lines):
         for column, cell in enumerate([line] if isinstance(line, str) else line):

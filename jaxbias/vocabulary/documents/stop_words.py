@@ -1,0 +1,21 @@
+"""Words that stand next to names, often with a capital, and tell where a name starts or ends. All are in lower case."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+OFFICES = _words("officer vice president chairman chairwoman director manager secretary treasurer analyst")
+LEGAL_FORMS = _words("inc ltd llc llp plc corp gmbh ag kg")
+PARTICLES = _words("of de del della di da do dos du la le van von der den ter bin al el")
+
+_TITLES = _words(
+    "mr mrs ms miss dr prof professor sir madam jr herr frau señor señora sr sra mme monsieur madame "
+    "ceo cfo coo cto cio vp evp svp chief chair head controller founder co-founder senator governor minister"
+)
+_OPENERS = _words("i i'm ok okay dear hello hi hey gotcha thanks welcome today yesterday tomorrow")
+_DATES = _words(  # April, May and June are also people
+    "monday tuesday wednesday thursday friday saturday sunday "
+    "january february march july august september october november december feb aug sep sept oct nov dec"
+)
+NEVER_TERMS = OFFICES | LEGAL_FORMS | _TITLES | _OPENERS | _DATES
