@@ -1,6 +1,6 @@
 """How many of the names in earnings calls `jaxbias terms` finds, against Earnings-21's list of them.
 
-python benchmarks/terms.py ../shared/earnings/test ../shared/earnings/bias_lists/oracle_list.txt
+    python -m benchmarks.terms ../shared/earnings/test ../shared/earnings/bias_lists/oracle_list.txt
 
 Each transcript gets a list of its own, and the counts are pooled. A rare word is a word of the reference list, under
 Zipf 3.5, that the transcript has with a capital. A name is an entry of several words that the transcript has with

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from jaxbias.vocabulary.documents.lexicon import Lexicon
-from jaxbias.vocabulary.documents.stop_words import LEGAL_FORMS, NEVER_TERMS, OFFICES, PARTICLES
+from jaxbias.vocabulary.documents.stop_words import AMOUNTS, LEGAL_FORMS, NEVER_TERMS, OFFICES, PARTICLES
 from jaxbias.vocabulary.documents.words import DocumentWord
 from jaxbias.vocabulary.frequency import ORDINARY
 
@@ -76,13 +76,15 @@ def mentions(words: Sequence[DocumentWord], usage: Usage) -> Iterator[list[str]]
 def _named(words: Sequence[DocumentWord], usage: Usage) -> list[bool]:
     """Which words are names or parts of names."""
     lexicon = usage.lexicon
-    able = [_may_be_name(word.text, lexicon) for word in words]
+    able: list[bool] = []
+    for word in words:
+        able.append(_may_be_name(word, usage, follows_name=word.joined and able[-1]))
     alone = [can and _is_name_alone(word, usage) for can, word in zip(able, words, strict=True)]
     named = list(alone)
     for at, (first, second) in enumerate(itertools.pairwise(words)):
         if not (able[at] and able[at + 1] and second.joined):
             continue
-        if usage.together(first.text, second.text) and not lexicon.is_function_word(second.text):
+        if usage.together(first.text, second.text):
             named[at] = named[at + 1] = True
         elif alone[at + 1] and not lexicon.is_function_word(first.text):
             # "Mark Hansen" and "Capital One" start with their first word, and "Ask Kaitlyn" does not.
@@ -124,7 +126,9 @@ def _continuation(words: Sequence[DocumentWord], named: list[bool], start: int, 
         return 0
     if named[end]:
         return 1
-    if _MODEL_NUMBER.fullmatch(ahead[0].text):
+    if _MODEL_NUMBER.fullmatch(ahead[0].text) and not any(
+        word.text.lower() in AMOUNTS for word in words[end - 1 : end + 2]
+    ):
         # "iPhone 17" and "RTX 5090" are models. "Falcon 9" may be chance, unless it comes again.
         is_model = _SURE_MODEL.fullmatch(f"{last} {ahead[0].text}")
         return int(bool(is_model) or usage.together(last, ahead[0].text) > 1)
@@ -156,11 +160,12 @@ def _is_among(word: str, stop_words: frozenset[str]) -> bool:
     return word[0].isupper() and word.lower() in stop_words
 
 
-def _may_be_name(word: str, lexicon: Lexicon) -> bool:
-    """Not even a capital makes a name of "The" or "If". Of such words only "Will" is somebody."""
-    if word.lower() == word or not _may_be_term(word):
+def _may_be_name(word: DocumentWord, usage: Usage, *, follows_name: bool) -> bool:
+    """A name may end with "One", but not start with "The" or "If". Of such words only "Will" is somebody."""
+    if word.text.lower() == word.text or not _may_be_term(word.text):
         return False
-    return word.isupper() or lexicon.zipf(word) < _GRAMMAR or word == "Will"
+    is_grammar = _is_capitalised(word.text) and usage.lexicon.zipf(word.text) >= _GRAMMAR and word.text != "Will"
+    return not is_grammar or follows_name
 
 
 def _may_be_term(word: str) -> bool:

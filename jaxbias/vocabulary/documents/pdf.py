@@ -1,6 +1,7 @@
 """The paragraphs of a PDF, which itself knows only where each letter stands."""
 
 import collections
+import ctypes
 import itertools
 import statistics
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ class _Box(NamedTuple):
     bottom: float
     height: float
     first_word: float  # its width
+    fonts: tuple[bytes, bytes]  # the names of the first and the last word's
     inset: float  # from the top or the foot, whichever is nearer, as a share of the page
 
 
@@ -49,7 +51,7 @@ def pdf_paragraphs(data: bytes, language: str) -> list[str]:
 
 
 def _word_boxes(page: Any) -> Iterator[_Box]:
-    from pypdfium2.raw import FPDFText_GetUnicode
+    from pypdfium2.raw import FPDFText_GetFontInfo, FPDFText_GetUnicode
 
     letters = page.get_textpage()
     turns = page.get_rotation() // 90
@@ -64,6 +66,7 @@ def _word_boxes(page: Any) -> Iterator[_Box]:
 
     _, foot, _, top = upright(page.get_bbox())
     text = "".join(chr(FPDFText_GetUnicode(letters, index)) for index in range(letters.count_chars()))
+    font_name = ctypes.create_string_buffer(256)
     for word in _WORD.finditer(text):
         start, end = word.span()
         left, bottom, _, head = edges(start)
@@ -72,8 +75,10 @@ def _word_boxes(page: Any) -> Iterator[_Box]:
         spelling = "".join(
             letter for index, letter in enumerate(word[0], start) if not (letter.isdigit() and edges(index)[1] > raised)
         )
+        FPDFText_GetFontInfo(letters, start, font_name, len(font_name), None)
+        font = font_name.value
         inset = min(bottom - foot, top - bottom) / (top - foot)
-        yield _Box(spelling.replace("\x02", "-"), left, right, bottom, head - bottom, right - left, inset)
+        yield _Box(spelling.replace("\x02", "-"), left, right, bottom, head - bottom, right - left, (font, font), inset)
     page.close()
 
 
@@ -83,7 +88,9 @@ def _line_boxes(words: Iterator[_Box]) -> Iterator[_Box]:
         if line is None:
             line = word
         elif _is_beside(line, word) and word.left - line.right < _CELL_GAP * line.height:
-            line = line._replace(text=f"{line.text} {word.text}", right=word.right)
+            line = line._replace(
+                text=f"{line.text} {word.text}", right=word.right, fonts=(line.fonts[0], word.fonts[1])
+            )
         else:
             yield line
             line = word
@@ -115,15 +122,16 @@ def _lines(pages: list[list[_Box]]) -> Iterator[Line]:
     steps = [(a.bottom - b.bottom) / a.height for page in pages for a, b in itertools.pairwise(page) if a.height]
     pitch = statistics.mode([round(step, 1) for step in steps if step > 0.5] or [0])
     for (box, page), (following, _) in itertools.pairwise(placed):
-        # The column is as wide as the lines that start where this one does, in the same type.
-        alike = (other for other in page if abs(other.left - box.left) < 3 * box.height and _same_type(other, box))
+        # The column is as wide as the lines that start where this one does, in type of the same size.
+        alike = (other for other in page if abs(other.left - box.left) < 3 * box.height and _same_size(other, box))
         room = max((other.right for other in alike), default=box.right) - box.right
         below = box.bottom - following.bottom <= _PARAGRAPH_GAP * pitch * box.height  # or atop the next column
         full = is_full(box.text, box.right - box.left, room, following.first_word)
-        wrapped = following.text[0].islower() or (below and full and _same_type(box, following))
+        same_font = _same_size(box, following) and box.fonts[1] == following.fonts[0]
+        wrapped = following.text[0].islower() or (below and full and same_font)
         yield Line(box.text, wrapped and not _is_beside(box, following))
     yield from (Line(box.text, False) for box, _ in placed[-1:])
 
 
-def _same_type(box: _Box, other: _Box) -> bool:
+def _same_size(box: _Box, other: _Box) -> bool:
     return abs(box.height - other.height) < box.height / 10

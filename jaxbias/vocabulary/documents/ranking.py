@@ -94,6 +94,8 @@ def _need_of_common_words(term: RankedTerm) -> float:
 
 def _need_of_name(term: RankedTerm, lexicon: Lexicon) -> float:
     word, frequency = term.written, lexicon.zipf(term.written)
+    if len(word) == 3 and word[1] == "&":  # the word lists lack "Q&A" and "R&D", which are not rare
+        frequency = _FAMILIAR
     if len(word) < 2 or (len(word) == 2 and frequency >= _RARE):
         return 0
     if term.kind == "name" and word.istitle() and lexicon.is_common(word):  # listing it takes the word's lower case

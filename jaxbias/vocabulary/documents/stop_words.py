@@ -8,6 +8,10 @@ def _words(text: str) -> frozenset[str]:
 OFFICES = _words("officer vice president chairman chairwoman director manager secretary treasurer analyst")
 LEGAL_FORMS = _words("inc ltd llc llp plc corp gmbh ag kg")
 PARTICLES = _words("of de del della di da do dos du la le van von der den ter bin al el")
+AMOUNTS = _words(  # a number beside one of these is no model number
+    "usd eur gbp jpy cny rmb inr chf cad aud brl mxn sek nok dkk pln rub zar krw "
+    "thousand million millions billion billions crore crores percent"
+)
 
 _TITLES = _words(
     "mr mrs ms miss dr prof professor sir madam jr herr frau señor señora sr sra mme monsieur madame "

@@ -85,6 +85,7 @@ def draw_pdf(path, lines, turned=False):
     canvas = Canvas(str(path), pagesize=(600, 600))
     if turned:  # as landscape pages are often stored
         canvas.setPageRotation(90)
+        canvas.transform(0, 1, -1, 0, 600, 0)
     for row, line in enumerate(lines):
         for column, cell in enumerate([line] if isinstance(line, str) else line):
             canvas.drawString(50 + 150 * column, 500 - 14 * row, cell)

@@ -24,6 +24,7 @@ CASES = [
     ("Acme Robotics Inc.", "Acme Robotics"),
     ("Hetzner’s Zulip-based tool is non-GAAP.", "Hetzner|Zulip|GAAP"),
     ("It runs GPT-4o, Node.js and S/4HANA on an RTX 5090.", "GPT-4o|Node.js|S/4HANA|RTX 5090|RTX"),
+    ("We paid INR 525 and INR 525, and had EBITDA 125 million higher.", "INR|EBITDA"),
     ("In Q3 of FY26 we made $4.2M, 10x more, by 9am on the 21st.", ""),
     ("We gave pembrolizumab, ran kubectl, and will recieve the rest.", "pembrolizumab|kubectl"),
     ("Uh, so, Umm, we th-think Graf- Grafana is, mm-hmm, Zuli, Zulip.", "Grafana|Zulip"),

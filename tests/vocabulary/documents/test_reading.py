@@ -36,15 +36,15 @@ def test_hyphens_and_cells_of_a_pdf(tmp_path, turned):
     lines = [
         "Last week we moved all the alerts of Gra-",
         "fana to the servers of Ngozi Okonkwo-",
-        "Reyes, who has been our best long-",
-        "term host.",
+        "Reyes, who has been our most well-",
+        "liked host.",
         ["Kaitlyn", "Mikkel"],
         ["Zulip", "Hetzner"],
     ]
     draw_pdf(tmp_path / "text.pdf", lines, turned)
     assert read_document(tmp_path / "text.pdf") == [
         "Last week we moved all the alerts of Grafana to the servers of Ngozi Okonkwo-Reyes, "
-        "who has been our best long-term host.",
+        "who has been our most well-liked host.",
         *["Kaitlyn", "Mikkel", "Zulip", "Hetzner"],
     ]
 
