@@ -4,13 +4,15 @@
 
 Each transcript gets a list of its own, and the counts are pooled. A rare word is a word of the reference list, under
 Zipf 3.5, that the transcript has with a capital. A name is an entry of several words that the transcript has with
-capitals on its first and last word.
+capitals on its first and last word. The exit status is 1 if a list has a filler or a cut-off word, or if the lists
+hold under 95% of the rare words or under 70% of the names.
 """
 
 import argparse
 import collections
 import re
 import statistics
+import sys
 from pathlib import Path
 
 from wordfreq import zipf_frequency
@@ -46,7 +48,7 @@ def slips_in(text: str) -> set[str]:
     return _FILLERS | {*re.findall(cut_off, text.lower())} - {*re.findall(r"\w+", re.sub(cut_off, "", text.lower()))}
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("transcripts", type=Path)
     parser.add_argument("reference", type=Path)
@@ -58,7 +60,8 @@ def main() -> None:
     found, wanted, sizes, slips = collections.Counter[str](), collections.Counter[str](), [], 0
     for path in sorted(args.transcripts.glob("*.txt")):
         text = path.read_text()
-        terms = {term.written.lower() for term in rank_terms(read_document(path))[: args.max_terms]}
+        written = [term.written for term in rank_terms(read_document(path))[: args.max_terms]]
+        terms = {term.lower() for term in written}
         words = {word for term in terms for word in words_in(term)}
         rare, names = wanted_in(text, reference)
         for label, want, have in [
@@ -69,14 +72,17 @@ def main() -> None:
             found[label] += len(want & have)
             wanted[label] += len(want)
         sizes.append(len(terms))
-        slips += len(words & slips_in(text))
+        acronyms = {word.lower() for term in written for word in words_in(term) if word.isupper()}
+        slips += len(words & slips_in(text) - (acronyms & _FILLERS))  # "ER" is no filler
         if args.misses and (misses := sorted(rare - words) + sorted(names - terms)):
             print(f"{path.name}: {', '.join(misses)}")
     print(f"{len(sizes)} lists of {min(sizes)} to {max(sizes)} terms, median {statistics.median(sizes):g}")
     print(f"fillers and cut-off words: {slips}")
     for label, count in wanted.items():
         print(f"{label}: {found[label]} of {count} ({found[label] / count:.1%})")
+    shares = [found[label] / count for label, count in wanted.items()]
+    return int(slips > 0 or shares[0] < 0.95 or shares[-1] < 0.7)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

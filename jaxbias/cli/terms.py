@@ -18,7 +18,7 @@ from jaxbias.vocabulary.documents import RankedTerm, is_document, rank_terms, re
 from jaxbias.vocabulary.documents.reading import FORMATS
 from jaxbias.vocabulary.frequency import word_frequencies, zipf
 
-_HEADER = ("written", "count", "kind")
+_HEADER = ("written", "count", "kind", "readings")
 _MOST_NAMED = 5
 
 logger = logging.getLogger(__name__)
@@ -107,7 +107,7 @@ def _check_language(path: Path, paragraphs: list[str], language: str) -> None:
 def _table(terms: list[RankedTerm]) -> str:
     """A term starts with a letter or a digit, so no cell can act as a formula."""
     table = io.StringIO()
-    csv.writer(table, lineterminator="\n").writerows([_HEADER, *terms])
+    csv.writer(table, lineterminator="\n").writerows([_HEADER, *((*term, "|".join(term.readings)) for term in terms)])
     return table.getvalue()
 
 

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from jaxbias import load_vocabulary
+from jaxbias import Term, load_vocabulary
 from jaxbias.cli import main
 from tests.paths import ROOT
 
@@ -27,7 +27,7 @@ def test_the_example_gives_the_example_list(caplog):
 def test_the_best_terms_go_to_standard_output(capsys):
     assert terms(EXAMPLE, "--max-terms", 2) == 0
     assert capsys.readouterr() == (
-        "written,count,kind\nGrafana,1,name\nHetzner,1,name\n",
+        "written,count,kind,readings\nGrafana,1,name,\nHetzner,1,name,\n",
         "jaxbias: --max-terms 6 would keep all the terms\n",
     )
 
@@ -64,7 +64,7 @@ def test_a_folder_goes_on_past_bad_files_and_does_not_read_its_own_list(tmp_path
         (tmp_path / name).write_text("We like Zulip.")
     for _ in range(2):
         assert terms(".", "good.txt", "-o", "terms.csv") == 1
-        assert (tmp_path / "terms.csv").read_text("utf-8-sig") == "written,count,kind\nZulip,1,name\n"
+        assert (tmp_path / "terms.csv").read_text("utf-8-sig") == "written,count,kind,readings\nZulip,1,name,\n"
         other, broken, _ = capsys.readouterr().err.splitlines()
         assert other.endswith("other formats: photo.png")
         assert "skipping broken.docx" in broken
@@ -89,3 +89,9 @@ def test_mistakes(tmp_path, capsys, arguments, message):
     (tmp_path / "plain.txt").write_text("Nothing here is special.")
     assert terms(*arguments) == 2
     assert message in capsys.readouterr().err
+
+
+def test_signs_that_no_model_writes_get_a_reading(tmp_path):
+    (tmp_path / "a.txt").write_text("We write C++ every day.")
+    assert terms("a.txt", "-o", "terms.csv") == 0
+    assert load_vocabulary("terms.csv") == [Term("C++", ["C plus plus"])]

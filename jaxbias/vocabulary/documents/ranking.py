@@ -25,10 +25,16 @@ class RankedTerm(NamedTuple):
     mentions: int
     kind: Kind
 
+    @property
+    def readings(self) -> list[str]:
+        """Models cannot write the signs of "C++" and "C#", so those need to be spelled out."""
+        spoken = self.written.replace("+", " plus").replace("#", " sharp")
+        return [spoken] if spoken != self.written else []
+
 
 def terms_in(text: str, language: str = "en") -> list[Term]:
     """The names, acronyms, codes and rare words of some prose, best first. One sentence is enough."""
-    return [Term(term.written) for term in rank_terms(text_paragraphs(text, language), language)]
+    return [Term(term.written, term.readings) for term in rank_terms(text_paragraphs(text, language), language)]
 
 
 def rank_terms(paragraphs: Iterable[str], language: str = "en") -> list[RankedTerm]:

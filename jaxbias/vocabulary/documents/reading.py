@@ -30,8 +30,9 @@ def read_document(path: Path, *, encoding: str = "utf-8", language: str = "en") 
     try:
         if path.suffix and not is_document(path):
             raise InputError(f"{path.suffix} files cannot be read; save it as {FORMATS}")
-        data = path.read_bytes()
-        if not (paragraphs := data and _paragraphs(data, path.suffix.lower() or ".txt", encoding, language)):
+        if not (data := path.read_bytes()):
+            raise InputError("it is empty")
+        if not (paragraphs := _paragraphs(data, path.suffix.lower() or ".txt", encoding, language)):
             raise InputError("it holds no text; if it has pictures of text, run them through text recognition (OCR)")
     except (InputError, OSError) as error:
         raise InputError(f"{path}: {error.strerror if isinstance(error, OSError) else error}") from None
