@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from jaxbias.review.applying import Correction, corrections
+from jaxbias.vocabulary.documents.lexicon import Lexicon
 from jaxbias.vocabulary.folding import POSSESSIVE, fold
 from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.lists.entries import tidy
@@ -13,7 +14,7 @@ from jaxbias.writers.cleaning import split_marks
 from jaxbias.writers.rows import OutputRow, Passage, ends_sentence, pieces
 
 _TERM_WORDS = 4
-_RARE, _COMMON = 3.5, 5.5  # Zipf frequencies: "kazoo" is rare, and "their" and "in the" are common
+_RARE, _EVERYDAY, _COMMON = 3.5, 4.3, 5.5  # Zipf frequencies: "kazoo" is rare, and "their" and "in the" are common
 
 
 class Lesson(NamedTuple):
@@ -42,12 +43,11 @@ def lessons(row: OutputRow, listed: Mapping[str, Spelling]) -> Iterator[Lesson]:
             known = listed.get(fold(written := _written(typed)))
             if known and known.origin is Origin.WRITTEN:
                 written = known.term.written
-            elif not _is_term(written, language, opens=run[0].start in openings):
+            elif not _is_term(written, Lexicon(language), opens=run[0].start in openings):
                 continue
             elif (core := _without_ordinary_ends(written, language)) != written:
                 written, heard = core, ""  # there is no telling which of the model's words were the term
-            is_reading = len(heard.split()) <= 2 * _TERM_WORDS and zipf(heard, language) < _COMMON
-            yield Lesson(written, heard if is_reading else "", "right")
+            yield Lesson(written, heard if _is_reading(heard, written, language) else "", "right")
 
 
 def _is_refused(correction: Correction, change: OutputRow, said: str) -> bool:
@@ -68,13 +68,25 @@ def _retyped_runs(correction: Correction) -> Sequence[Sequence[Passage]]:
     return [[piece] for piece in changed]
 
 
-def _is_term(written: str, language: str, *, opens: bool) -> bool:
-    """A few words with a rare one among them, or with capitals that the start of a sentence does not explain."""
+def _is_term(written: str, lexicon: Lexicon, *, opens: bool) -> bool:
+    """A few words with a rare one among them, or a capital that neither grammar nor a sentence's start explains."""
+
+    def stands_out(place: int, word: str) -> bool:
+        is_explained = lexicon.is_capital_noun(word) or (opens and not place and lexicon.is_common(word))
+        has_capital = word != word.lower() and not (word.istitle() and is_explained)
+        return (has_capital and zipf(written, lexicon.language) < _COMMON) or (
+            word.isalpha() and lexicon.zipf(word) < _RARE
+        )
+
     words = written.split()
-    if not 0 < len(words) <= _TERM_WORDS or not any(map(str.isalpha, written)):
-        return False
-    has_capital = any(map(str.isupper, written[opens:])) and zipf(written, language) < _COMMON
-    return has_capital or any(word.isalpha() and zipf(word, language) < _RARE for word in words)
+    return len(words) <= _TERM_WORDS and any(itertools.starmap(stands_out, enumerate(words)))
+
+
+def _is_reading(heard: str, written: str, language: str) -> bool:
+    """A reading is rewritten everywhere, so it is neither very common nor, like Sunday for Monday, an everyday slip."""
+    frequency = zipf(heard, language)
+    is_slip = min(frequency, zipf(written, language)) >= _EVERYDAY
+    return len(heard.split()) <= 2 * _TERM_WORDS and frequency < _COMMON and not is_slip
 
 
 def _without_ordinary_ends(written: str, language: str) -> str:

@@ -46,6 +46,11 @@ def test_a_list_of_one_column_or_no_header_gains_them(tmp_path, content):
     assert load_vocabulary(tmp_path / "terms.csv") == [Term("Acme, Inc."), *LEARNED]
 
 
+def test_a_german_noun_is_no_name(tmp_path):
+    row = corrected(edited("Die Sohne sieht Maier", language="de"), ("Sohne", "Sonne"), ("Maier", "Meyer"))
+    assert teach(tmp_path / "terms.csv", row) == [Term("Meyer", ["Maier"])]
+
+
 def test_a_list_in_capitals_goes_on_saying_nothing_about_case(tmp_path, caplog):
     (tmp_path / "terms.csv").write_text("WRITTEN\n" + "".join(f"NAME {number}\n" for number in range(20)))
     teach(tmp_path / "terms.csv")
@@ -84,6 +89,11 @@ def test_a_learned_cell_is_no_formula_and_reads_back_as_typed(tmp_path, typed):
         ("Go. Their it is, twenty of affect", [("Their", "There"), ("is,", "is."), ("twenty", "20"), ("of", "")], []),
         ("Ask James Goodman, now", [("James Goodman", "James Gutmann,")], [Term("James Gutmann", ["James Goodman"])]),
         ("I use pie torch and the rest", [("use pie torch and the", "used pytorch and a")], [Term("pytorch")]),
+        (
+            "Sack came. Effect it on Sunday",
+            [("Sack", "Zack"), ("Effect", "Affect"), ("Sunday", "Monday")],
+            [Term("Zack", ["Sack"]), Term("Monday")],
+        ),
         ("We met and left", [("and", "Anne")], [Term("Anne")]),
         ("We met apex today", [("apex", "Apex")], [Term("Apex")]),
         ("Ask [Goodman>Gutmann] now", [("Gutmann", "Gutmann,")], []),
