@@ -1,4 +1,4 @@
-"""Checks the sizes in a WAV or AIFF header against the file. FFmpeg believes them, and says nothing."""
+"""Checks the sizes in the headers of a WAV, AIFF, AVI or MP4 against the file. FFmpeg believes them, and says nothing."""
 
 import os
 import re
@@ -22,6 +22,8 @@ def surplus_bytes(file: BinaryIO) -> int:
     """
     file.seek(0)
     head = file.read(12)
+    if head[:4] + head[8:] == b"RIFFAVI " and (size := int.from_bytes(head[4:8], "little")) < _UNKNOWN_SIZE:
+        return min(file.seek(0, os.SEEK_END) - 8 - size, 0)
     if head[:4] not in _LAYOUTS or head[8:] not in (b"WAVE", b"AIFF", b"AIFC"):
         return 0
     samples, order = _LAYOUTS[head[:4]]
@@ -44,3 +46,17 @@ def surplus_bytes(file: BinaryIO) -> int:
         if following.startswith(_TAGS, start) or (found and int.from_bytes(found[1], order) <= surplus):
             return 0
     return surplus
+
+
+def has_whole_boxes(file: BinaryIO) -> bool:
+    """Whether an MP4 ends just where its last box says. The file's position is kept."""
+    position, length, end = file.tell(), file.seek(0, os.SEEK_END), 0
+    while end < length:
+        file.seek(end)
+        head = file.read(16)
+        size = int.from_bytes(head[:4], "big")
+        if (size := int.from_bytes(head[8:], "big") if size == 1 else size) < 8:
+            break
+        end += size
+    file.seek(position)
+    return end == length

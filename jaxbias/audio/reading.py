@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 import numpy.typing as npt
 
-from jaxbias.audio.chunks import surplus_bytes
+from jaxbias.audio.chunks import has_whole_boxes, surplus_bytes
 from jaxbias.audio.mixing import mix
 from jaxbias.errors import AudioError
 
@@ -177,7 +177,9 @@ class AudioFile:
             promised = end + stop - max(self._track.reached, origin + end)
         elif self._surplus < 0 and self._track.bit_rate:
             promised = end - self._surplus * 8 / self._track.bit_rate
-        if end < promised - _MISSING_SECONDS:
+        # FFmpeg misjudges the length of a fragmented MP4 whose sound starts late or ends early.
+        is_mp4 = container.format.name.startswith("mov")
+        if end < promised - _MISSING_SECONDS and not (is_mp4 and has_whole_boxes(self._file)):
             raise AudioError(
                 f"{self._name} is cut short: it holds {end:.2f} s of the {promised:.2f} s in its header; copy it "
                 f"again, or name what is there in a manifest row with a duration below {end:.2f}"

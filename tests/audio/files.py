@@ -12,9 +12,9 @@ def sweep(seconds, rate=SAMPLE_RATE):
     return (0.4 * np.sin(2 * np.pi * (200 * time + 40 * time**2))).astype(np.float32)
 
 
-def write_tracks(path, tracks, *, codec="aac", rate=SAMPLE_RATE, video_seconds=0, default=None):
+def write_tracks(path, tracks, *, codec="aac", rate=SAMPLE_RATE, video_seconds=0, default=None, **options):
     """Each track is a list of (time, samples). A picture, if any, starts at 0."""
-    with path.open("wb") as file, av.open(file, "w") as container:
+    with path.open("wb") as file, av.open(file, "w", options=options) as container:
         video = container.add_stream("mpeg4", rate=5, width=16, height=16) if video_seconds else None
         streams = [container.add_stream(codec, rate=rate, layout="mono") for _ in tracks]
         if default is not None:

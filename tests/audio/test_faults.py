@@ -42,6 +42,21 @@ def test_words_after_a_dropout_keep_their_times(tmp_path, caplog, suffix, codec)
             assert time_of(BURST, read(audio, offset=offset)) == pytest.approx(9 - offset, abs=0.07)
 
 
+@pytest.mark.parametrize("layout", ["faststart", "frag_keyframe+delay_moov", "frag_keyframe+delay_moov+frag_discont"])
+@pytest.mark.parametrize(("video_seconds", "expected"), [(0, 3), (12, 8)])
+def test_an_mp4_that_starts_late_is_not_cut_short(tmp_path, layout, video_seconds, expected):
+    track = [(5, np.r_[sweep(3), BURST])]
+    path = write_tracks(tmp_path / "a.mp4", [track], video_seconds=video_seconds, movflags=layout)
+    assert time_of(BURST, load_audio(path)) == pytest.approx(expected, abs=0.07)
+
+
+def test_an_mp4_with_its_index_first_is_refused_if_cut_short(tmp_path):
+    path = write_tracks(tmp_path / "a.mp4", [[(0, sweep(8))]], movflags="frag_keyframe+delay_moov")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(AudioError, match="is cut short"):
+        load_audio(path)
+
+
 def test_many_short_dropouts_do_not_add_up(tmp_path, caplog):
     stretches = [(0.55 * index, sweep(0.5)) for index in range(20)]
     path = write_tracks(tmp_path / "a.webm", [[*stretches, (11, BURST)]], codec="libopus")

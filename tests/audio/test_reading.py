@@ -117,9 +117,9 @@ def test_a_read_error_is_not_the_end_of_the_file(tmp_path, suffix, fraction):
         read(AudioFile(Flaky(content), "a"))
 
 
-@pytest.mark.parametrize("suffix", ["wav", "flac", "m4a"])
+@pytest.mark.parametrize("suffix", ["wav", "flac", "m4a", "avi"])
 def test_a_truncated_file_is_refused(tmp_path, suffix):
-    path = write_audio(tmp_path / f"a.{suffix}", sweep(10), codec=CODECS[suffix])
+    path = write_audio(tmp_path / f"a.{suffix}", sweep(10), codec=CODECS.get(suffix, "pcm_s16le"))
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2 | 1])
     with pytest.raises(AudioError, match=f"a.{suffix} is (cut short|damaged)"):
         load_audio(path)

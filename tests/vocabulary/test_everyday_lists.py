@@ -32,6 +32,7 @@ def load(tmp_path, name, content, **options):
         ("a.xlsx", workbook(A=[["Name", "Pronunciation", "Notes"], ["kazoo", "casoo", "a"]]), Term("kazoo", ["casoo"])),
         ("a.json", [{"term": "kazoo", "sounds_like": ["casoo"], "boost": 2, "note": "a toy"}], KAZOO),
         ("a.csv", "\ufeffwritten,count,kind\nkazoo,3,jargon\n", Term("kazoo")),
+        ("a.csv", "sep=,\n# Exported today\nName\nkazoo\n", Term("kazoo")),
         ("a.csv", "Keywords\nkazoo\n", Term("kazoo")),
         ("a.csv", "written,never\nGoodwin,Goodman|good win\n", Term("Goodwin", never=["Goodman", "good win"])),
         ("a.json", [{"written": "Goodwin", "never": ["Goodman"]}], Term("Goodwin", never=["Goodman"])),

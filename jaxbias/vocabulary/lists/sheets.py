@@ -106,7 +106,7 @@ def find_header(top: Sequence[Row], headings: Headings = USUAL) -> Header | None
         if "written" not in fields:
             continue
         known, sure, width = sum(map(bool, fields)), headings.is_sure(cells[:MAX_COLUMNS]), _filled(cells)
-        narrower = all(_filled(above) < width for _, above in top[:index])
+        narrower = all(_filled(above) < width for _, above in top[:index] if not _is_preamble(above))
         if known > 1 or narrower or _is_set_apart(top, index) or (sure and (index == 1 or width > 1)):
             found.append(Header(index, fields, (known, sure, len(fields), _is_set_apart(top, index))))
     return max(found, key=lambda header: header.merit, default=None)
@@ -131,7 +131,8 @@ def under_header(rows: Rows, headings: Headings, source: ListFile) -> Entries:
     top = _top(rows)
     if not (found := find_header(top, headings)):
         raise VocabularyError(f"{_NO_HEADER}; check its quotation marks")
-    (place, header), above = top[found.row], top[: found.row]
+    place, header = top[found.row]
+    above = [row for row in top[: found.row] if not _is_preamble(row[1])]
     headings.check(header[:MAX_COLUMNS], place)
     typed = {exact_key(str(heading)) for heading in header}
     if headings is USUAL and {"phrase", "displayas"} <= typed:
@@ -203,6 +204,11 @@ def _is_set_apart(top: Sequence[Row], index: int) -> bool:
     """Whether a row comes after a short title and an empty row."""
     numbers = [int(place.rpartition(" ")[2]) for place, _ in top[index - 1 : index + 1]] if index else []
     return 0 < index <= _TITLE_ROWS and numbers[1] - numbers[0] > 1
+
+
+def _is_preamble(cells: Sequence[Any]) -> bool:
+    """Whether a row is one that a program writes above the header."""
+    return str(cells[0]).startswith(("# ", "sep="))
 
 
 def _filled(cells: Sequence[Any]) -> int:
