@@ -1,5 +1,6 @@
 """Speech models in Flax NNX, loaded from the checkpoints that their authors publish."""
 
+import dataclasses
 import os
 from collections.abc import Callable
 
@@ -28,12 +29,17 @@ FAMILIES: dict[str, Callable[[Checkpoint, np.dtype, str | None], Model]] = {
 
 
 def load_model(
-    name: str | os.PathLike[str] = DEFAULT_MODEL, *, dtype: str = "float32", language: str | None = None
+    name: str | os.PathLike[str] = DEFAULT_MODEL,
+    *,
+    dtype: str = "float32",
+    language: str | None = None,
+    encoder: bool = True,
 ) -> Model:
     """The model in a folder, in a .nemo file or on the Hugging Face hub, computing in "float32" or "bfloat16".
 
     A hub name may end in @ and a branch, tag or commit.
     `language` is a code such as "de", for a model that can be told what is spoken. None lets it detect that.
+    Without `encoder`, few of the weights are read, and the model serves only to decode states that were saved.
     """
     if dtype not in DTYPES:
         raise ModelError(f"the dtype is {dtype!r}; choose {' or '.join(map(repr, DTYPES))}")
@@ -41,4 +47,5 @@ def load_model(
     architecture = (checkpoint.config.get("architectures") or ["not named"])[0]
     if architecture not in FAMILIES:
         raise ModelError(f"the architecture of {name} is {architecture}; jaxbias supports {', '.join(FAMILIES)}")
-    return FAMILIES[architecture](checkpoint, jnp.dtype(dtype), language)
+    model = FAMILIES[architecture](dataclasses.replace(checkpoint, encoder=encoder), jnp.dtype(dtype), language)
+    return model if encoder else dataclasses.replace(model, stages=())

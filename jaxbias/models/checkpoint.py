@@ -19,6 +19,7 @@ from jaxbias.tokenizers import Tokenizer, load_tokenizer
 Config = TypeVar("Config")
 
 _TRAINING_ONLY = "num_batches_tracked"
+_ENCODER = ("encoder.", "model.encoder.")
 _READERS = 2  # threads
 
 
@@ -31,12 +32,14 @@ class Checkpoint:
         config: the contents of config.json.
         tokenizer: given the blank's id, or None, reads the tokenizer.
         tensors: lists the weights. Nothing large is downloaded before it is called.
+        encoder: whether the encoder's weights are read. States that were saved need only the decoder.
     """
 
     name: str
     config: Mapping[str, Any]
     tokenizer: Callable[[int | None], Tokenizer]
     tensors: Callable[[], Tensors]
+    encoder: bool = True
 
     @classmethod
     def open(cls, name: str) -> Self:
@@ -76,6 +79,9 @@ class Checkpoint:
             if names:
                 more = f" and {len(names) - 1} more" if len(names) > 1 else ""
                 raise self._misfit(f"{fault} weight {min(names)}{more}")
+
+        if not self.encoder:
+            weights = {name: weight for name, weight in weights.items() if not name.startswith(_ENCODER)}
 
         def read(name: str) -> np.ndarray:
             tensor, shape = tensors[name](), weights[name].shape

@@ -11,7 +11,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxbias.audio import SAMPLE_RATE, SpeechGate
-from jaxbias.errors import AudioError
+from jaxbias.errors import AudioError, ModelError
 from jaxbias.models.layers import on_cpu
 from jaxbias.models.padding import bucket, parts
 from jaxbias.search import Decoder, EncoderOutput
@@ -58,6 +58,8 @@ class Model:
 
     def forward(self, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
         """The device half of `encode`: from padded samples[B, N] and lengths[B] to states[B, T, D] and lengths."""
+        if not self.stages:
+            raise ModelError("this model was loaded without its encoder; leave out encoder=False to encode audio")
         for stage in self.stages:
             x, changed = _run(stage, x, lengths, self.mesh)
             lengths = lengths if changed is None else changed

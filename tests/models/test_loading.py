@@ -11,6 +11,7 @@ from jaxbias import decode_batch, load_model, load_tokenizer
 from jaxbias.errors import ModelError
 from jaxbias.models import FAMILIES
 from jaxbias.models.tensors import open_safetensors
+from tests.models import random_whisper
 from tests.paths import ROOT, TINY_MODEL
 
 WEIGHT = "encoder.layers.1.self_attn.q_proj.weight"
@@ -72,6 +73,20 @@ def test_a_truncated_or_missing_file_is_named(folder, name):
     (folder / name).unlink()
     with pytest.raises(ModelError, match=f"has no {name}"):
         load_model(folder)
+
+
+@pytest.mark.parametrize("family", ["parakeet", "whisper"])
+def test_the_decoder_loads_without_reading_the_encoder(folder, family):
+    if family == "whisper":
+        random_whisper.save(folder)
+    expected = load_model(folder).decoder
+    unreadable = np.ones(1, np.int8)
+    edit_weights(folder, lambda old: old | {name: unreadable for name in old if "encoder" in name.split(".")})
+    model = load_model(folder, encoder=False)
+    for ours, theirs in zip(jax.tree.leaves(model.decoder), jax.tree.leaves(expected), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    with pytest.raises(ModelError, match="without its encoder"):
+        model.encode([np.zeros(8000, np.float32)])
 
 
 def test_an_unknown_dtype_is_refused():

@@ -150,7 +150,7 @@ def _load_encoder(checkpoint: Checkpoint, sizes: ConformerConfig, head: nnx.Modu
     encoder = Conformer(sizes)
     checkpoint.load({"encoder.": encoder, "": head}, dtype)
     padded_seconds = bucket(round(MAX_SECONDS * SAMPLE_RATE)) / SAMPLE_RATE
-    for layer in encoder.layers:
+    for layer in encoder.layers if checkpoint.encoder else ():
         layer.prepare(round(padded_seconds / sizes.frame_seconds))
     return encoder
 
