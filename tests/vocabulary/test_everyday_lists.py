@@ -33,6 +33,7 @@ def load(tmp_path, name, content, **options):
         ("a.json", [{"term": "kazoo", "sounds_like": ["casoo"], "boost": 2, "note": "a toy"}], KAZOO),
         ("a.csv", "\ufeffwritten,count,kind\nkazoo,3,jargon\n", Term("kazoo")),
         ("a.csv", "sep=,\n# Exported today\nName\nkazoo\n", Term("kazoo")),
+        ("a.csv", "Term,Category\nBoost,Product\n", Term("Boost")),
         ("a.csv", "Keywords\nkazoo\n", Term("kazoo")),
         ("a.csv", "written,never\nGoodwin,Goodman|good win\n", Term("Goodwin", never=["Goodman", "good win"])),
         ("a.json", [{"written": "Goodwin", "never": ["Goodman"]}], Term("Goodwin", never=["Goodman"])),
@@ -55,6 +56,11 @@ def test_never_is_merged_like_readings(tmp_path):
 def test_the_plainer_of_two_headings_is_read_and_the_other_named(tmp_path):
     terms, [warning] = load(tmp_path, "a.csv", "Name,Term\nAda,kazoo\n")
     assert terms == [Term("kazoo")] and "['Name'] (line 1) are not read" in warning
+
+
+def test_a_sheet_of_names_beside_a_list_is_left_out(tmp_path):
+    terms, [warning] = load(tmp_path, "a.xlsx", workbook(Team=[["Name"], ["Ada"]], List=[["written"], ["kazoo"]]))
+    assert terms == [Term("kazoo")] and "['Team'] are left out" in warning
 
 
 def from_flag(path, columns):

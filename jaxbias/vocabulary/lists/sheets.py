@@ -22,11 +22,16 @@ _NO_HEADER = "no row has a heading such as 'written' or 'term'"
 
 
 class Header(NamedTuple):
-    """Its index among the filled rows, the field of each column, and how it ranks among rows that could be it."""
+    """Its index among the filled rows, each column's field, how many headings are known, and if one is `written`."""
 
     row: int
     fields: list[str | None]
-    merit: tuple[int, ...]
+    known: int
+    sure: bool
+
+    @property
+    def merit(self) -> tuple[int, bool, int]:
+        return self.known, self.sure, len(self.fields)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,12 +82,13 @@ def tsv_entries(source: ListFile) -> Entries:
 
 
 def xlsx_entries(source: ListFile) -> Entries:
-    """The rows of every visible sheet that has a header, or else those of the first sheet."""
+    """The rows of every visible sheet with a header, or else of the first. A sheet headed `written` outranks "Name"."""
     sheets, headings = read_workbook(source.data, MAX_TERMS + _HEADER_ROWS + 1), source.headings
-    headed = [name for name, rows in sheets.items() if find_header(_top(rows), headings)]
+    headers = {name: header for name, rows in sheets.items() if (header := find_header(_top(rows), headings))}
+    headed = [name for name, header in headers.items() if header.sure] or list(headers)
     used = headed or list(sheets)[:1]
     if skipped := [name for name in sheets if name not in used]:
-        source.warn(f"{_NO_HEADER} in the sheets {skipped}, so they are left out")
+        source.warn(f"the sheets {skipped} are left out, since no row of theirs has the heading 'written'")
     for name in used:
         rows = iter(sheets[name])
         yield from _as_meant(under_header(rows, headings, source) if headed else _without_header(rows, source), source)
@@ -105,10 +111,11 @@ def find_header(top: Sequence[Row], headings: Headings = USUAL) -> Header | None
         fields = headings.fields(cells[:MAX_COLUMNS])
         if "written" not in fields:
             continue
-        known, sure, width = sum(map(bool, fields)), headings.is_sure(cells[:MAX_COLUMNS]), _filled(cells)
+        sure, width = headings.is_sure(cells[:MAX_COLUMNS]), _filled(cells[:MAX_COLUMNS])
+        known = width - len(headings.unread(cells[:MAX_COLUMNS]))
         narrower = all(_filled(above) < width for _, above in top[:index] if not _is_preamble(above))
         if known > 1 or narrower or _is_set_apart(top, index) or (sure and (index == 1 or width > 1)):
-            found.append(Header(index, fields, (known, sure, len(fields), _is_set_apart(top, index))))
+            found.append(Header(index, fields, known, sure))
     return max(found, key=lambda header: header.merit, default=None)
 
 
@@ -141,7 +148,8 @@ def under_header(rows: Rows, headings: Headings, source: ListFile) -> Entries:
         source.warn(f"{place} lacks the headings {missing}, which --vocab-columns names")
     if others := headings.unread(header[:MAX_COLUMNS]):
         source.warn(f"the columns {others} ({place}) are not read; --vocab-columns says which to read")
-    if above and (_filled(header) == 1 or not (found.row == 1 or _is_set_apart(top, found.row))):
+    is_plain = found.known > 1 or (found.sure and _filled(header) > 1)
+    if above and not (is_plain and (found.row == 1 or _is_set_apart(top, found.row))):
         skipped = above[0][0] if len(above) == 1 else f"{above[0][0]} to {above[-1][0]}"
         source.warn(f"{place} is the header, and what is above it ({skipped}) is skipped; put any terms below it")
     below = itertools.chain(top[found.row + 1 :], rows)
