@@ -3,12 +3,15 @@
 import functools
 import logging
 import math
+import re
 from collections.abc import Mapping
 
 from jaxbias.errors import VocabularyError
 
 ORDINARY = 4.7  # from this Zipf frequency on, a term's capitals are not forced on the word: apple, mark, us
 _SAME_LANGUAGE = 9  # in the distances of langcodes: "no" is "nb", and "pt-BR" is "pt"
+_NEED_A_SEGMENTER = ("ja", "ko", "zh")  # wordfreq cuts these with MeCab and Jieba, which may not be installed
+_SPOKEN_SYMBOL = re.compile(r"[#$%&*+/=@]|^\.\w")  # wordfreq drops these, but "C++" is not "c", nor ".NET" "net"
 
 logger = logging.getLogger(__name__)
 
@@ -19,10 +22,9 @@ def zipf(text: str, language: str) -> float:
 
     A phrase counts as ten times rarer than its rarest word for each further word.
     """
-    frequencies = word_frequencies(language)
-    words = text.casefold().replace("-", " ").replace("’", "'").split() or [text]
-    rarest = min(frequencies.get(word, 1e-9) for word in words)
-    return max(math.log10(rarest) + 9 - (len(words) - 1), 0.0)
+    words = text.replace("-", " ").split() or [text]
+    rarest = min(_frequency(word, language) for word in words)
+    return max(math.log10(max(rarest, 1e-9)) + 9 - (len(words) - 1), 0.0)
 
 
 def is_ordinary(text: str, language: str) -> bool:
@@ -32,13 +34,34 @@ def is_ordinary(text: str, language: str) -> bool:
 @functools.cache
 def word_frequencies(language: str) -> Mapping[str, float]:
     """Empty for a language that has none on record."""
-    import langcodes  # these are slow to import, and a run without a list does not need them
+    import wordfreq  # slow to import, and a run without a list does not need it
+
+    nearest = _nearest(language)
+    return wordfreq.get_frequency_dict(nearest) if nearest else {}
+
+
+def _frequency(word: str, language: str) -> float:
+    """As wordfreq has it, which keeps "15" as "00", "c'est" as two words, and "U.S." without its last stop."""
+    frequencies, nearest = word_frequencies(language), _nearest(language)
+    key = word.casefold().replace("’", "'")
+    is_plain = word.isalpha() and nearest != "tr" and (word.isascii() or key in frequencies)  # Turkish has two i's
+    if is_plain or nearest is None or nearest in _NEED_A_SEGMENTER or _SPOKEN_SYMBOL.search(word):
+        return frequencies.get(key, 0.0)
+    import wordfreq
+
+    return wordfreq.word_frequency(word.replace("’", "'"), nearest)
+
+
+@functools.cache
+def _nearest(language: str) -> str | None:
+    """The code under which wordfreq keeps `language`."""
+    import langcodes
     import wordfreq
 
     known = sorted(wordfreq.available_languages())
     if not (isinstance(language, str) and langcodes.tag_is_valid(language)):
         raise VocabularyError(f"there are no word frequencies for {language!r}; give a code such as {', '.join(known)}")
     if nearest := language if language in known else langcodes.closest_supported_match(language, known, _SAME_LANGUAGE):
-        return wordfreq.get_frequency_dict(nearest)
+        return nearest
     logger.warning("there are no word frequencies for %r, so every term counts as a rare word", language)
-    return {}
+    return None
