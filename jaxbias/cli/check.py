@@ -5,18 +5,28 @@ import argparse
 from jaxbias.cli import vocab_options
 from jaxbias.io.terminal import printable
 
+SHORT_LIST = 100
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     vocab_options.add_vocab_options(parser, positional=True)
     vocab_options.add_tokenizer_options(parser)
+    parser.add_argument(
+        "--sounds",
+        action=argparse.BooleanOptionalAction,
+        help=f"show how each term is expected to sound (default: for up to {SHORT_LIST} terms)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     from jaxbias.tables import find_problems
-    from jaxbias.vocabulary.checking import check_listing
+    from jaxbias.vocabulary.checking import check_listing, describe_sounds
 
     listing = vocab_options.listing_of(args)
     findings = check_listing(listing, find_problems(listing.terms, vocab_options.tokenizer_of(args)), args.language)
+    if len(listing.terms) <= SHORT_LIST if args.sounds is None else args.sounds:
+        for place, sounds in describe_sounds(listing, args.language):
+            print(printable(f"{place}: {sounds}"))
     for place, message, is_error in findings:
         print(printable(f"{place}: {'error' if is_error else 'warning'}: {message}"))
     errors = sum(finding.is_error for finding in findings)

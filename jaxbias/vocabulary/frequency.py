@@ -1,6 +1,7 @@
 """How ordinary a word is in a language."""
 
 import functools
+import itertools
 import logging
 import math
 import re
@@ -9,6 +10,7 @@ from collections.abc import Mapping
 from jaxbias.errors import VocabularyError
 
 ORDINARY = 4.7  # from this Zipf frequency on, a term's capitals are not forced on the word: apple, mark, us
+_WELL_KNOWN = 3.3
 _SAME_LANGUAGE = 9  # in the distances of langcodes: "no" is "nb", and "pt-BR" is "pt"
 _NEED_A_SEGMENTER = ("ja", "ko", "zh")  # wordfreq cuts these with MeCab and Jieba, which may not be installed
 _SPOKEN_SYMBOL = re.compile(r"[#$%&*+/=@]|^\.\w")  # wordfreq drops these, but "C++" is not "c", nor ".NET" "net"
@@ -29,6 +31,30 @@ def zipf(text: str, language: str) -> float:
 
 def is_ordinary(text: str, language: str) -> bool:
     return zipf(text, language) >= ORDINARY
+
+
+def is_everyday_word(word: str, language: str) -> bool:
+    """Whether `word` is well known, and usually no name: "rust" and "latex", but not "goodwin".
+
+    The frequencies know no capitals, so this is a guess. In English a name often has a possessive and seldom another
+    ending. In other languages only an ordinary word counts.
+    """
+    if not word.isalpha() or zipf(word, language) < _WELL_KNOWN:
+        return False
+    if _nearest(language) != "en":
+        return is_ordinary(word, language)
+    frequencies, word = word_frequencies(language), word.casefold()
+    stems = {word, word.removesuffix("e"), word + word[-1], re.sub("y$", "i", word)}
+    derived = sum(frequencies.get(stem + ending, 0) for stem in stems for ending in ("ed", "ing", "ly", "ness"))
+    endings = "", "'s", "es" if word.endswith(("s", "x", "ch", "sh")) else "s"
+    whole, possessive, plural = (frequencies.get(word + ending, 0) for ending in endings)
+    return possessive < 0.002 * whole or max(derived, plural - 5 * possessive) > 0.03 * whole
+
+
+def everyday_words(language: str) -> list[str]:
+    """From the commonest on."""
+    known = itertools.takewhile(lambda entry: entry[1] >= 10 ** (_WELL_KNOWN - 9), word_frequencies(language).items())
+    return [word for word, _ in known if is_everyday_word(word, language)]
 
 
 @functools.cache

@@ -51,7 +51,7 @@ _STAND_INS = {
     "ё": "е", "ѐ": "е", "ѝ": "и", "ґ": "г", "ϋ": "υ", "ΐ": "ί", "ΰ": "ύ",
     "æ": "ae", "œ": "oe", "þ": "th", "ð": "d", "ə": "a", "ŋ": "ng",
 }  # fmt: skip
-_PLAIN_LETTERS = str.maketrans(
+PLAIN_LETTERS = str.maketrans(
     _STAND_INS
     | {letter.upper(): plain.title() for letter, plain in _STAND_INS.items() if len(letter.upper()) == 1}
     | dict.fromkeys("\u0301ʻʿʾ", "")  # a mark of stress, and glottal stops
@@ -65,11 +65,11 @@ def automatic_readings(written: str) -> list[str]:
     """Other ways a model may write `written` when it is spoken. Numbers and symbols are read in English."""
     if _PLAIN.fullmatch(written):
         return []
-    plain = written if written.isascii() else written.translate(_PLAIN_LETTERS)
+    plain = written if written.isascii() else written.translate(PLAIN_LETTERS)
     forms = [plain, *_readings(plain)]
     if _SIGN.search(plain):
         named = name_signs(plain)
-        forms += [named, *_readings(named)] if not _is_everyday(named) or _has_spoken_sign(plain) else []
+        forms += [named, *_readings(named)] if not _is_everyday(named) or has_spoken_sign(plain) else []
         forms += [_BRACKETED_LETTER.sub(r"\1\2", plain), plain.replace("/", " slash ")]
     return list(dict.fromkeys(" ".join(form.split()) for form in [written, *forms] if form.strip()))[1:]
 
@@ -90,7 +90,7 @@ def _name_greek(letter: regex.Match[str]) -> str:
     return f" {name.lower().replace('lamda', 'lambda')} "
 
 
-def _has_spoken_sign(text: str) -> bool:
+def has_spoken_sign(text: str) -> bool:
     return not _SYMBOL_NAMES.keys().isdisjoint(text)
 
 

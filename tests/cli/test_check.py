@@ -39,7 +39,7 @@ def test_all_problems_are_reported_at_once(check):
 
 def test_symbols_need_a_reading_even_if_the_model_has_them(check, tmp_path):
     (tmp_path / "vocab.json").write_text(json.dumps({"c": 0, "+": 1, "3": 2, "m": 3}))
-    status, lines = check(["C++", "3M"], "--language", "de")
+    status, lines = check(["C++", "3M"], "--language", "de", "--no-sounds")
     assert (status, ["has digits or symbols; add a reading" in line for line in lines]) == (0, [True, True, False])
 
 
@@ -48,6 +48,34 @@ def test_symbols_need_a_reading_even_if_the_model_has_them(check, tmp_path):
 )
 def test_warnings_fail_only_when_strict(check, term, flags, status):
     assert check([term], *flags)[0] == status
+
+
+@pytest.mark.parametrize(
+    ("row", "collision"),
+    [
+        ("Rust", "'Rust' is spelled like the ordinary word 'rust'"),
+        ("LaTeX", "'LaTeX' is spelled like the ordinary word 'latex'"),
+        ("Lyft", "'Lyft' sounds like the ordinary word 'lift'"),
+        ("Zorblax,sneak", "the reading 'sneak' is an ordinary word"),
+    ],
+)
+def test_collisions_with_ordinary_words_are_named(check, row, collision):
+    status, (warning, _) = check([row], "--no-sounds")
+    assert status == 0
+    assert warning.startswith(f"a.csv, line 2: warning: {collision}")
+    assert warning.endswith("only where the context shows that the name is meant; a weight above 1 forces it")
+
+
+@pytest.mark.parametrize("row", ["Goodwin", "latex", "Rust,,1.5", "Rust,,-1", "Rust Foundation"])
+def test_names_and_forced_terms_do_not_collide(check, row):
+    assert check([row], "--no-sounds") == (0, ["terms: 1, errors: 0, warnings: 0"])
+
+
+def test_sounds_are_shown_for_a_short_list_or_when_asked(check):
+    assert check(["Phoebe,fay bay"])[1][0] == "a.csv, line 2: 'Phoebe' is expected to sound like fee-bee or fay-bay"
+    long = [f"Zorb{first}{second}ax" for first in "aeiou" for second in string.ascii_lowercase]
+    shown = [sum("expected to sound" in line for line in check(long, *flags)[1]) for flags in ([], ["--sounds"])]
+    assert shown == [0, len(long)]
 
 
 def test_a_term_cannot_steer_the_terminal(check):

@@ -1,7 +1,7 @@
 import pytest
 import wordfreq
 
-from jaxbias.vocabulary.frequency import is_ordinary, zipf
+from jaxbias.vocabulary.frequency import is_everyday_word, is_ordinary, zipf
 
 
 @pytest.mark.parametrize(
@@ -35,3 +35,8 @@ def test_a_phrase_is_rarer_than_its_rarest_word():
 
 def test_japanese_needs_no_segmenter():
     assert zipf("東京", "ja") > 5 > zipf("東京2", "ja")
+
+
+def test_everyday_words_are_told_from_names():
+    words = ["Rust", "slack", "latex", "zoom", "Goodwin", "Boston", "zorblax", "C++", "rust belt"]
+    assert [word for word in words if is_everyday_word(word, "en")] == words[:4]

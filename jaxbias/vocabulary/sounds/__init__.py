@@ -1,0 +1,8 @@
+"""How words and terms sound, and which terms sound like a stretch of speech. NumPy only."""
+
+from jaxbias.vocabulary.sounds.index import SoundIndex
+from jaxbias.vocabulary.sounds.key import sound_of
+from jaxbias.vocabulary.sounds.phonemes import respell, similarity
+from jaxbias.vocabulary.sounds.pronouncing import pronounce, sounds_of, sounds_of_all
+
+__all__ = ["SoundIndex", "pronounce", "respell", "similarity", "sound_of", "sounds_of", "sounds_of_all"]

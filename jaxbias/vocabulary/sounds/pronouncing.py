@@ -1,0 +1,88 @@
+"""The sounds of words as a model writes them, and of terms as people type them."""
+
+import collections
+import functools
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from jaxbias.vocabulary.frequency import zipf
+from jaxbias.vocabulary.sounds.network import load_sound_model
+from jaxbias.vocabulary.sounds.parts import Way, Word, combine, parts_of
+from jaxbias.vocabulary.sounds.phonemes import single
+
+MOST_SOUNDS = 6  # of a form, in one language
+_REMEMBERED = 1 << 16
+_SPELT_LIKE = {"et": "fi", "mt": "it", "sr": "hr", "bs": "hr", "sh": "hr", "nb": "sv", "nn": "sv", "no": "sv"}
+
+Answer = TypeVar("Answer")
+
+
+def pronounce(words: Sequence[str], language: str) -> list[str]:
+    """The likeliest sound of each word. It is empty for punctuation, and for a script that the model lacks.
+
+    A language that the model lacks is read as a related one, or else as English.
+    """
+    language = _spoken_as(language)
+
+    def say(unknown: list[str]) -> list[str]:
+        return _say([combine(parts_of(word, language), 1)[0] for word in unknown])
+
+    return recall(_heard(language), words, say)
+
+
+def sounds_of(form: str, language: str) -> tuple[str, ...]:
+    """The few ways in which a term or a reading may be said, the likeliest first."""
+    return sounds_of_all([form], language)[0]
+
+
+def sounds_of_all(forms: Sequence[str], language: str) -> list[tuple[str, ...]]:
+    """`sounds_of` each form, many times faster than one by one."""
+    spoken = _spoken_as(language)
+    ways = [combine(parts_of(form, spoken), MOST_SOUNDS) for form in forms]
+    if spoken != "en":
+        for form, own in zip(forms, ways, strict=True):
+            own += combine(parts_of(form, "en"), MOST_SOUNDS // 2) if _may_be_english(form, spoken) else []
+    sounds = iter(_say([way for own in ways for way in own]))
+    return [tuple(filter(None, dict.fromkeys([next(sounds) for _ in own]))) for own in ways]
+
+
+def recall(
+    memory: dict[str, Answer], keys: Sequence[str], work_out: Callable[[list[str]], list[Answer]]
+) -> list[Answer]:
+    """An answer for each key. Those that `memory` lacks are worked out in one batch. Threads may share it."""
+    answers = {key: answer for key in keys if (answer := memory.get(key)) is not None}
+    if unknown := [key for key in dict.fromkeys(keys) if key not in answers]:
+        new = dict(zip(unknown, work_out(unknown), strict=True))
+        if len(memory) > _REMEMBERED:
+            memory.clear()
+        memory |= new
+        answers |= new
+    return [answers[key] for key in keys]
+
+
+def _say(ways: list[Way]) -> list[str]:
+    by_language = collections.defaultdict(list)
+    for word in {word for way in ways for word in way if isinstance(word, Word)}:
+        by_language[word.language].append(word)
+    said: dict[Word | str, str] = {}
+    for language, words in by_language.items():
+        said.update(zip(words, load_sound_model().say([word.letters for word in words], language), strict=True))
+    return [single("".join([piece if isinstance(piece, str) else said[piece] for piece in way])) for way in ways]
+
+
+def _may_be_english(form: str, language: str) -> bool:
+    """Products keep their English sound in other languages, and so do words that English uses more."""
+    if not form.isascii():
+        return False
+    is_plain = all(word.isalpha() and (word.islower() or word.istitle()) for word in form.replace("-", " ").split())
+    return not is_plain or zipf(form, "en") > zipf(form, language)
+
+
+def _spoken_as(language: str) -> str:
+    code = language.replace("_", "-").partition("-")[0].lower()
+    return code if code in load_sound_model().alphabets else _SPELT_LIKE.get(code, "en")
+
+
+@functools.cache
+def _heard(language: str) -> dict[str, str]:
+    return {}
