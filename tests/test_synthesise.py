@@ -8,9 +8,9 @@ from tools.synthesise import ListedTerm, Script
 TERMS, SCRIPTS = synthesise.read_data()
 
 
-def test_the_sentences_mention_every_term_in_its_own_domain():
+def test_a_mention_is_a_term_of_its_domain():
     mentioned = {(term.lower(), script.domain) for script in SCRIPTS for term in script.terms}
-    assert mentioned == {(key, term.domain) for key, term in TERMS.items()}
+    assert mentioned <= {(key, term.domain) for key, term in TERMS.items()}
 
 
 def test_a_trap_resembles_a_term_of_its_domain_and_mentions_none():

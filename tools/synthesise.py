@@ -23,7 +23,7 @@ import numpy as np
 DATA = Path(__file__).parent / "data"
 TEST_TERMS = Path(__file__).parents[2] / "shared" / "jargon" / "terms.txt"
 RATE = 16_000
-VOICES = {"en_US-john-medium": 0.65, "en_US-ljspeech-medium": 0.19, "en_GB-cori-high": 0.16}  # with their shares
+VOICES = {"en_US-john-medium": 0.68, "en_US-ljspeech-medium": 0.16, "en_GB-cori-high": 0.16}  # with their shares
 
 _MENTION = re.compile(r"\{(.+?)\}('s|s)?")
 _PLACEHOLDER = re.compile("z?ˈuːbuːzˌuːb")  # "Zooboozoob" or "Ooboozoob"
