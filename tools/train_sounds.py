@@ -225,9 +225,14 @@ def report(model: SoundModel, label: str, language: str, lexicon: Lexicon) -> No
     print(f"| {label} | {len(errors):,} | {100 * np.mean(errors == 0):.0f} | {100 * rate:.1f} |")
 
 
+def starts_spelled(word: str, sound: str, model: SoundModel) -> bool:
+    """eSpeak NG spells out any odd start, even that of a name. A term gets that way of saying it by rule."""
+    return EDGES.match(word)[1] not in model.edges["en"][0] and sound.startswith(model.names["en"][word[0]])
+
+
 def exceptions(model: SoundModel, cmudict: Lexicon, espeak: Lexicon) -> Lexicon:
     """The English words that the model gets wrong. eSpeak NG guesses at rare words too, so it counts for less."""
-    taught = espeak | cmudict
+    taught = {word: sound for word, sound in espeak.items() if not starts_spelled(word, sound, model)} | cmudict
     said = dict(zip(taught, map(single, model.say(list(taught), "en")), strict=True))
     return {
         word: sound

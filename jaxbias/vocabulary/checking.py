@@ -8,7 +8,7 @@ from jaxbias.vocabulary.folding import UNSPACED
 from jaxbias.vocabulary.frequency import everyday_words, is_everyday_word, is_ordinary
 from jaxbias.vocabulary.lists import Finding, Listing
 from jaxbias.vocabulary.readings import automatic_readings, has_spoken_sign
-from jaxbias.vocabulary.sounds import pronounce, respell, sounds_of_all
+from jaxbias.vocabulary.sounds import pronounce, respellings, sounds_of_all
 from jaxbias.vocabulary.spellings import Problem
 from jaxbias.vocabulary.term import Term
 
@@ -29,10 +29,10 @@ def check_listing(listing: Listing, unusable: Iterable[Problem], language: str) 
 def describe_sounds(listing: Listing, language: str) -> Iterator[tuple[str, str]]:
     """The place of each wanted term, and how it is expected to sound, with its readings."""
     wanted = [(place, term) for place, term in zip(listing.places, listing.terms, strict=True) if not term.suppressed]
-    sounds = iter(sounds_of_all([form for _, term in wanted for form in (term.written, *term.readings)], language))
+    sounds = iter(respellings([form for _, term in wanted for form in (term.written, *term.readings)], language))
     for place, term in wanted:
         own = [sound for _ in range(1 + len(term.readings)) for sound in next(sounds)]
-        if said := " or ".join(dict.fromkeys(map(respell, own))):
+        if said := " or ".join(dict.fromkeys(own)):
             yield place, f"{term.written!r} is expected to sound like {said}"
         else:
             yield place, f"{term.written!r} has no known sound, so it is found by its spelling alone"
@@ -40,17 +40,21 @@ def describe_sounds(listing: Listing, language: str) -> Iterator[tuple[str, str]
 
 def _collisions(forms: list[str], language: str) -> dict[str, str]:
     """For each form that everyday speech could be taken for, a description of why."""
-    words = [word for word in reversed(everyday_words(language)) if len(word) > 1]  # the commonest has the last say
+    words = [word for word in reversed(everyday_words(language)) if len(word) > 1]  # the commonest is named
     by_sound = dict(zip(pronounce(words, language), words, strict=True))
     collisions = {}
     for form, sounds in zip(forms, sounds_of_all(forms, language), strict=True):
-        if is_everyday_word(form, language):
+        if _is_a_word(form, language):
             collisions[form] = (
                 "is an ordinary word" if form.islower() else f"is spelled like the ordinary word {form.lower()!r}"
             )
         elif sounds and (word := by_sound.get(sounds[0])):
             collisions[form] = f"sounds like the ordinary word {word!r}"
     return collisions
+
+
+def _is_a_word(form: str, language: str) -> bool:
+    return is_everyday_word(form, language) or is_ordinary(form, language)
 
 
 def _doubts(term: Term, collisions: dict[str, str], language: str) -> Iterator[str]:
@@ -60,9 +64,8 @@ def _doubts(term: Term, collisions: dict[str, str], language: str) -> Iterator[s
     for form in (term.written, *term.readings):
         is_reading = form is not term.written
         subject = f"the reading {form!r}" if is_reading else repr(form)
-        is_that_word = not is_reading and form.islower() and is_everyday_word(form, language)  # nothing to rewrite
-        collision = collisions.get(form) or (is_reading and is_ordinary(form, language) and "is an ordinary word")
-        if collision and not is_that_word and not is_forced:
+        is_that_word = not is_reading and form.islower() and _is_a_word(form, language)  # nothing to rewrite
+        if (collision := collisions.get(form)) and not is_that_word and not is_forced:
             yield (
                 f"{subject} {collision}, so {term.written!r} is written for it only where the context shows that"
                 " the name is meant; a weight above 1 forces it"

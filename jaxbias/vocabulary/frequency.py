@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from jaxbias.errors import VocabularyError
 
 ORDINARY = 4.7  # from this Zipf frequency on, a term's capitals are not forced on the word: apple, mark, us
-_WELL_KNOWN = 3.3
+_WELL_KNOWN = 3.3  # about the 20,000 commonest words of English
 _SAME_LANGUAGE = 9  # in the distances of langcodes: "no" is "nb", and "pt-BR" is "pt"
 _NEED_A_SEGMENTER = ("ja", "ko", "zh")  # wordfreq cuts these with MeCab and Jieba, which may not be installed
 _SPOKEN_SYMBOL = re.compile(r"[#$%&*+/=@]|^\.\w")  # wordfreq drops these, but "C++" is not "c", nor ".NET" "net"
@@ -41,7 +41,7 @@ def is_everyday_word(word: str, language: str) -> bool:
     """
     if not word.isalpha() or zipf(word, language) < _WELL_KNOWN:
         return False
-    if _nearest(language) != "en":
+    if _nearest(language) != "en" or len(word) < 3:  # most of the shortest are abbreviations
         return is_ordinary(word, language)
     frequencies, word = word_frequencies(language), word.casefold()
     stems = {word, word.removesuffix("e"), word + word[-1], re.sub("y$", "i", word)}

@@ -72,7 +72,7 @@ def test_names_and_forced_terms_do_not_collide(check, row):
 
 
 def test_sounds_are_shown_for_a_short_list_or_when_asked(check):
-    assert check(["Phoebe,fay bay"])[1][0] == "a.csv, line 2: 'Phoebe' is expected to sound like fee-bee or fay-bay"
+    assert check(["Phoebe,fay bay"])[1][0] == "a.csv, line 2: 'Phoebe' is expected to sound like fee-bee or fay bay"
     long = [f"Zorb{first}{second}ax" for first in "aeiou" for second in string.ascii_lowercase]
     shown = [sum("expected to sound" in line for line in check(long, *flags)[1]) for flags in ([], ["--sounds"])]
     assert shown == [0, len(long)]

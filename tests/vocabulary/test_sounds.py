@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from jaxbias.errors import VocabularyError
 from jaxbias.vocabulary.frequency import word_frequencies
-from jaxbias.vocabulary.sounds import SoundIndex, pronounce, respell, similarity, sounds_of, sounds_of_all
+from jaxbias.vocabulary.sounds import SoundIndex, pronounce, respellings, similarity, sounds_of, sounds_of_all
 from jaxbias.vocabulary.sounds.network import bundled_folder, load_sound_model
 from jaxbias.vocabulary.sounds.phonemes import PHONEMES
 
@@ -64,6 +64,9 @@ def test_words_sound_as_their_language_has_it(language, word, sound):
         ("reactjs", "react jay ess"),
         ("ktrain", "kay train"),
         ("Vue.js", "view dot jay ess"),
+        ("Dr. Who", "doctor who"),
+        ("Louis XIV", "Louis the fourteenth"),
+        ("Apollo XI", "Apollo 11"),
         ("McAdam", "macadam"),
         ("NASA", "en ay ess ay"),
     ],
@@ -114,11 +117,9 @@ def test_any_text_has_a_few_sounds_whatever_its_batch(forms, language):
     assert set("".join(pronounce(forms, language))) <= set(PHONEMES)
 
 
-@pytest.mark.parametrize(
-    ("sound", "respelt"), [("pYtorC", "pye-torch"), ("oIst@r", "oy-ster"), ("Yfon", "eye-fohn"), ("krk", "krk")]
-)
-def test_respelling(sound, respelt):
-    assert respell(sound) == respelt
+def test_sounds_are_respelled_word_by_word():
+    forms = ["Oyster Pie", "B9", "Mt. Blind", "東京"]
+    assert respellings(forms, "en") == [["oy-ster pye"], ["bee nine"], ["mownt blighnd"], []]
 
 
 def test_a_model_of_another_version_is_refused(tmp_path):

@@ -2,7 +2,7 @@
 
 from jaxbias.vocabulary.sounds.index import SoundIndex
 from jaxbias.vocabulary.sounds.key import sound_of
-from jaxbias.vocabulary.sounds.phonemes import respell, similarity
-from jaxbias.vocabulary.sounds.pronouncing import pronounce, sounds_of, sounds_of_all
+from jaxbias.vocabulary.sounds.phonemes import similarity
+from jaxbias.vocabulary.sounds.pronouncing import pronounce, respellings, sounds_of, sounds_of_all
 
-__all__ = ["SoundIndex", "pronounce", "respell", "similarity", "sound_of", "sounds_of", "sounds_of_all"]
+__all__ = ["SoundIndex", "pronounce", "respellings", "similarity", "sound_of", "sounds_of", "sounds_of_all"]

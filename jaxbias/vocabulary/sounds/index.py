@@ -2,7 +2,7 @@
 
 The naive search takes the `similarity` of the span and every term. But two sounds cannot have more phonemes in the same
 order than they have in any order, and with each sound's phonemes as a set of bits, that bound costs a few instructions.
-It leaves about one pair in a hundred to compare, and never loses one. Axes: S sounds of spans, T sounds of terms.
+It leaves few pairs to compare, and never loses one. Axes: S sounds of spans, T sounds of terms.
 """
 
 import itertools
@@ -46,10 +46,11 @@ class SoundIndex:
         rows, columns = self._candidates(spans, least - _ROUNDING)
         found: list[dict[int, float]] = [{} for _ in sounds]
         if len(rows):
-            scores = sum(
+            both = [
                 process.cpdist(ours[rows], theirs[columns], scorer=Levenshtein.normalized_similarity, dtype=np.float64)
                 for ours, theirs in zip(spans.texts, self._terms.texts, strict=True)
-            ) / len(spans.texts)
+            ]
+            scores = np.mean(both, axis=0)
             kept = np.flatnonzero(scores >= least - _ROUNDING)
             kept = kept[np.lexsort([self._places[columns[kept]], -scores[kept]])]
             for row, place, score in zip(

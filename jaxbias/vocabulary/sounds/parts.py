@@ -25,6 +25,13 @@ _PART = regex.compile(
 )
 _NO_SIGNS = re.compile(r"[A-Za-z0-9 '\-]*").fullmatch
 _ENGLISH_SIGNS = {"&": "and", "/": "slash", ".": "dot"}
+_TITLES = {
+    "Dr": "doctor drive", "St": "saint street", "Mr": "mister", "Mt": "mount", "Ft": "fort", "Jr": "junior",
+    "Sr": "senior", "Prof": "professor prof", "Ltd": "limited", "vs": "versus",
+}  # fmt: skip
+_UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
+_ROMAN = {numeral: number for number in range(30) if len(numeral := "X" * (number // 10) + _UNITS[number % 10]) > 1}
+_ASPIRATED = re.compile("^[^aeiouy]+h|[^aeiouy]h$")  # odd, but common in names from other scripts
 _SYLLABIC = dict.fromkeys(["cs", "sk", "hr", "sl"], re.compile("[^rl][rl][^rl]"))  # a vowel of a kind, in "krk"
 _COUNTS_AS = {"hr": "sr"}  # in num2words
 _KNOWN = 3.5  # from this Zipf frequency on, odd consonants are taken as they stand: "sharp", "rhythm"
@@ -44,7 +51,7 @@ Way = tuple[Word | str, ...]  # words to pronounce, and sounds that are known
 
 def parts_of(form: str, language: str) -> list[list[Way]]:
     """The ways to say each part of `form`, the likeliest first. `language` is one that the model has."""
-    if form.isalpha() and form[1:].islower():
+    if form.isalpha() and form[1:].islower() and form not in _TITLES:
         return [_word_ways(form, language)]
     if not _NO_SIGNS(form):
         form = unicodedata.normalize("NFC", form).replace("’", "'")
@@ -55,6 +62,12 @@ def parts_of(form: str, language: str) -> list[list[Way]]:
             parts.append(_number_ways(part[0], language))
         elif part.lastgroup == "sign":
             parts.append(_sign_ways(part[0], language))
+        elif language == "en" and part[0] in _TITLES:
+            parts.append([_as_way(title, language) for title in _TITLES[part[0]].split()])
+        elif parts and part[0] in _ROMAN:  # "Apollo XI" and "Henry VIII"
+            number = str(_ROMAN[part[0]])
+            ordinal = [_as_way("the " + say_numbers(number + "th", 0), language)] if language == "en" else []
+            parts.append([*_number_ways(number, language)[:1], *ordinal, *_word_ways(part[0], language)[:1]])
         elif len(part[0]) == 1 and part[0] not in form.strip(".,!?").split():  # as in "n8n"
             parts.append(_word_ways(part[0].upper(), language))
         else:
@@ -92,18 +105,21 @@ def _word_ways(word: str, language: str) -> list[Way]:
     onset, coda = edges.groups()
     is_acronym = word.removesuffix("'s").removesuffix("s").isupper()
     onsets, codas = model.edges[language]
+    if coda is not None and word.istitle() and _ASPIRATED.search(word.lower()):
+        return list(as_words)
     is_short_word = len(letters) == 1 and (language != "en" or letters == "a")
     if not is_acronym and ((onset in onsets and coda in codas and len(letters) > 1) or is_short_word):
         return list(as_words)
 
-    def spelled(stretch: str) -> str:
-        return "".join(model.names[language].get(letter, "") for letter in stretch)
+    def spelled(stretch: str) -> tuple[str, ...]:
+        return tuple(model.names[language].get(letter, "") for letter in stretch)
 
     is_known = letters in model.lexicons.get(language, ())
     if coda is None and language in _SYLLABIC and _SYLLABIC[language].search(letters):
-        return [*as_words] if not is_acronym else [(spelled(letters),), *as_words]
+        return [*as_words] if not is_acronym else [spelled(letters), *as_words]
     stem = letters[:-1] if is_acronym and not word.isupper() else letters  # "GPUs"
-    by_letters = (spelled(stem) + ("" if stem == letters else "z" if language == "en" else "s"),)
+    *first, last = spelled(stem.rstrip("'") or stem)
+    by_letters = (*first, last + ("" if stem == letters else "z" if language == "en" else "s"))
     if len(stem) == 1:
         return [by_letters]
     if coda is None:
@@ -113,7 +129,7 @@ def _word_ways(word: str, language: str) -> list[Way]:
     ways: list[Way] = [*as_words, *([by_letters] if is_acronym and len(stem) <= 5 else [])]
     if "'" not in letters and len(spelt) == 1 and zipf(letters, language) < _KNOWN:
         for start, end in _speakable(letters, onset, coda, onsets, codas):
-            ways.append((spelled(letters[:start]), Word(letters[start:end], language), spelled(letters[end:])))
+            ways.append((*spelled(letters[:start]), Word(letters[start:end], language), *spelled(letters[end:])))
     return ways
 
 
@@ -162,7 +178,7 @@ def _number_ways(number: str, language: str) -> list[Way]:
     import num2words  # slow to import
 
     names, code = load_sound_model().names[language], _COUNTS_AS.get(language, language)
-    each = ("".join(names[digit] for digit in number if digit.isdigit()),)
+    each = tuple(names[digit] for digit in number if digit.isdigit())
     groups = re.findall("[0-9]+", re.sub(r"[.,](?=[0-9]{3}\b)", "", number))
     if code not in num2words.CONVERTER_CLASSES or max(map(len, groups)) > _MOST_DIGITS:
         return [each]

@@ -41,4 +41,9 @@ def similarity(first: str, second: str) -> float:
 def respell(sound: str) -> str:
     """`sound` for people, in syllables as an English reader would write them: "pye-torch"."""
     syllables = (_SPELLED.sub(lambda found: _SPELLINGS[found[0]], syllable) for syllable in _SYLLABLE.findall(sound))
-    return "-".join(re.sub("(?<=.)eye", "ye", syllable) for syllable in syllables)
+    return "-".join(re.sub("(?<=.)eye(.?)(.*)", _long_i, syllable) for syllable in syllables)
+
+
+def _long_i(rest: re.Match[str]) -> str:
+    """As in "pye", "nine" and "night"."""
+    return f"i{rest[1]}e" if rest[1] and not rest[2] else f"igh{rest[1]}{rest[2]}" if rest[1] else "ye"

@@ -8,7 +8,7 @@ from typing import TypeVar
 from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.sounds.network import load_sound_model
 from jaxbias.vocabulary.sounds.parts import Way, Word, combine, parts_of
-from jaxbias.vocabulary.sounds.phonemes import single
+from jaxbias.vocabulary.sounds.phonemes import respell, single
 
 MOST_SOUNDS = 6  # of a form, in one language
 _REMEMBERED = 1 << 16
@@ -25,7 +25,7 @@ def pronounce(words: Sequence[str], language: str) -> list[str]:
     language = _spoken_as(language)
 
     def say(unknown: list[str]) -> list[str]:
-        return _say([combine(parts_of(word, language), 1)[0] for word in unknown])
+        return list(map(_joined, _say([combine(parts_of(word, language), 1)[0] for word in unknown])))
 
     return recall(_heard(language), words, say)
 
@@ -37,13 +37,13 @@ def sounds_of(form: str, language: str) -> tuple[str, ...]:
 
 def sounds_of_all(forms: Sequence[str], language: str) -> list[tuple[str, ...]]:
     """`sounds_of` each form, many times faster than one by one."""
-    spoken = _spoken_as(language)
-    ways = [combine(parts_of(form, spoken), MOST_SOUNDS) for form in forms]
-    if spoken != "en":
-        for form, own in zip(forms, ways, strict=True):
-            own += combine(parts_of(form, "en"), MOST_SOUNDS // 2) if _may_be_english(form, spoken) else []
-    sounds = iter(_say([way for own in ways for way in own]))
-    return [tuple(filter(None, dict.fromkeys([next(sounds) for _ in own]))) for own in ways]
+    return [tuple(filter(None, dict.fromkeys(map(_joined, own)))) for own in _say_forms(forms, language)]
+
+
+def respellings(forms: Sequence[str], language: str) -> list[list[str]]:
+    """The sounds of each form for people to read, word by word: "see sharp"."""
+    said = ({_joined(parts): parts for parts in own if any(parts)} for own in _say_forms(forms, language))
+    return [[" ".join(respell(single(part)) for part in parts if part) for parts in own.values()] for own in said]
 
 
 def recall(
@@ -60,14 +60,29 @@ def recall(
     return [answers[key] for key in keys]
 
 
-def _say(ways: list[Way]) -> list[str]:
+def _say_forms(forms: Sequence[str], language: str) -> list[list[list[str]]]:
+    """For each way to say each form, the sounds of its parts."""
+    spoken = _spoken_as(language)
+    ways = [combine(parts_of(form, spoken), MOST_SOUNDS) for form in forms]
+    if spoken != "en":
+        for form, own in zip(forms, ways, strict=True):
+            own += combine(parts_of(form, "en"), MOST_SOUNDS // 2) if _may_be_english(form, spoken) else []
+    said = iter(_say([way for own in ways for way in own]))
+    return [[next(said) for _ in own] for own in ways]
+
+
+def _say(ways: list[Way]) -> list[list[str]]:
     by_language = collections.defaultdict(list)
     for word in {word for way in ways for word in way if isinstance(word, Word)}:
         by_language[word.language].append(word)
-    said: dict[Word | str, str] = {}
+    said: dict[Word, str] = {}
     for language, words in by_language.items():
         said.update(zip(words, load_sound_model().say([word.letters for word in words], language), strict=True))
-    return [single("".join([piece if isinstance(piece, str) else said[piece] for piece in way])) for way in ways]
+    return [[part if isinstance(part, str) else said[part] for part in way] for way in ways]
+
+
+def _joined(parts: list[str]) -> str:
+    return single("".join(parts))
 
 
 def _may_be_english(form: str, language: str) -> bool:
