@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from jaxbias.cli.merge import say
+from jaxbias.cli.vocab_options import _columns
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="a .csv list, made if it is missing, that gains new terms, new readings and edits never to make again",
     )
+    parser.add_argument(
+        "--vocab-columns", type=_columns, metavar="FIELD=HEADING,...", help="that list's headings, if they are unusual"
+    )
     parser.add_argument("--encoding", default="utf-8", help="of that list, such as cp1252 (default: utf-8)")
 
 
@@ -25,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
     from jaxbias.review.applying import corrections
 
     output, reviews = Output.existing(args.output), [read_review(path) for path in args.reviews]
-    sheet = args.learn and ListSheet(args.learn, args.encoding)  # a list that cannot learn stops the command early
+    sheet = args.learn and ListSheet(args.learn, args.encoding, args.vocab_columns)  # a bad list must stop it first
     rows = correct(output, reviews)
     for row in rows:
         count = len(corrections(row))

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import itertools
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,13 +12,16 @@ from jaxbias.errors import VocabularyError
 from jaxbias.io import storage
 from jaxbias.io.text_files import decode_text
 from jaxbias.vocabulary.folding import fold
-from jaxbias.vocabulary.lists.entries import field_of, tidy
+from jaxbias.vocabulary.lists.entries import as_typed
+from jaxbias.vocabulary.lists.headings import USUAL, Columns, headings_for
 from jaxbias.vocabulary.lists.loading import read_lists
-from jaxbias.vocabulary.lists.sheets import find_separator
+from jaxbias.vocabulary.lists.pasted import without_markers
+from jaxbias.vocabulary.lists.sheets import csv_rows, find_header, find_separator
 from jaxbias.vocabulary.term import Term
-from jaxbias.writers.escaping import list_cell
+from jaxbias.writers.escaping import csv_cell
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_TOP_ROWS = 30  # the header is among these
 
 logger = logging.getLogger(__name__)
 
@@ -32,26 +36,38 @@ class ListSheet:
         terms: as they were read.
     """
 
-    def __init__(self, path: Path, encoding: str = "utf-8") -> None:
+    def __init__(self, path: Path, encoding: str = "utf-8", columns: Columns | None = None) -> None:
         self.path = path if path.suffix.lower() in _SEPARATORS else path.with_suffix(".csv")
         if self.path != path and (self.path.exists() or not path.exists()):
             raise VocabularyError(f"only a .csv or .tsv list can learn, and {path} is neither; give {self.path}")
         source = [path] if path.exists() and path.stat().st_size else []
-        self.terms = _read_terms(source, encoding)
-        self._is_in_capitals = read_lists(source, encoding=encoding).terms != self.terms
+        listing = read_lists(source, encoding=encoding, columns=columns, keep_capitals=True)
+        if errors := [finding for finding in listing.findings if finding.is_error]:
+            raise VocabularyError(str(errors[0]))
+        self.terms, self._headings = listing.terms, headings_for(columns) if columns else USUAL
+        self._copied = [] if self.path == path else self.terms
+        self._is_in_capitals = read_lists(source, encoding=encoding, columns=columns).terms != self.terms
         data = self.path.read_bytes() if self.path.exists() else b""
         text, self._encoding = decode_text(data, encoding), encoding
         if codecs.lookup(encoding).name == "utf-8" and (not data or data.startswith(codecs.BOM_UTF8)):
             self._encoding = "utf-8-sig"  # by which Excel knows UTF-8
         self._line_end = "\n" if "\n" in text and "\r\n" not in text else "\r\n"
-        separator = find_separator(text, field_of)
-        self._separator = separator if separator in (",", ";", "\t") else _SEPARATORS[self.path.suffix.lower()]
+        self._separator = _SEPARATORS[self.path.suffix.lower()]
+        self._rows, self._top = self._parse(text)
+
+    def _parse(self, text: str) -> tuple[list[list[str]], int]:
+        """All the rows, and the header's place among them. A lone column that has none is given one."""
+        separator = find_separator(text, self._headings)
+        self._separator = separator if separator in (",", ";", "\t") else self._separator
         lines = io.StringIO(text, newline=None)
-        self._rows = list(csv.reader(lines, delimiter=separator or self._separator, skipinitialspace=True))
-        if not separator:
-            self._rows = [["written"], *([cell for cell in row if tidy(cell)] for row in self._rows)]
-        self._top = next(place for place, row in enumerate(self._rows) if "written" in map(field_of, row))
-        self._copied = [] if self.path == path else self.terms
+        rows = list(csv.reader(lines, delimiter=separator or self._separator, skipinitialspace=True))
+        top = list(itertools.islice(csv_rows(text, separator), _TOP_ROWS)) if separator else []
+        if header := find_header(top, self._headings):
+            return rows, [list(map(as_typed, row)) for row in rows].index(top[header.row][1])
+        rows = [[cell for cell in row if as_typed(cell)] for row in rows]
+        if any(len(row) > 1 for row in rows):
+            raise VocabularyError(f"{self.path} needs a header to learn; head its column of terms 'written'")
+        return [["written"], *rows], 0
 
     def save(self, gains: Sequence[Term]) -> None:
         """Adds each term's readings and bans to its row, or to a new one. With no gains, no file is touched."""
@@ -59,7 +75,12 @@ class ListSheet:
             return
         column, body = self._column("written"), self._rows[self._top + 1 :]
         headers = [row for row in body if row == self._rows[self._top]]  # a second, pasted table repeats it
-        rows = {_key(row[column]): row for row in reversed(body) if len(row) > column}
+        body = [row for row in body if len(row) > column and row not in headers]
+        forms = without_markers([as_typed(row[column]) for row in body])
+        for row, form in zip(body, forms, strict=True):
+            if form != as_typed(row[column]):  # among new rows that have no bullets, these would be read as typed
+                row[column] = csv_cell(form)
+        rows = {_key(row[column]): row for row in reversed(body)}
         if self._is_in_capitals:  # one small letter would make all its other terms be written in capitals
             logger.warning("%s is all in capitals, so new terms are too, and get the model's case", self.path)
         for term in (*self._copied, *gains):
@@ -79,9 +100,9 @@ class ListSheet:
     def _column(self, field: str) -> int:
         """The first for `field`, which is added if there is none."""
         header = self._rows[self._top]
-        if field not in map(field_of, header):
+        if field not in self._headings.fields(header):
             header.append(field)
-        return list(map(field_of, header)).index(field)
+        return self._headings.fields(header).index(field)
 
     def _add(self, row: list[str], field: str, values: Sequence[str]) -> None:
         if not values:
@@ -89,7 +110,7 @@ class ListSheet:
         column = self._column(field)
         row += [""] * (column + 1 - len(row))
         cell = "|".join(filter(None, [row[column].strip(), *values]))
-        row[column] = cell if field == "weight" else list_cell(cell)
+        row[column] = csv_cell(cell)
 
     def _write(self) -> None:
         text = io.StringIO()
@@ -106,12 +127,5 @@ class ListSheet:
             self.path.chmod(mode)
 
 
-def _read_terms(paths: list[Path], encoding: str) -> list[Term]:
-    listing = read_lists(paths, encoding=encoding, keep_capitals=True)
-    if errors := [finding for finding in listing.findings if finding.is_error]:
-        raise VocabularyError(f"{errors[0]}")
-    return listing.terms
-
-
 def _key(cell: str) -> str:
-    return fold(tidy(cell))
+    return fold(as_typed(cell))

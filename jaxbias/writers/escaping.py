@@ -32,8 +32,3 @@ def vtt_text(text: str) -> str:
 def csv_cell(text: str) -> str:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def list_cell(text: str) -> str:
-    """Likewise for a list, whose reader would keep an apostrophe but drops this invisible character."""
-    return text if csv_cell(text) == text else _WORD_JOINER + text

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 from jaxbias.errors import InputError
 from jaxbias.io import storage
 from jaxbias.io.text_files import decode_text
-from jaxbias.writers.rows import OutputRow, Passage, ends_sentence, pauses, pieces
+from jaxbias.writers.rows import PAUSE_SECONDS, OutputRow, Passage, ends_sentence, pieces
 
 # A word costs the seconds by which it misses its speaker's turns. Both clocks are a little off, so a change of speaker
-# costs something too, and most inside a sentence.
+# costs something too, and most inside a sentence with no pause.
 _FURTHEST, _CHANGE_WITHIN, _CHANGE_BETWEEN = 1.0, 0.3, 0.01
 
 
@@ -117,8 +117,7 @@ def _cheapest_speakers(pieces: Sequence[Passage], turns: Sequence[Turn]) -> list
     misses = [_misses(pieces, sorted(turn for turn in turns if turn.speaker == speaker)) for speaker in speakers]
     costs, origins = [0.0] * len(speakers), []
     for place, missed in enumerate(zip(*misses, strict=True)):
-        before, piece = [pieces[max(place - 1, 0)]], pieces[place]
-        change = _CHANGE_BETWEEN if ends_sentence(before, piece) or pauses(before, piece) else _CHANGE_WITHIN
+        change = _cost_of_change(pieces[place - 1], pieces[place]) if place else 0.0
         best = costs.index(min(costs))
         steps = [min((cost, own), (costs[best] + change, best)) for own, cost in enumerate(costs)]
         costs = [cost + miss for (cost, _), miss in zip(steps, missed, strict=True)]
@@ -127,6 +126,11 @@ def _cheapest_speakers(pieces: Sequence[Passage], turns: Sequence[Turn]) -> list
     for origin in reversed(origins[1:]):
         path.append(origin[path[-1]])
     return [speakers[speaker] for speaker in reversed(path)]
+
+
+def _cost_of_change(before: Passage, after: Passage) -> float:
+    pause = 1.0 if ends_sentence([before], after) else (after.start - before.end) / PAUSE_SECONDS
+    return max(_CHANGE_WITHIN * (1 - pause), _CHANGE_BETWEEN)
 
 
 def _misses(pieces: Sequence[Passage], turns: Sequence[Turn]) -> Iterator[float]:

@@ -46,6 +46,27 @@ def test_a_list_of_one_column_or_no_header_gains_them(tmp_path, content):
     assert load_vocabulary(tmp_path / "terms.csv") == [Term("Acme, Inc."), *LEARNED]
 
 
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("Terms\n\nName;Term;Sounds like\nAnn;Valjean;\nBo;Bad;\n", None),
+        ("term\n- Valjean\n- Bad\n", None),
+        ("Begriff,Klang\nValjean,\nBad,\n", {"written": "Begriff", "readings": "Klang"}),
+    ],
+)
+def test_the_rows_and_columns_are_those_that_the_list_is_read_from(tmp_path, content, columns):
+    (path := tmp_path / "terms.csv").write_text(content)
+    learn(ListSheet(path, columns=columns), [REVIEWED])
+    assert load_vocabulary(path, columns=columns) == [LEARNED[1], Term("Bad"), LEARNED[0], LEARNED[2]]
+    assert path.read_text().count("Valjean") == 1
+
+
+def test_a_copied_weight_may_be_negative(tmp_path):
+    (tmp_path / "terms.json").write_text('[{"written": "darn", "weight": -1}]')
+    teach(tmp_path / "terms.json")
+    assert load_vocabulary(tmp_path / "terms.csv")[0] == Term("darn", weight=-1)
+
+
 def test_a_german_noun_is_no_name(tmp_path):
     row = corrected(edited("Die Sohne sieht Maier", language="de"), ("Sohne", "Sonne"), ("Maier", "Meyer"))
     assert teach(tmp_path / "terms.csv", row) == [Term("Meyer", ["Maier"])]

@@ -79,6 +79,11 @@ def test_speakers_label_words_turns_cues_and_pages(tmp_path):
     assert ">&lt;b&gt;</bdi>" in writers.render("html", fields)
 
 
+def test_in_overlapping_speech_the_speaker_changes_at_a_pause():
+    fields = writers.label_speakers(row("well then _so it goes on"), [(0, 2.9, "Ann"), (2, 4, "Bo")])
+    assert writers.render("txt", fields) == "[Ann] well then\n[Bo] so it goes on\n"
+
+
 def test_speakers_take_the_place_of_channels(tmp_path):
     speakers = writers.read_speakers(rttm(tmp_path / "call.rttm", (0, 1, "Ann"), (1, 3, "Bo")))
     fields = speakers.label(writers.row_fields({0: transcript("Hello."), 1: transcript("Yes.", start=2)}), "call.wav")

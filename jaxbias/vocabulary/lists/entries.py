@@ -29,8 +29,6 @@ _TYPOGRAPHY = str.maketrans("’‘´\u2010\u2011", "'''--", "\u00ad\u200b\u200e
 _CODE_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # around a list that was copied from a chat or a README
 _PROTECTED = re.compile(r"^'(?='*\s*[=+@-])")  # by which a spreadsheet knows that a cell is no formula
 
-field_of = USUAL
-
 
 @dataclasses.dataclass(frozen=True)
 class ListFile:
