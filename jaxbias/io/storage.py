@@ -1,6 +1,7 @@
 """Files on a local disk or behind a URL. Network errors are retried, and a written file appears whole or not at all."""
 
 import contextlib
+import functools
 import io
 import os
 import posixpath
@@ -8,18 +9,29 @@ import re
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 from jaxbias.errors import InputError
+from jaxbias.io import web
 
 RETRY_SECONDS = (0.5, 2.0, 8.0)
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+]+)://")
+_WEB = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)", re.IGNORECASE)
 _EXTRAS = {"s3": "jaxbias[s3]", "gs": "jaxbias[gcs]", "gcs": "jaxbias[gcs]"}
-_LASTING = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
+_LASTING = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError, web.Refused)
 _BLOCK_BYTES = 8 << 20
+# A browser shows a file from a bucket only if it was stored with its type. Each store's client has its own keyword.
+_TYPE_KEYWORDS = {"s3": "ContentType", "s3a": "ContentType", "gs": "content_type", "gcs": "content_type"}
+_TYPES = {
+    ".html": "text/html",
+    ".json": "application/json",
+    ".vtt": "text/vtt",
+    ".csv": "text/csv",
+    **dict.fromkeys((".txt", ".srt", ".jsonl"), "text/plain"),
+}
 
 Reply = TypeVar("Reply")
 
@@ -28,12 +40,21 @@ def is_url(path: str) -> bool:
     return bool(_URL.match(path))
 
 
+def is_web(path: str) -> bool:
+    return bool(_WEB.match(path))
+
+
+def bare(path: str) -> str:
+    """`path` without a web address's login, query and fragment. They may be secret, and are no part of its name."""
+    return found[1] + found[2] if (found := _WEB.match(path)) else path
+
+
 def absolute(path: str, folder: str = "") -> str:
     """The one name that `path` has from any working directory. A relative path starts at `folder`."""
     if path.startswith("file://"):
         path = path.removeprefix("file://")
     if is_url(path):
-        return path.rstrip("/")
+        return path if is_web(path) else path.rstrip("/")
     path = posixpath.expanduser(path)
     if is_url(folder) and not path.startswith("/"):
         protocol, _, rest = folder.partition("://")
@@ -45,8 +66,33 @@ def size(path: str) -> int | None:
     """The bytes in a file, or None for a folder. Raises FileNotFoundError."""
     if not is_url(path):
         return None if Path(path).is_dir() else Path(path).stat().st_size
+    if is_web(path):
+        return _retry(web.describe, path).size
     info = _retry(_filesystem(path).info, path)
     return None if info["type"] == "directory" else info["size"] or 0
+
+
+def version(path: str) -> tuple[int, str]:
+    """A file's size, and a text that changes whenever it is written, as far as its store tells."""
+    if not is_url(path):
+        status = os.stat(path)  # noqa: PTH116 (a job asks this of a million files)
+        return status.st_size, f"{status.st_mtime_ns}-{status.st_ctime_ns}"
+    if is_web(path):
+        return _retry(web.describe, path)[:2]
+    return _version(_retry(_filesystem(path).info, path))
+
+
+def versions(folder: str) -> dict[str, tuple[int, str]]:
+    """The `version` of each file that lies directly in `folder`, by its name. There are none if it does not exist."""
+    found = {}
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        if is_url(folder):
+            listed = _retry(_filesystem(folder).ls, folder, detail=True)
+            return {posixpath.basename(info["name"]): _version(info) for info in listed if info["type"] == "file"}
+        for path in Path(folder).iterdir():
+            with contextlib.suppress(FileNotFoundError):  # others write and remove files meanwhile
+                found |= {path.name: version(str(path))} if path.is_file() else {}
+    return found
 
 
 def find(folder: str) -> list[str]:
@@ -64,29 +110,57 @@ def find(folder: str) -> list[str]:
 
 
 def open_file(path: str, block_bytes: int = _BLOCK_BYTES) -> BinaryIO:
-    """A file to read and seek in. One behind a URL is fetched in blocks."""
-    return io.BufferedReader(_RemoteFile(path), block_bytes) if is_url(path) else Path(path).open("rb")
+    """A file to read and seek in. One behind a URL is fetched in blocks, or whole if its server gives no less."""
+    if not is_url(path):
+        return Path(path).open("rb")
+    if not is_web(path):
+        length, fetch = size(path) or 0, functools.partial(_filesystem(path).cat_file, path)
+    elif (resource := _retry(web.describe, path)).has_ranges:
+        length, fetch = resource.size, functools.partial(web.read_range, path)
+    else:
+        return cast(BinaryIO, _retry(web.download, path))
+    return io.BufferedReader(_RemoteFile(bare(path), length, fetch), block_bytes)
 
 
 def read(path: str) -> bytes:
+    if is_web(path):
+        with _retry(web.download, path) as file:
+            return file.read()
     return _retry(_filesystem(path).cat_file, path) if is_url(path) else Path(path).read_bytes()
 
 
 def exists(path: str) -> bool:
+    if is_web(path):
+        with contextlib.suppress(FileNotFoundError):
+            return size(path) is not None
+        return False
     return _retry(_filesystem(path).exists, path) if is_url(path) else Path(path).exists()
 
 
 def write(path: str, chunks: Iterable[bytes]) -> None:
     """Replaces the file at `path`, and makes its folders. If this fails or is killed, what was there stays."""
-    try:
+    with writing(path):
         (_upload if is_url(path) else _replace)(path, chunks)
-    except OSError as error:
-        raise OSError(f"cannot write {path} ({reason(error)}); mend that and run the same command again") from error
 
 
 def remove(path: str) -> None:
-    with contextlib.suppress(FileNotFoundError):
+    with writing(path), contextlib.suppress(FileNotFoundError):
         _retry(_filesystem(path).rm_file, path) if is_url(path) else Path(path).unlink()
+
+
+class WriteError(OSError):
+    """A failure to write, whose message names the file."""
+
+
+@contextlib.contextmanager
+def writing(name: str) -> Iterator[None]:
+    """Gives a failure the `name` of what was being written. The system names no file for a full disk."""
+    try:
+        yield
+    except (WriteError, BrokenPipeError):
+        raise
+    except OSError as error:
+        raise WriteError(f"cannot write {name} ({reason(error)}); mend that and run the same command again") from error
 
 
 def reason(error: OSError) -> str:
@@ -112,14 +186,22 @@ def _upload(path: str, chunks: Iterable[bytes]) -> None:
     with tempfile.NamedTemporaryFile() as file:  # an upload can be tried again only from its start
         file.writelines(chunks)
         file.flush()
-        _retry(_filesystem(path).put_file, file.name, path)
+        keyword, kind = _TYPE_KEYWORDS.get(_protocol(path)), _TYPES.get(posixpath.splitext(path)[1])
+        typed = {keyword: f"{kind}; charset=utf-8"} if keyword and kind else {}
+        _retry(_filesystem(path).put_file, file.name, path, **typed)
+
+
+def _version(info: dict[str, Any]) -> tuple[int, str]:
+    """Digests of the content come first, since they stay the same when a file is uploaded again."""
+    marks = (info.get(name) for name in ("ETag", "crc32c", "etag", "mtime", "last_modified", "created"))
+    return info["size"] or 0, str(next(filter(None, marks), ""))
 
 
 class _RemoteFile(io.RawIOBase):
     """Asks for each block on its own, so that a dropped connection costs one block and not the recording."""
 
-    def __init__(self, url: str) -> None:
-        self.name, self._size, self._position = url, size(url) or 0, 0
+    def __init__(self, name: str, size: int, fetch: Callable[..., bytes]) -> None:
+        self.name, self._size, self._fetch, self._position = name, size, fetch, 0
 
     def readable(self) -> bool:
         return True
@@ -135,7 +217,7 @@ class _RemoteFile(io.RawIOBase):
         end = min(self._position + len(buffer), self._size)
         if end <= self._position:
             return 0
-        data = _retry(_filesystem(self.name).cat_file, self.name, start=self._position, end=end)
+        data = _retry(self._fetch, start=self._position, end=end)
         if len(data) != end - self._position:
             raise OSError("the server gave another range of bytes than was asked for")
         buffer[: len(data)] = data
@@ -143,10 +225,16 @@ class _RemoteFile(io.RawIOBase):
         return len(data)
 
 
+def _protocol(url: str) -> str:
+    return url.partition("://")[0].lower()
+
+
 def _filesystem(url: str) -> Any:
     import fsspec  # slow to import, and local files do not need it
 
-    protocol = url.partition("://")[0].lower()
+    if is_web(url):
+        raise InputError(f"{bare(url)} can only be read; write to a disk or a bucket")
+    protocol = _protocol(url)
     try:
         return fsspec.filesystem(protocol, use_listings_cache=False)  # other hosts write there too
     except (ImportError, ValueError) as error:
@@ -164,7 +252,8 @@ def _retry(request: Callable[..., Reply], *args: Any, **kwargs: Any) -> Reply:
             raise
         except Exception as error:  # the clients of the various stores share no base class
             if (pause := next(pauses, None)) is None:
-                raise OSError(str(error) or type(error).__name__) from error
+                cause = reason(error) if isinstance(error, OSError) else str(error)
+                raise OSError(cause or type(error).__name__) from error
             time.sleep(pause)
 
 

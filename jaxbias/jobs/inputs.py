@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from jaxbias.errors import InputError
 from jaxbias.io import storage
+from jaxbias.jobs import sheet
 from jaxbias.jobs.manifest import Row, read_manifest
 
-MANIFEST_SUFFIXES = (".jsonl", ".json", ".ndjson")
+MANIFEST_SUFFIXES = (".jsonl", ".json", ".ndjson", *sheet.SUFFIXES)
 AUDIO_SUFFIXES = (
     *(".3gp", ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".amr", ".ape", ".asf", ".au", ".avi", ".caf", ".dss", ".flac"),
     *(".flv", ".gsm", ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpeg", ".mpg", ".mpga"),
@@ -20,6 +21,7 @@ AUDIO_SUFFIXES = (
     *(".wma", ".wmv", ".wv"),
 )
 
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _BYTES_A_SECOND = 16_000  # as in a common MP3; it matters only where some rows have durations and others none
 _REQUESTS = 32
 
@@ -37,22 +39,24 @@ def gather(paths: Iterable[str | os.PathLike[str]], *, encoding: str = "utf-8") 
     folders: set[str] = set()
     seen: set[str] = set()
     for given in [os.fspath(path) for path in paths]:
-        path = storage.absolute(given)
+        path, shown = storage.absolute(given), storage.bare(given)
         try:
             if not given:
                 raise InputError("an input's name is empty; give a recording, a folder or a manifest")
             if storage.size(path) is None:
                 files = {posixpath.join(path, name): posixpath.join(given, name) for name in _recordings(path, given)}
                 folders.add(path)
-            elif path.lower().endswith(MANIFEST_SUFFIXES):
+            elif storage.bare(path).lower().endswith(MANIFEST_SUFFIXES):
                 rows += (listed := read_manifest(given, encoding=encoding))
-                folders.update(row.path.rpartition("/")[0] for row in listed)
+                folders.update(storage.bare(row.path).rpartition("/")[0] for row in listed)
                 continue
+            elif shown.lower().endswith(_WORKBOOK_SUFFIXES):
+                raise InputError(f"{shown} is a workbook; save a manifest as .csv, or give a list of terms to --vocab")
             else:
                 files = {path: given}
-                folders.add(path.rpartition("/")[0])
+                folders.add(storage.bare(path).rpartition("/")[0])
         except OSError as error:
-            raise InputError(f"cannot read {given} ({storage.reason(error)}); check the path") from error
+            raise InputError(f"cannot read {shown} ({storage.reason(error)}); check the path") from error
         rows += (Row(file, json.dumps({"audio_filepath": name})) for file, name in files.items() if file not in seen)
         seen.update(files)
     if not rows:

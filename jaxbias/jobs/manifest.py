@@ -1,9 +1,10 @@
-"""Manifests in NeMo's format: one JSON object a line, each naming a recording or a span of one."""
+"""Manifests, whose rows each name a recording or a span of one: JSON lines in NeMo's format, or a sheet."""
 
 import contextlib
 import functools
 import json
 import logging
+import math
 import os
 import posixpath
 import re
@@ -15,12 +16,17 @@ from typing import Any, NamedTuple
 from jaxbias.errors import InputError, ManifestError
 from jaxbias.io import storage
 from jaxbias.io.text_files import decode_text
+from jaxbias.jobs import sheet
 from jaxbias.vocabulary.lists import Finding, Listing, term_from_json
 from jaxbias.vocabulary.term import Term
 
 _MAX_SECONDS = 1e8  # three years: anything longer is in some other unit
 # JSON has no such constants. pandas and NumPy write NaN for what is missing; an infinity is kept as text.
-_DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else name)
+_DECODER = json.JSONDecoder(
+    parse_constant=lambda name: None if name == "NaN" else name,
+    parse_float=lambda text: number if math.isfinite(number := float(text)) else text,
+)
+_LANGUAGE = re.compile(r"([a-z]{2,3})([-_]\w+)*")
 _PLAIN_PATH = re.compile(r"/?\w[\w.-]*(?:/\w[\w.-]*)*", re.ASCII)  # most are, and need no tidying
 _EXAMPLE = '{"audio_filepath": "call.wav"}'
 
@@ -36,6 +42,7 @@ class Row(NamedTuple):
         offset: the second at which it starts.
         duration: its length in seconds; None reads to the end.
         has_terms: whether it has a list of its own.
+        language: the code of what is spoken, if the row says.
     """
 
     path: str
@@ -43,10 +50,11 @@ class Row(NamedTuple):
     offset: float = 0.0
     duration: float | None = None
     has_terms: bool = False
+    language: str | None = None
 
     @property
     def fields(self) -> dict[str, Any]:
-        return _DECODER.decode(self.line)
+        return loads(self.line)
 
     @property
     def name(self) -> str:
@@ -65,15 +73,30 @@ class Row(NamedTuple):
 
 def read_manifest(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> list[Row]:
     """The rows of a manifest, at a path or a URL. Its audio is not opened, and need not exist."""
-    folder = posixpath.dirname(storage.absolute(os.fspath(path))).rstrip("/") + "/"
-    rows = []
+    folder, rows = _folder(os.fspath(path)), []
     unit, lines = _lines(os.fspath(path), encoding)
     for number, line in lines:
         try:
             rows.append(_row(line, _object(line), folder))
         except ManifestError as error:
-            raise ManifestError(f"{path}, {unit} {number}: {error}") from None
+            raise ManifestError(f"{storage.bare(os.fspath(path))}, {unit} {number}: {error}") from None
     return rows
+
+
+def loads(text: str) -> Any:
+    """JSON as a manifest may have it, as values that JSON can hold."""
+    return _DECODER.decode(text)
+
+
+def as_read(fields: dict[str, Any]) -> dict[str, Any]:
+    """The name and the offset of the row with `fields`, as a page should show them, however they were typed."""
+    fields = _by_name(fields)
+    return {"audio_filepath": storage.bare(fields.get("audio_filepath", "")), "offset": _seconds(fields, "offset")}
+
+
+def language_of(fields: dict[str, Any]) -> str | None:
+    given = _by_name(fields).get("language")
+    return _language(given.strip().lower()) if isinstance(given, str) else None
 
 
 def read_objects(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> Iterator[tuple[str, dict[str, Any]]]:
@@ -109,18 +132,27 @@ def terms_of(fields: dict[str, Any], place: str | None = None, *, strict: bool =
 
 
 def _lines(path: str, encoding: str) -> tuple[str, Iterator[tuple[int, str]]]:
-    """What the file's entries are called, and the number and the text of each."""
+    """What the file's entries are called, and the number and the JSON of each."""
+    name = storage.bare(path)
     try:
         text = decode_text(storage.read(storage.absolute(path)), encoding)
+        if name.lower().endswith(sheet.SUFFIXES):
+            return "line", iter(sheet.lines(text, _folder(path)))
         if text.lstrip().startswith("["):
             return "item", enumerate(map(json.dumps, _parse(text.lstrip())), 1)
     except OSError as error:
-        raise ManifestError(f"cannot read {path} ({storage.reason(error)}); check the path") from error
+        raise ManifestError(f"cannot read {name} ({storage.reason(error)}); check the path") from error
     except InputError as error:
-        raise ManifestError(f"{path}: {error}") from None
+        raise ManifestError(f"{name}: {error}") from None
     lines = enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
     # Joined files keep their byte order marks.
     return "line", ((number, bare) for number, line in lines if (bare := line.lstrip("\ufeff").strip()))
+
+
+def _folder(path: str) -> str:
+    """Where the manifest's relative paths start. A login serves there too, and a signature does not."""
+    path = storage.absolute(path)
+    return posixpath.dirname(re.split("[?#]", path)[0] if storage.is_web(path) else path).rstrip("/") + "/"
 
 
 def _object(line: str) -> dict[str, Any]:
@@ -154,8 +186,21 @@ def _row(line: str, fields: dict[str, Any], folder: str) -> Row:
     path, terms = fields["audio_filepath"], _listed(fields)
     if not isinstance(path, str) or not path.strip() or "\0" in path:
         raise ManifestError(f"audio_filepath is {path!r:.60}; give a path or a URL")
-    offset, duration = _seconds(fields, "offset"), _seconds(fields, "duration")
-    return Row(_locate(path, folder), line, offset, duration or None, bool(terms))  # to NeMo too, 0 means all of it
+    offset, duration = _seconds(fields, "offset"), _seconds(fields, "duration") or None  # to NeMo too, 0 means all
+    language = language_of(fields) if "language" in fields else None
+    return Row(_locate(path, folder), line, offset, duration, bool(terms), language)
+
+
+@functools.lru_cache(1024)  # which also has each value warned of once
+def _language(given: str) -> str | None:
+    """A region makes no difference. The field may have been meant for another program, so a bad one stops nothing."""
+    import langcodes  # slow to import
+
+    if (found := _LANGUAGE.fullmatch(given)) and langcodes.tag_is_valid(found[1]):
+        return langcodes.Language.get(found[1], normalize=len(found[1]) == 3).language  # "deu" is "de"
+    if given:
+        logger.warning("the language %r of a row is not used; give a code, such as en or de", given[:40])
+    return None
 
 
 def _listed(fields: dict[str, Any]) -> list[Any]:
