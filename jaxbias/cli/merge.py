@@ -17,8 +17,9 @@ def run(args: argparse.Namespace) -> int:
     from jaxbias.jobs.output import Output
 
     output = Output.existing(args.output)
-    rows, failed, missing = output.merge()
-    say(f"wrote {output.file}: {rows - len(failed) - len(missing):,} of {rows:,} rows have a transcript")
+    rows, failed, missing, written = output.merge()
+    done = f"{rows - len(failed) - len(missing):,} of {rows:,} rows have a transcript"
+    say(f"wrote {output.file}: {done}" if written else done)
     name_all("failed", failed)
     name_all("missing", missing)
     return 1 if failed or missing else 0

@@ -1,15 +1,12 @@
 """Transcribes recordings of any length. With an output, running the same command again does only what is left."""
 
 import argparse
-import contextlib
-import gc
+import logging
 import re
-import signal
-import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from jaxbias.cli import merge, options, vocab_options
+from jaxbias.cli.process import uncollected
 from jaxbias.errors import InputError
 from jaxbias.jobs.hosts import Host, meet, stand_alone
 from jaxbias.vocabulary.frequency import word_frequencies
@@ -18,6 +15,8 @@ if TYPE_CHECKING:
     from jaxbias.jobs.output import Output
 
 FORMATS = ("txt", "json", "srt", "vtt", "html")
+
+logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,12 +29,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="mix|split|N",
         help="average them (default), decode each alone, or take one, counting from 0",
     )
+    parser.add_argument(
+        "--track", type=options.number(int, 0, 999), metavar="N", help="the audio track, from 0 (default: a player's)"
+    )
     group = parser.add_argument_group("output", "Without -o or --output-dir, transcripts go to standard output.")
     either = group.add_mutually_exclusive_group()
     either.add_argument("-o", "--output", metavar="OUT.jsonl", help="one row of JSON for each recording")
     either.add_argument("--output-dir", metavar="DIR", help="files for each recording, in a tree like the input's")
     group.add_argument("--format", type=_formats, help=f"any of {','.join(FORMATS)} (default: txt)")
     group.add_argument("--overwrite", action="store_true", help="start again, instead of resuming")
+    group.add_argument(
+        "--keep-states",
+        action="store_true",
+        help="store the encoder's states, so that the same command with a changed list redoes only the search",
+    )
+    group.add_argument("--paragraphs", action="store_true", help="write txt in paragraphs")
+    group.add_argument("--clean", action="store_true", help="drop fillers and write numbers as digits, except in rows")
+    group.add_argument(
+        "--speakers", metavar="PATH", help="label speakers by a diarizer's RTTM file, or a folder of them"
+    )
     group.add_argument(
         "--punctuate",
         nargs="?",
@@ -64,58 +76,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from jaxbias import writers
     from jaxbias.jobs.inputs import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, gather
-    from jaxbias.jobs.job import Job, identify_model
-    from jaxbias.jobs.options import JobOptions
+    from jaxbias.jobs.presentation import Presentation
 
     if str(args.punctuate).lower().endswith(AUDIO_SUFFIXES + MANIFEST_SUFFIXES):
         raise InputError(f"--punctuate would take {args.punctuate} for its model; put the flag after the inputs")
     output = _output(args)
     vocab = vocab_options.read_vocab(args)
-    with _uncollected():
+    with uncollected():
         inputs = gather(args.inputs, encoding=args.encoding)
+    speakers = None if args.speakers is None else writers.read_speakers(args.speakers)
+    shown = Presentation(writers.Layout(args.paragraphs, args.clean), speakers=speakers)
+    shown.check_speakers(inputs.rows)
     if args.language and (vocab or any(row.has_terms for row in inputs.rows)):
         word_frequencies(args.language)  # refuses a mistyped code before the model loads
     host = meet(args.coordinator, args.shard) if args.distributed else args.shard or Host()
     if args.distributed or args.shard:  # even 0/1, which is one worker of a pod finishing a job
         stand_alone()
 
-    with _uncollected():
-        from jaxbias.engine import devices
-        from jaxbias.jobs import running
+    with uncollected():
+        from jaxbias.cli.transcriber import Transcriber
 
-        dtype = args.dtype or devices.choose_dtype()
-        model = devices.open_model(args.model, dtype)
-        tables = vocab_options.compile_vocab(vocab, model.tokenizer, args)
-    decoding = JobOptions(
-        decoding=options.decode_options(args),
-        tables=tables,
-        rule=vocab_options.rule_of(args),
-        strict=args.strict,
-        channels=args.channels,
-        punctuate=args.punctuate,
-    )
-    resources = devices.choose_resources(
-        batch_size=args.batch_size, workers=args.workers, read_timeout=args.read_timeout
-    )
-    if output is None:
-        report = running.print_rows(inputs.rows, model, decoding, resources, (args.format or ["txt"])[0])
-    else:
-        punctuator = identify_model(args.punctuate) if isinstance(args.punctuate, str) else args.punctuate
-        named = {"--model": identify_model(args.model), "--dtype": dtype, "--punctuate": punctuator}
-        with _uncollected():
-            job = Job(output, inputs, decoding, named, host=host, overwrite=args.overwrite)
-        if job.skipped:
-            merge.say(f"resuming: {job.skipped:,} done before, {len(job.rows):,} left")
-        with _terminable():
-            report = running.run_job(job, model, decoding, resources)
-            if host.total == 1:
-                output.merge()
-            else:
-                merge.say(
-                    f"share {host.number}/{host.total} has ended; when all have, run `jaxbias merge` on the output"
-                )
-    merge.say(report.summary)
+    command = Transcriber(args, inputs, vocab, shown)
+    report = command.print() if output is None else command.store(output, host)
+    if report.summary:
+        merge.say(report.summary)
     merge.name_all("failed", report.failures)
     return 1 if report.failures else 0
 
@@ -128,8 +114,10 @@ def _output(args: argparse.Namespace) -> "Output | None":
     if args.coordinator and not args.distributed:
         raise InputError("--coordinator is an option of --distributed; add that flag")
     if args.output is None and args.output_dir is None:
-        if args.shard or args.distributed or args.overwrite:
-            raise InputError("--shard, --distributed and --overwrite need an output; add -o or --output-dir")
+        if args.shard or args.distributed or args.overwrite or args.keep_states:
+            raise InputError(
+                "--shard, --distributed, --overwrite and --keep-states need an output; add -o or --output-dir"
+            )
         if args.format and len(args.format) > 1:
             raise InputError("standard output takes one format; add --output-dir, or give one")
         return None
@@ -139,29 +127,10 @@ def _output(args: argparse.Namespace) -> "Output | None":
         raise InputError("-o writes JSON lines; for another format give --output-dir DIR with --format")
     else:
         output = Output(storage.absolute(args.output))
-    output.check([*args.inputs, *(args.vocab or ())], overwrite=args.overwrite)
+        if args.paragraphs or args.clean:
+            logger.warning("--paragraphs and --clean leave rows as they are; for text, give --output-dir DIR")
+    output.check([*args.inputs, *(args.vocab or ()), *filter(None, [args.speakers])], overwrite=args.overwrite)
     return output
-
-
-@contextlib.contextmanager
-def _uncollected() -> Iterator[None]:
-    """Rows, modules and tables live as long as the command, and the cycle collector would walk them again and again."""
-    gc.disable()
-    try:
-        yield
-        gc.freeze()
-    finally:
-        gc.enable()
-
-
-@contextlib.contextmanager
-def _terminable() -> Iterator[None]:
-    """Makes SIGTERM unwind as Ctrl-C does, so that finished rows are committed."""
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 def _channels(text: str) -> str | int:

@@ -1,31 +1,65 @@
 """A job that survives being killed: what is left to do, and the commits of what has been done."""
 
-import hashlib
+import contextlib
+import dataclasses
 import json
 import logging
-import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from jaxbias.errors import JobError
 from jaxbias.io import storage
+from jaxbias.jobs import stamps
+from jaxbias.jobs.claims import claim
+from jaxbias.jobs.corrections import Corrections
 from jaxbias.jobs.hosts import Host
 from jaxbias.jobs.inputs import Inputs, share
+from jaxbias.jobs.keys import Keys, key_of
 from jaxbias.jobs.manifest import Row
 from jaxbias.jobs.mirror import Mirror
-from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.output import Output
+from jaxbias.jobs.presentation import Presentation
 from jaxbias.jobs.results import Result
-from jaxbias.jobs.store import digest
+from jaxbias.jobs.settings import Settings, of_encoding, settle
+from jaxbias.jobs.states import StateStore
+from jaxbias.jobs.store import Done, Entry, digest
 
 # The pause between commits doubles from the first to the last, so an output that cannot be written shows early.
 _FIRST_PAUSE, _LAST_PAUSE = 0.5, 45.0
-_MODEL_SUFFIXES = (".json", ".model", ".nemo", ".safetensors")
-_SAMPLED_BYTES = 1 << 20
 
 logger = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Run:
+    """What one command asks of a job.
+
+    Attributes:
+        settings: all that results depend on, by flag.
+        channels: as in `JobOptions`. They are part of a row.
+        overwrite: whether to start again.
+        keep_states: whether to store encoder states, and so to let the list and the search change.
+        is_same_list: says whether the list is the one that version 1 described so.
+    """
+
+    inputs: Inputs
+    settings: Settings
+    channels: str | int
+    shown: Presentation
+    host: Host
+    overwrite: bool
+    keep_states: bool
+    is_same_list: Callable[[str], bool]
+
+
+@contextlib.contextmanager
+def open_job(output: Output, run: Run) -> Iterator["Job"]:
+    """The job at `output`, which a run with other rows or settings cannot use meanwhile."""
+    keys = [key_of(row, run.channels) for row in run.inputs.rows]
+    work = digest(f"{sum(int(key, 16) for key in set(keys))}{json.dumps(run.settings, sort_keys=True)}")  # in any order
+    with claim(output.store.folder, work, output.path):
+        yield Job(output, run, keys, work)
 
 
 class Job:
@@ -35,41 +69,56 @@ class Job:
         rows: those of this host's share that are left, each once.
         skipped: how many of its share were done before.
         mirror: writes each recording's own files, if the output is a folder.
+        states: where encoder states are kept, if they are.
     """
 
-    def __init__(
-        self,
-        output: Output,
-        inputs: Inputs,
-        options: JobOptions,
-        models: Mapping[str, Any],
-        *,
-        host: Host,
-        overwrite: bool,
-    ) -> None:
-        """`models` are the settings that `options` lacks, by flag."""
-        settings, terms = {**models, **options.settings()}, options.tables.terms if options.tables else ()
-        self._store, self._settings = output.store, settings
-        if overwrite:
-            self._start_again(host)
-        before = None if overwrite else self._check(output)
-        rows, keys = inputs.rows, [key_of(row, options.channels) for row in inputs.rows]
-        root = before["root"] if before else inputs.root
-        self.mirror = Mirror(output.path, root, output.formats, terms).for_rows(rows, keys) if output.formats else None
+    def __init__(self, output: Output, run: Run, own_keys: Sequence[str], work: str) -> None:
+        """`own_keys` has the `key_of` each row, and `work` is a digest of those and the settings."""
+        self._output, self._store, self._shown, self._work = output, output.store, run.shown, work
+        rows, before = run.inputs.rows, self._take_over(run.overwrite)
+        self._settings = run.settings
+        if before:
+            self._settings = settle(before, run.settings, output.path, run.keep_states, run.is_same_list)
+        elif run.overwrite:
+            self._start_again(run.host)
+        done = {} if run.overwrite else self._store.done(self._settings)
 
-        mine = {keys[place]: rows[place] for place in reversed(share(rows, *host))}  # of equal rows, the first
-        done = set() if overwrite else self._store.done(settings) & mine.keys()
+        known = Keys(run.channels, before.get("root", run.inputs.root), dict(before.get("aliases", {})))
+        turns = [run.shown.turns(row) for row in rows] if run.shown.speakers else []
+        listed = digest("".join([*own_keys, *(row.line for row in rows), repr(turns)]))
+        is_unchanged = before.get("inputs", "") == listed
+        earlier = self._follow(known, run.inputs, own_keys, before) if before and not is_unchanged else None
+        keys, mirror = known.stored(own_keys), Mirror(output.path, known.root, output.formats, run.shown)
+        self.mirror = mirror.for_rows(rows, keys) if output.formats else None
+        encoding = digest(json.dumps(of_encoding(run.settings)))[:12]
+        self.states = StateStore(f"{self._store.folder}/states/{encoding}") if run.keep_states else None
+
+        mine = {keys[place]: rows[place] for place in reversed(share(rows, *run.host))}  # of equal rows, the first
+        self._corrections = Corrections(self._store)
+        if before and self._settings != before["settings"]:  # results from their last use may lack later corrections
+            self._withdraw([key for key, row in zip(keys, rows, strict=True) if self._corrections.find(key, row)], done)
+        self._withdraw_replaced(mine, done)
+        header = self._style(before)
         if self.mirror and done:
-            self._restore_files(self.mirror, {key: mine[key] for key in done}, planned=bool(before))
+            is_restyled = any(before.get(name) != value for name, value in header.items())
+            everyone = dict(zip(reversed(keys), reversed(rows), strict=True))
+            self._restore_files(self.mirror, everyone, mine, done, {} if is_restyled else earlier)
+        header |= {"given": run.settings, "work": work, "root": known.root, "inputs": listed, "aliases": known.aliases}
+        if header != {name: value for name, value in before.items() if name not in ("version", "bytes")}:
+            self._write_plan(header, rows, keys)
+
         self._keys = [key for key in reversed(mine) if key not in done]
-        self.rows, self.skipped = [mine[key] for key in self._keys], len(done)
-        self._plan(before, root, rows, keys)
+        self.rows, self.skipped = [mine[key] for key in self._keys], len(mine) - len(self._keys)
         self._pending: dict[str, Result] = {}
         self._pause, self._committed = _FIRST_PAUSE, time.monotonic()
 
     def add(self, results: Iterable[tuple[int, Result]]) -> None:
         """Takes results by their places in `rows`, and commits if it is time to."""
-        self._pending.update((self._keys[place], result) for place, result in results)
+        for place, result in results:
+            key, row = self._keys[place], self.rows[place]
+            self._pending[key] = corrected = self._corrections.carry(key, row, result)
+            if self.mirror and corrected is not result:
+                self.mirror.save(row, json.loads(corrected.fields))
         if time.monotonic() - self._committed >= self._pause:
             self.commit()
 
@@ -80,80 +129,119 @@ class Job:
             self._store.commit(self._settings, pending)
             self._pause, self._committed = min(2 * self._pause, _LAST_PAUSE), time.monotonic()
 
-    def _check(self, output: Output) -> dict[str, Any] | None:
-        """The stored plan's header, if there is one."""
-        if (before := self._store.header()) is None:
-            return None
-        old, new = before["settings"], self._settings
-        if changed := [flag for flag in new | old if old.get(flag) != new.get(flag)]:
-            changes = (f"{flag} was {_show(old.get(flag))} and is now {_show(new.get(flag))}" for flag in changed)
-            raise JobError(
-                f"{output.path} was made with other settings: {', '.join(changes)}; "
-                "use the same settings or another output, or start again with --overwrite"
-            )
-        return before
+    def merge(self) -> None:
+        if (self._store.header() or {}).get("work") != self._work:  # this run was suspended until its claim lapsed
+            raise JobError(f"another run has taken {self._output.path} over; run this command again when it has ended")
+        self._output.merge()
+
+    def _style(self, before: Mapping[str, Any]) -> dict[str, Any]:
+        """The part of a plan's header on which every row's files depend. An index, once there, is kept up."""
+        formats, style = self._output.formats, dict[str, Any](settings=self._settings)
+        if formats:
+            style |= {"formats": list(formats), **self._shown.header()}
+        return style | ({"index": []} if "html" in formats or "index" in before else {})
+
+    def _take_over(self, overwrite: bool) -> dict[str, Any]:
+        """The header of the plan to go on with, if any. By then the ledgers know which files are the job's own."""
+        output, before = self._output, None
+        with contextlib.suppress(*[JobError] * overwrite):  # a damaged job can be started again
+            if before := self._store.header():
+                output.adopt(before)
+        if before and not overwrite:
+            return before
+        if storage.exists(output.file) and (overwrite or not storage.size(output.file)):
+            output.ledger.adopt({"rows": output.file})
+        return {}
 
     def _start_again(self, host: Host) -> None:
         """Among several hosts, parts with these settings may be another's fresh work. Newer ones will outrank them."""
         spared = set(self._store.parts(self._settings) if host.total > 1 else ())
         self._store.remove([name for name in self._store.parts() if name not in spared])
 
-    def _restore_files(self, mirror: Mirror, done: Mapping[str, Row], planned: bool) -> None:
-        """Writes files from stored results: of a new format, deleted, or last written for another row of that name."""
-        present = set(storage.find(mirror.folder))
-        names = {entry.key: entry.name for entry in self._store.entries()} if planned else {}
-        wanted = {
-            key
-            for key, row in done.items()
-            if names.get(key) != mirror.name(row) or not present.issuperset(mirror.files(row))
-        }
-        for key, fields in self._store.results(self._settings) if wanted else ():
-            if key in wanted and Result(fields.decode()).error is None:
-                mirror.save(done[key], json.loads(fields))
-
-    def _plan(self, before: Mapping[str, Any] | None, root: str, rows: Sequence[Row], keys: Sequence[str]) -> None:
-        """Stores all that a merge needs, so that it can run where the inputs are out of reach."""
-        mirror, quote = self.mirror, json.encoder.encode_basestring_ascii
-        entries = [
-            f'["{key}", {quote(row.path)}, {quote(mirror.name(row)) if mirror else "null"}, {row.line}]\n'.encode()
-            for row, key in zip(rows, keys, strict=True)
-        ]
-        summed = hashlib.blake2b(digest_size=12)
-        for entry in entries:
-            summed.update(entry)
-        header: dict[str, Any] = {"settings": self._settings, "root": root, "entries": summed.hexdigest()}
-        if mirror and "html" in mirror.formats:
-            header["index"] = [[term.written, list(term.readings), term.weight] for term in mirror.terms]
-        if header != {name: value for name, value in (before or {}).items() if name not in ("version", "bytes")}:
-            if before and (dropped := {entry.path for entry in self._store.entries()} - {row.path for row in rows}):
+    def _follow(self, known: Keys, inputs: Inputs, keys: Sequence[str], before: Mapping[str, Any]) -> dict[str, Entry]:
+        """Finds the rows of the earlier plan among other inputs, and returns its entries by key."""
+        earlier, stored, root = {entry.key: entry for entry in self._store.entries()}, known.stored(keys), known.root
+        new = [place for place, key in enumerate(stored) if key not in earlier]
+        if gone := [earlier[key] for key in sorted(earlier.keys() - set(stored))]:
+            fresh = Inputs([inputs.rows[place] for place in new], inputs.root)
+            known.follow(fresh, [keys[place] for place in new], gone, self._store.done(before["settings"]))
+            if any(
+                row.path.startswith(f"{root}/") and not row.path.startswith(f"{known.root}/") for row in inputs.rows
+            ):
+                known.root = root  # only a part of it has moved
+            found, paths = set(known.stored(keys)), {row.path for row in inputs.rows}
+            if dropped := {entry.path for entry in gone if entry.key not in found} - paths:
                 logger.warning(
                     "the output loses %d of an earlier run's files, such as %s; to keep them, name those inputs too",
                     len(dropped),
-                    min(dropped),
+                    storage.bare(min(dropped)),
                 )
-            self._store.write_plan(header, entries)
+        return earlier
 
+    def _withdraw_replaced(self, rows: Mapping[str, Row], done: dict[str, Done]) -> None:
+        """Takes out of `done` the rows whose recordings are no longer the same, and stamps the others anew."""
+        was = {key: (row.path, done[key].audio) for key, row in rows.items() if key in done}
+        now = stamps.changed({(path, stamp) for path, stamp in was.values() if stamp})
+        unstamped = {path for path, stamp in was.values() if not stamp}  # version 1's are taken as unchanged
+        first = stamps.ask(lambda path: stamps.stamp_of(path, stamps.GLANCE), unstamped)
+        audio, replaced = {}, []
+        for key, (path, stamp) in was.items() if now or first else ():
+            if found := now.get((path, stamp)) if stamp else first.get(path):
+                if stamp and not stamps.same_content(stamp, found):
+                    replaced.append(key)
+                else:
+                    audio[key] = found
+        if self.mirror:
+            for key in replaced:  # or they would stay if the new recording failed
+                self.mirror.remove(self._entry(key, rows[key]))
+        if replaced:
+            logger.warning(
+                "%d of the recordings changed, such as %s, and will be redone",
+                len(replaced),
+                storage.bare(rows[replaced[-1]].path),
+            )
+        self._withdraw(replaced, done)
+        if audio:
+            self._store.commit(self._settings, {}, audio=audio)
 
-def key_of(row: Row, channels: str | int) -> str:
-    """What a row is: rows with one key have one result, whatever their other fields. Keys are stored."""
-    terms = json.dumps(row.listed, sort_keys=True) if row.has_terms else ""
-    return digest(f"{row.path}\0{row.offset}\0{row.duration}\0{channels}\0{terms}")
+    def _withdraw(self, keys: Iterable[str], done: dict[str, Done]) -> None:
+        if withdrawn := [key for key in keys if done.pop(key, None)]:
+            self._store.commit(self._settings, {}, withdrawn=withdrawn)
 
+    def _restore_files(
+        self,
+        mirror: Mirror,
+        rows: Mapping[str, Row],
+        mine: Mapping[str, Row],
+        done: Mapping[str, Done],
+        earlier: Mapping[str, Entry] | None,
+    ) -> None:
+        """Writes files from stored results: this host's that are missing, and any that differ from the `earlier` plan.
 
-def identify_model(name: str) -> str:
-    """A hub name, or a digest of local files: a folder may move, or be trained anew in the same place."""
-    if not (path := Path(name)).exists():
-        return name
-    sampled = hashlib.sha256()
-    for file in sorted(path.iterdir()) if path.is_dir() else [path]:
-        if file.suffix in _MODEL_SUFFIXES:
-            with file.open("rb") as opened:
-                size = opened.seek(0, os.SEEK_END)
-                for start in 0, size // 2, max(size - _SAMPLED_BYTES, 0):
-                    opened.seek(start)
-                    sampled.update(opened.read(_SAMPLED_BYTES))
-    return f"local files ({sampled.hexdigest()[:12]})"
+        The other hosts will find the new plan, and nothing to compare it with.
+        """
+        present = set(storage.find(mirror.folder))
 
+        def is_due(key: str, row: Row) -> bool:
+            if earlier is not None and earlier.get(key) != self._entry(key, row):
+                return True
+            name = mirror.name(row)
+            return key in mine and not all(f"{name}.{format}" in present for format in mirror.formats)
 
-def _show(value: Any) -> str:
-    return "given" if value is True else "not given" if value is None or value is False else str(value)
+        due = {key: done[key] for key, row in rows.items() if key in done and is_due(key, row)}
+        for key, fields in self._store.transcripts(due):
+            mirror.save(rows[key], json.loads(fields))
+
+    def _entry(self, key: str, row: Row) -> Entry:
+        return Entry(key, row.path, self.mirror and self.mirror.name(row), row.fields, self._shown.turns(row))
+
+    def _write_plan(self, header: Mapping[str, Any], rows: Sequence[Row], keys: Sequence[str]) -> None:
+        """Stores all that a merge needs, so that it can run where the inputs are out of reach."""
+        mirror, quote = self.mirror, json.encoder.encode_basestring_ascii
+
+        def line(key: str, row: Row) -> bytes:
+            name = quote(mirror.name(row)) if mirror else "null"
+            turns = f", {json.dumps(found)}" if (found := self._shown.turns(row)) else ""
+            return f'["{key}", {quote(row.path)}, {name}, {row.line}{turns}]\n'.encode()
+
+        self._store.write_plan(header, list(map(line, keys, rows)))

@@ -2,17 +2,19 @@
 
 import dataclasses
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from jaxbias import writers
 from jaxbias.io import storage
+from jaxbias.jobs.ledger import Ledger
 from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.results import kept
-from jaxbias.jobs.store import digest
-from jaxbias.vocabulary.term import Term
+from jaxbias.jobs.presentation import Presentation
+from jaxbias.jobs.results import output_row
+from jaxbias.jobs.store import Entry, digest
+from jaxbias.jobs.version1.files import wrote
 
-INDEX = "index.html"
+INDEX, STATE = "index.html", ".jaxbias"
 
 _ELSEWHERE = "_elsewhere"
 _LONGEST_NAME = 220  # bytes, which leaves room for a tag and a suffix within the 255 that file systems allow
@@ -26,22 +28,20 @@ class Mirror:
         folder: where the files go.
         root: the folder of inputs that it mirrors. A job's first run fixes it, so that names never move.
         formats: some of `writers.FORMATS`.
-        terms: the common list, for pages.
+        presentation: how results are shown.
         tags: what sets apart, by their lines, rows that would have one name.
     """
 
     folder: str
     root: str
     formats: Sequence[str]
-    terms: Sequence[Term] = ()
+    presentation: Presentation = dataclasses.field(default_factory=Presentation)
     tags: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     def name(self, row: Row) -> str:
         """The path of the row's files in the folder, without their suffix."""
-        if row.path.startswith(f"{self.root}/"):
-            name = row.path.removeprefix(f"{self.root}/")
-        else:
-            name = f"{_ELSEWHERE}/{row.path}"
+        path = storage.bare(row.path)
+        name = path.removeprefix(f"{self.root}/") if path.startswith(f"{self.root}/") else f"{_ELSEWHERE}/{path}"
         parts = ["_" if part == ".." else part for part in name.replace("://", "/").split("/") if part not in ("", ".")]
         if row.offset:
             parts[-1] += f".{row.offset:.3f}".rstrip("0").rstrip(".") + "s"
@@ -57,13 +57,40 @@ class Mirror:
                 tags[row.path + row.line] = f".{key[:8]}"
         return dataclasses.replace(self, tags=tags)
 
-    def files(self, row: Row) -> list[str]:
-        return [f"{self.name(row)}.{format}" for format in self.formats]
-
     def save(self, row: Row, fields: Mapping[str, Any]) -> None:
-        output = {**kept(row.fields), **fields}
-        for format, name in zip(self.formats, self.files(row), strict=True):
-            path = f"{self.folder}/{name}"
-            links = {"audio": writers.link(row.path, path), "index": writers.link(f"{self.folder}/{INDEX}", path)}
-            text = writers.render(format, output, terms=self.terms, own_terms=row.terms, **links)
-            storage.write(path, [text.encode()])
+        self.write(Entry("", row.path, self.name(row), row.fields, self.presentation.turns(row)), fields)
+
+    def write(self, entry: Entry, fields: Mapping[str, Any]) -> None:
+        """Writes a result in the formats that are asked for, and in those that earlier runs have left."""
+        ledger, paths = self._ledger(entry), self._paths(entry)
+        left = [format for format in ledger.digests if format not in self.formats and storage.exists(paths[format])]
+        row, is_first = output_row(entry.fields, fields), not ledger.exists
+        files = {format: (paths[format], self._render(format, entry, fields)) for format in [*self.formats, *left]}
+        # Version 1 may have been killed between writing a row's files and committing it.
+        ledger.write(files, known=lambda format, content: is_first and wrote(format, content, row))
+
+    def adopt(self, entry: Entry, fields: Mapping[str, Any], present: Container[str]) -> None:
+        """Notes which of the `present` files are still as version 1 wrote them for this result."""
+        if not (ledger := self._ledger(entry)).exists:
+            row = output_row(entry.fields, fields)
+            paths = {format: path for format, path in self._paths(entry).items() if f"{entry.name}.{format}" in present}
+            ledger.adopt(
+                {format: path if wrote(format, storage.read(path), row) else None for format, path in paths.items()}
+            )
+
+    def remove(self, entry: Entry) -> None:
+        self._ledger(entry).remove(self._paths(entry))
+
+    def _render(self, format: str, entry: Entry, fields: Mapping[str, Any]) -> bytes:
+        page, targets = (
+            self._paths(entry)["html"],
+            {"audio": storage.bare(entry.path), "index": f"{self.folder}/{INDEX}"},
+        )
+        links = {name: writers.link(target, page) for name, target in targets.items()}
+        return self.presentation.render(format, entry.fields, fields, entry.turns, **links).encode()
+
+    def _ledger(self, entry: Entry) -> Ledger:
+        return Ledger.read(f"{self.folder}/{STATE}", f"{entry.name}")
+
+    def _paths(self, entry: Entry) -> dict[str, str]:
+        return {format: f"{self.folder}/{entry.name}.{format}" for format in writers.FORMATS}

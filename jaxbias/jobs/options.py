@@ -6,6 +6,7 @@ from typing import Any
 
 from jaxbias.engine.options import LIST_BEAM, DecodeOptions, Request
 from jaxbias.errors import InputError, ManifestError
+from jaxbias.io import storage
 from jaxbias.jobs.manifest import Row, terms_of
 from jaxbias.punctuation.choosing import PunctuationChoice, check_choice
 from jaxbias.tables import Progressive, VocabTables, compile_vocabulary, find_problems
@@ -27,6 +28,7 @@ class JobOptions:
         channels: "mix", "split", or the number of one, counting from 0.
         track: the number of the audio track, counting from 0. None is the file's default.
         punctuate: what restores marks and capitals, if anything.
+        stamps: whether each result says what its recording was, which only a stored job needs.
     """
 
     decoding: DecodeOptions = dataclasses.field(default_factory=DecodeOptions)
@@ -36,6 +38,7 @@ class JobOptions:
     channels: str | int = "mix"
     track: int | None = None
     punctuate: PunctuationChoice = None
+    stamps: bool = False
 
     def __post_init__(self) -> None:
         if self.channels not in ("mix", "split") and not (type(self.channels) is int and self.channels >= 0):
@@ -52,15 +55,17 @@ class JobOptions:
         return self.decoding.by_flag() | {
             "--vocab": self.tables and f"{len(self.tables.terms):,} terms ({self.tables.fingerprint[:12]})",
             "--rule": str(self.rule),
+            "--track": self.track,
             "--beam": self.decoding.beam_size or (LIST_BEAM if has_terms else None),
         }
 
     def request(self, row: Row, tokenizer: Tokenizer) -> Request:
         """The row's own terms are compiled here, on top of the common list."""
+        decoding = dataclasses.replace(self.decoding, language=row.language) if row.language else self.decoding
         if not row.has_terms:
-            return Request(self.tables, self.decoding)
-        place = row.path + (f" from {row.offset:g} s" if row.offset else "")
-        language = self.tables.language if self.tables else self.decoding.language or "en"
+            return Request(self.tables, decoding)
+        place = storage.bare(row.path) + (f" from {row.offset:g} s" if row.offset else "")
+        language = self.tables.language if self.tables else decoding.language or "en"
         try:
             terms = terms_of(row.fields, place, strict=self.strict)
             unusable = {} if self.strict else dict(find_problems(terms, tokenizer))
@@ -70,4 +75,4 @@ class JobOptions:
             tables = compile_vocabulary(usable, tokenizer, rule=self.rule, language=language, base=self.tables)
         except InputError as error:
             raise ManifestError(f"{place}: {error}") from None
-        return Request(tables, self.decoding)
+        return Request(tables, decoding)

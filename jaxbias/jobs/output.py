@@ -1,5 +1,6 @@
 """Where a job's results go, and the merge that puts them there in the order of the input."""
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -11,22 +12,34 @@ from typing import IO, Any, NamedTuple
 from jaxbias import writers
 from jaxbias.errors import InputError, JobError
 from jaxbias.io import storage
-from jaxbias.jobs.manifest import terms_of
-from jaxbias.jobs.mirror import INDEX
+from jaxbias.jobs.inputs import AUDIO_SUFFIXES
+from jaxbias.jobs.ledger import Ledger
+from jaxbias.jobs.manifest import as_read, terms_of
+from jaxbias.jobs.mirror import INDEX, STATE, Mirror
+from jaxbias.jobs.presentation import Presentation
 from jaxbias.jobs.results import Result
 from jaxbias.jobs.store import Entry, Store
-from jaxbias.vocabulary.term import Term
+from jaxbias.jobs.version1.outputs import adopt_merged, adopt_recordings
 
-_MERGED, _STATE = "transcripts.jsonl", ".jaxbias"  # in a folder
+_MERGED = "transcripts.jsonl"  # in a folder
 _PARTS = ".parts"  # beside a file
+_SNIFFED_BYTES = 4096
 
 
 class Merged(NamedTuple):
-    """How many rows a merge wrote, the errors of those that failed, and the names of those that no host has done."""
+    """What a merge found.
+
+    Attributes:
+        rows: how many the job has.
+        failed: the errors of those that failed.
+        missing: the names of those that no host has done.
+        written: False if the file of rows was kept instead, as someone has changed it.
+    """
 
     rows: int
     failed: list[str]
     missing: list[str]
+    written: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,21 +70,49 @@ class Output:
 
     @property
     def store(self) -> Store:
-        return Store(f"{self.path}/{_STATE}" if self.is_folder else self.path + _PARTS)
+        return Store(f"{self.path}/{STATE}" if self.is_folder else self.path + _PARTS)
+
+    @property
+    def ledger(self) -> Ledger:
+        """Of the merged files, whose labels are "rows" and "index"."""
+        return Ledger.read(self.store.folder, "")
+
+    def mirror(self, header: Mapping[str, Any]) -> Mirror:
+        """As the run that stored the plan with this `header` had it."""
+        return Mirror(self.path, header["root"], header.get("formats", ()), Presentation.from_header(header))
 
     def check(self, inputs: Iterable[str], *, overwrite: bool) -> None:
         """Refuses an output that cannot be written, or that would destroy something. It needs no model."""
         if os.path.realpath(self.file) in {os.path.realpath(storage.absolute(name)) for name in inputs}:
             raise JobError(f"the output {self.file} is also an input; give another name")
+        if self.file.lower().endswith(AUDIO_SUFFIXES):
+            raise JobError(f"the output {self.file} has the name of a recording; give one that ends in .jsonl")
+        if storage.is_web(self.path):
+            raise InputError(f"the output {storage.bare(self.path)} is on the web; give a disk or a bucket")
         if not storage.is_url(self.path):
             self._check_local()
-        if not overwrite and not self.store.header() and storage.exists(self.file) and storage.size(self.file) != 0:
-            raise JobError(f"{self.file} exists, with no job there to resume; give another name, or --overwrite")
+        if storage.exists(self.file) and storage.size(self.file) != 0:
+            with storage.open_file(self.file, _SNIFFED_BYTES) as file:
+                is_text = b"\0" not in file.read(_SNIFFED_BYTES)
+            if overwrite and not is_text:
+                raise JobError(f"{self.file} is not text, so --overwrite does not replace it; give another name")
+            if not overwrite and not self.store.header():
+                raise JobError(f"{self.file} exists, with no job there to resume; give another name, or --overwrite")
+
+    def adopt(self, header: Mapping[str, Any], *, recordings: bool = True) -> None:
+        """If version 1 stored the job, finds out which merged files are its own, and which of the `recordings`'."""
+        if header["version"] == 1 and self.is_folder and recordings:
+            adopt_recordings(self.mirror(header), self.store, header["settings"])
+        if header["version"] == 1 and not (ledger := self.ledger).exists:
+            index = f"{self.path}/{INDEX}" if self.is_folder else None
+            adopt_merged(ledger, self.store, header["settings"], self.file, index)
 
     def merge(self) -> Merged:
         """Writes a line for each row of the plan. One that no host has done gets an error that says so."""
         header = self.store.header() or {}
-        index = writers.Index([Term(*term) for term in header["index"]]) if "index" in header else None
+        self.adopt(header, recordings=False)
+        shown = Presentation.from_header(header)
+        index = writers.Index(shown.terms, shown.skipped) if "index" in header else None
         rows, failed, missing = 0, [], []
 
         def lines(results: Iterable[tuple[Entry, Result | None]]) -> Iterator[bytes]:
@@ -84,21 +125,26 @@ class Output:
                 elif result.error is not None:
                     failed.append(result.error)
                 line = result.line(entry.fields)
+                if entry.turns:
+                    line = writers.dumps(writers.label_speakers(json.loads(line), entry.turns))
                 if index:
-                    self._list(index, entry, json.loads(line))
+                    self._list(index, entry, json.loads(line) | as_read(entry.fields))
                 yield f"{line}\n".encode()
 
+        ledger = self.ledger
         with _spool(self.file) as spool:
-            storage.write(self.file, lines(self._in_order(header["settings"], spool)))
+            written = ledger.stream("rows", self.file, lines(self._in_order(header["settings"], spool)))
         if index:
-            storage.write(f"{self.path}/{INDEX}", [index.render().encode()])
-        return Merged(rows, failed, missing)
+            ledger.write({"index": (f"{self.path}/{INDEX}", index.render().encode())})
+        return Merged(rows, failed, missing, written)
 
     def _in_order(self, settings: Mapping[str, Any], spool: IO[bytes]) -> Iterator[tuple[Entry, Result | None]]:
         """Parts come in any order, so they pass through a local file, and memory holds only where each row lies."""
         places: dict[str, int] = {}
         for key, fields in self.store.results(settings):
-            if key not in places or Result(fields.decode()).error is None or _result_at(spool, places[key]).error:
+            if fields is None:
+                places.pop(key, None)
+            elif key not in places or Result(fields.decode()).error is None or _result_at(spool, places[key]).error:
                 places[key] = spool.seek(0, os.SEEK_END)
                 spool.write(fields + b"\n")
         for entry in self.store.entries():
@@ -120,9 +166,12 @@ class Output:
             raise InputError(f"cannot write in {folder}; give an output somewhere else")
 
 
-def _spool(beside: str) -> IO[bytes]:
+@contextlib.contextmanager
+def _spool(beside: str) -> Iterator[IO[bytes]]:
     """On the output's own disk if it has one: the folder for temporary files is often small, or in memory."""
-    return tempfile.TemporaryFile(dir=None if storage.is_url(beside) else Path(beside).parent)
+    folder = tempfile.gettempdir() if storage.is_url(beside) else str(Path(beside).parent)
+    with storage.writing(beside), tempfile.TemporaryFile(dir=folder) as file:
+        yield file
 
 
 def _result_at(spool: IO[bytes], place: int) -> Result:
@@ -131,5 +180,5 @@ def _result_at(spool: IO[bytes], place: int) -> Result:
 
 
 def _name(entry: Entry) -> str:
-    offset = entry.fields.get("offset")
-    return f"{entry.path} from {offset} s" if offset else entry.path
+    path, offset = storage.bare(entry.path), as_read(entry.fields)["offset"]
+    return f"{path} from {offset:.10g} s" if offset else path

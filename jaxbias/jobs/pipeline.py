@@ -23,7 +23,8 @@ from jaxbias.engine.drafting import Decoded
 from jaxbias.engine.engine import Engine
 from jaxbias.engine.options import Request
 from jaxbias.engine.workers import Worker, WorkerLost, run_all
-from jaxbias.errors import ScoresError
+from jaxbias.errors import ModelError, ScoresError
+from jaxbias.io import storage
 from jaxbias.jobs.finishing import Finisher, Save
 from jaxbias.jobs.inputs import by_file
 from jaxbias.jobs.manifest import Row
@@ -31,6 +32,7 @@ from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.progress import Tally
 from jaxbias.jobs.reading import Channel, Cut, Opened, ReaderProcess
 from jaxbias.jobs.results import Result
+from jaxbias.jobs.stamps import Stamp
 from jaxbias.jobs.states import StateStore
 from jaxbias.models import Model
 from jaxbias.transcript.recording import Recording
@@ -50,6 +52,7 @@ class _Task:
     request: Request = dataclasses.field(default_factory=Request)
     recordings: dict[Channel, Recording] = dataclasses.field(default_factory=dict)
     ends: dict[Channel, float] = dataclasses.field(default_factory=dict)  # how far each channel has been read
+    audio: Stamp | None = None
     settled: bool = False  # it has failed, or gone on to a finisher
 
 
@@ -70,7 +73,8 @@ class Pipeline:
         save: Save | None = None,
         states: StateStore | None = None,
     ) -> None:
-        model.decoder.speaking(options.decoding.language)  # refuses one that the model lacks
+        self._speaking = functools.cache(model.decoder.speaking)
+        self._speaking(options.decoding.language)  # refuses one that the model lacks
         self.tally = Tally(rows)
         self._rows, self._resources, self._states = rows, resources, states
         self._options = dataclasses.replace(options, punctuate=None)  # a function need not reach a process
@@ -134,9 +138,11 @@ class Pipeline:
                     again = ([tasks[i].place for i in left if self._settle(tasks[i])] for left in paths.values())
                     suspects += filter(None, again)
                     continue
+                path = storage.bare(next(iter(paths)))
                 for task in tasks:  # a file that has hung one reader would hang the next
                     self._fail(
-                        task, f"the reader of {next(iter(paths))} {error}; check that it plays, or copy it again"
+                        task,
+                        f"the reader of {path} {error}; check that it plays, or copy it again",
                     )
         if reader:
             reader.close()  # its memory is free for the rest of the job
@@ -165,10 +171,7 @@ class Pipeline:
             for event in events:
                 task = tasks[0]
                 if isinstance(event, Opened):
-                    row, task.request = self._rows[task.place], event.request
-                    task.recordings = {channel: Recording(offset=row.offset) for channel in event.channels}
-                    task.ends = dict.fromkeys(event.channels, 0.0)
-                    self.tally.opened(row, event.seconds)
+                    self._open(task, event)
                 elif isinstance(event, Cut):
                     channel, window = event
                     fresh, task.ends[channel] = (window.end - task.ends[channel]) / len(task.ends), window.end
@@ -178,6 +181,16 @@ class Pipeline:
             self._engine.wait_for_room()
             if self._stopping.is_set():
                 return
+
+    def _open(self, task: _Task, opened: Opened) -> None:
+        row, task.request, task.audio = self._rows[task.place], opened.request, opened.audio
+        task.recordings = {channel: Recording(offset=row.offset) for channel in opened.channels}
+        task.ends = dict.fromkeys(opened.channels, 0.0)
+        self.tally.opened(row, opened.seconds)
+        try:
+            self._speaking(row.language)
+        except ModelError as error:
+            self._fail(task, f"{storage.bare(row.path)}: {error}")
 
     def _submit(self, task: _Task, channel: Channel, window: Window, fresh: float) -> None:
         """`fresh` is the seconds by which the window advances the job."""
@@ -194,7 +207,7 @@ class Pipeline:
         try:
             decoded = future.result()
         except ScoresError as error:
-            where = f"{self._rows[task.place].path} near {window.start:.0f} s"
+            where = f"{storage.bare(self._rows[task.place].path)} near {window.start:.0f} s"
             return self._fail(task, f"{error} for {where}; check the audio's level")
         if self._states and decoded.saved:
             self._states.save(path, decoded.saved)
@@ -225,7 +238,9 @@ class Pipeline:
                     if not self._warned:
                         self._warned = True
                         logger.warning("text is left without punctuation: %s", cause)
-            self._put(self._results, [(t.place, Result(each[0])) for t, each in zip(tasks, finished, strict=True)])
+            self._put(
+                self._results, [(t.place, Result(each[0], t.audio)) for t, each in zip(tasks, finished, strict=True)]
+            )
 
     def _settle(self, task: _Task) -> bool:
         """Ends the task's way. Returns whether it was still on it."""

@@ -1,4 +1,4 @@
-"""How far a job has come, in hours of audio, and where its time went."""
+"""How far a job has come, in minutes or hours of audio, and where its time went."""
 
 import collections
 import contextlib
@@ -13,6 +13,7 @@ from tqdm import tqdm
 from jaxbias.jobs.manifest import Row
 
 _LOG_SECONDS = 60.0  # between two lines of progress, where standard error is not a terminal
+_MINUTES_UP_TO = 5 * 3600.0  # seconds
 
 Item = TypeVar("Item")
 
@@ -64,15 +65,17 @@ class Tally:
             yield item
 
     def status(self) -> str:
-        done = f"{self.seconds / 3600:,.2f} of {self.expected / 3600:,.2f} h"
+        unit, name = _unit(self.expected)
+        done = f"{self.seconds / unit:,.1f} of {self.expected / unit:,.1f} {name}"
         if not (speed := self.seconds / self.elapsed):
-            return done
-        return f"{done}, {speed:,.0f}× real time, {tqdm.format_interval((self.expected - self.seconds) / speed)} left"
+            return f"{done}, after {_length(self.elapsed)}"
+        return f"{done}, {speed:,.0f}× real time, {_length((self.expected - self.seconds) / speed)} left"
 
     def summary(self) -> str:
-        audio = f"{self.seconds / 3600:,.2f} h" if self.seconds >= 3600 else f"{self.seconds:,.0f} s"
         stages = ", ".join(f"{stage} {seconds:,.1f} s" for stage, seconds in self.busy.items())
-        speed = f"{audio} of audio in {self.elapsed:,.1f} s, {self.seconds / self.elapsed:,.1f}× real time"
+        speed = (
+            f"{_length(self.seconds)} of audio in {self.elapsed:,.1f} s, {self.seconds / self.elapsed:,.1f}× real time"
+        )
         return f"{speed} (summed over threads: {stages})" if stages else speed
 
 
@@ -102,3 +105,12 @@ class ProgressBar:
 
     def close(self) -> None:
         self._bar.close()
+
+
+def _unit(seconds: float) -> tuple[int, str]:
+    return (60, "min") if seconds < _MINUTES_UP_TO else (3600, "h")
+
+
+def _length(seconds: float) -> str:
+    unit, name = _unit(seconds)
+    return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / unit:,.1f} {name}"

@@ -15,6 +15,7 @@ from jaxbias.io import storage
 from jaxbias.jobs.manifest import Row
 from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.shelf import Place, Shelf
+from jaxbias.jobs.stamps import Stamp, stamp_of
 from jaxbias.tokenizers import Tokenizer
 
 Channel = int | None  # None is the mix of all
@@ -28,6 +29,7 @@ class Opened(NamedTuple):
     request: Request
     channels: Sequence[Channel]
     seconds: float
+    audio: Stamp | None = None
 
 
 class Cut(NamedTuple):
@@ -46,6 +48,7 @@ class Reader:
 
     def __init__(self, options: JobOptions, tokenizer: Tokenizer, window_seconds: float) -> None:
         self._options, self._tokenizer, self._window_seconds = options, tokenizer, window_seconds
+        self._stamp: Stamp | None = None
         self._open: dict[str, AudioFile] = {}
         self._closing = contextlib.ExitStack()
         self._pending: Iterator[Opened | Cut | Ended] = iter(())
@@ -59,7 +62,7 @@ class Reader:
         except Exception as error:  # a decoder's own fault costs only the file that brought it out
             self._open.clear()
             cause = storage.reason(error) if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
-            yield Ended(f"cannot read {row.path} ({cause}); check the path, and that the file plays")
+            yield Ended(f"cannot read {storage.bare(row.path)} ({cause}); check the path, and that the file plays")
 
     def answer(self, rows: Sequence[Row], shelf: Shelf, unused: list[Place], most: int) -> list[Any]:
         """The next events of `rows`, or of the last rows given, with at most `most` windows, which are on the shelf."""
@@ -83,19 +86,21 @@ class Reader:
         request, wanted = self._options.request(row, self._tokenizer), self._options.channels
         audio = self._audio(row.path)
         channels = range(audio.channels) if wanted == "split" else [wanted if isinstance(wanted, int) else None]
-        yield Opened(request, channels, row.duration or max((audio.seconds or 0) - row.offset, 0))
+        yield Opened(request, channels, row.duration or max((audio.seconds or 0) - row.offset, 0), self._stamp)
         for channel in channels:
             blocks = audio.blocks(offset=row.offset, duration=row.duration, channel=channel)
             for window in cut_windows(blocks, max_seconds=self._window_seconds):
                 if not (window.start or len(window.samples)):
-                    raise AudioError(f"{row.path} holds no samples; copy or record it again")
+                    raise AudioError(f"{storage.bare(row.path)} holds no samples; copy or record it again")
                 yield Cut(channel, window)
 
     def _audio(self, path: str) -> AudioFile:
         if path not in self._open:
             self._open.clear()
             self._closing.close()
-            audio = AudioFile(self._closing.enter_context(storage.open_file(path)), path, track=self._options.track)
+            self._stamp = stamp_of(path) if self._options.stamps else None  # first, in case the file is still growing
+            file = self._closing.enter_context(storage.open_file(path))
+            audio = AudioFile(file, storage.bare(path), track=self._options.track)
             self._closing.callback(audio.close)
             self._open[path] = audio
         return self._open[path]

@@ -5,15 +5,24 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from jaxbias import writers
+from jaxbias.jobs.stamps import Stamp
 
 # An output file can be the next job's manifest, so these give way to the new result.
-_RESULT_FIELDS = ("pred_text", "plain_text", "words", "edits", "gaps", "punctuation_error", "error")
+_RESULT_FIELDS = frozenset(("pred_text", "plain_text", "words", "edits", "gaps", "punctuation_error", "error"))
+# Only some results have these, and a manifest may have fields of its own with their names.
+_OCCASIONAL_FIELDS = frozenset(("suggestions", "review"))
 
 
 class Result(NamedTuple):
-    """The fields that a row gains, as a JSON object. They are long, so they are made once and never parsed again."""
+    """What became of a row.
+
+    Attributes:
+        fields: those that it gains, as a JSON object. They are long, so they are made once and seldom parsed again.
+        audio: what its recording was when it was read.
+    """
 
     fields: str
+    audio: Stamp | None = None
 
     @classmethod
     def failure(cls, message: str) -> "Result":
@@ -25,12 +34,19 @@ class Result(NamedTuple):
 
     def line(self, given: Mapping[str, Any]) -> str:
         """The output row for the input fields `given`."""
-        return f"{writers.dumps(kept(given))[:-1]}, {self.fields[1:]}"
+        if "language" in given or not _OCCASIONAL_FIELDS.isdisjoint(given):
+            return writers.dumps(output_row(given, json.loads(self.fields)))
+        return f"{writers.dumps(_kept(given))[:-1]}, {self.fields[1:]}"
 
 
-def kept(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The input fields that an output row keeps."""
-    return {name: value for name, value in given.items() if name not in _RESULT_FIELDS}
+def output_row(given: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The input fields `given` with a result's. A language that was given stays as it was typed."""
+    return {**_kept(given), **fields, **({"language": given["language"]} if given.get("language") else {})}
+
+
+def _kept(given: Mapping[str, Any]) -> dict[str, Any]:
+    replaced = _RESULT_FIELDS | _OCCASIONAL_FIELDS if "pred_text" in given else _RESULT_FIELDS
+    return {name: value for name, value in given.items() if name not in replaced}
 
 
 class InOrder:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from jaxbias import writers
 from jaxbias.engine.devices import Resources
+from jaxbias.io import storage
 from jaxbias.io.terminal import printable
 from jaxbias.jobs.job import Job
 from jaxbias.jobs.manifest import Row
 from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.pipeline import Pipeline
+from jaxbias.jobs.presentation import Presentation
 from jaxbias.jobs.progress import ProgressBar
 from jaxbias.jobs.results import InOrder, Result
 from jaxbias.models import Model
@@ -26,21 +27,23 @@ class Outcome(NamedTuple):
     summary: str
 
 
-def print_rows(rows: Sequence[Row], model: Model, options: JobOptions, resources: Resources, format: str) -> Outcome:
+def print_rows(
+    rows: Sequence[Row], model: Model, options: JobOptions, resources: Resources, format: str, shown: Presentation
+) -> Outcome:
     """Prints transcripts in the order of the input. If there are several, each line of text begins with its file."""
     in_order = InOrder()
 
     def show(ended: list[tuple[int, Result]]) -> None:
         for place, result in in_order.add(ended):
-            row = json.loads(result.line(rows[place].fields))
             if result.error is None or format == "json":
-                terms = options.tables.terms if options.tables else ()
-                own_terms = rows[place].terms if format == "html" else ()
-                text = writers.render(format, row, terms=terms, own_terms=own_terms) or "\n"
+                row = rows[place]
+                text = shown.render(format, row.fields, json.loads(result.fields), shown.turns(row)) or "\n"
                 if format == "txt" and len(rows) > 1:
-                    text = "".join(f"{printable(rows[place].name)}\t{line}" for line in text.splitlines(keepends=True))
-                tqdm.write(text, end="")
-                sys.stdout.flush()
+                    name = printable(storage.bare(row.name))
+                    text = "".join(f"{name}\t{line}" for line in text.splitlines(keepends=True))
+                with storage.writing("the standard output"):
+                    tqdm.write(text, end="")
+                    sys.stdout.flush()
 
     with Pipeline(rows, model, options, resources) as pipeline:
         return _drain(pipeline, show)
@@ -49,7 +52,7 @@ def print_rows(rows: Sequence[Row], model: Model, options: JobOptions, resources
 def run_job(job: Job, model: Model, options: JobOptions, resources: Resources) -> Outcome:
     """Does what is left of a host's share. However it ends, what was finished is committed first."""
     save = job.mirror.save if job.mirror else None
-    with Pipeline(job.rows, model, options, resources, save) as pipeline, _signal_held(pipeline.stop):
+    with Pipeline(job.rows, model, options, resources, save, job.states) as pipeline, _signal_held(pipeline.stop):
         try:
             return _drain(pipeline, job.add)
         finally:

@@ -16,8 +16,8 @@ SUFFIXES = (".csv", ".tsv")
 
 # The headings that may stand for each field, best first, without their case, spaces and marks.
 _HEADINGS = {
-    "audio_filepath": "audiofilepath audiopath audiofile audiourl filepath path wavfilename filename file url audio wav "
-    "recording",
+    "audio_filepath": "audiofilepath audiopath audiofile audiourl filepath path wavfilename filename file url audio "
+    "wav recording",
     "text": "text sentence transcript transcription reference",
     "offset": "offset",
     "duration": "duration",

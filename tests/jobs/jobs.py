@@ -14,6 +14,7 @@ from tests.tones import speak
 # Of like length and in one size of batch, so that few programs are compiled.
 PHRASES = ["play the kazoo", "zack went home", "open the window", "bring more water"]
 TINY = ["--model", TINY_MODEL, "--dtype", "float32", "--batch-size", 1]
+FORMATS = ["--format", "txt,srt,html"]
 
 
 def record(path, text):
@@ -59,3 +60,13 @@ def finish(process):
         process.kill()
     assert "Traceback" not in messages
     return process.returncode, messages
+
+
+def rerun(*args, inputs="calls"):
+    """Runs the command of the `project` fixture again, with further flags."""
+    return transcribe(inputs, "--vocab", "terms.txt", "--output-dir", "out", *FORMATS, *args)
+
+
+def contents(folder):
+    """The files of an output folder, without the job's state."""
+    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}

@@ -5,7 +5,7 @@ import pytest
 
 from jaxbias.cli import main
 from jaxbias.io import storage
-from jaxbias.jobs.job import key_of
+from jaxbias.jobs.keys import key_of
 from jaxbias.jobs.manifest import Row
 from tests.jobs.jobs import PHRASES, read_rows, record, texts, transcribe, write_rows
 from tests.paths import DATA, TINY_MODEL
@@ -131,7 +131,7 @@ def test_rows_still_have_the_keys_of_version_1():
     [
         (lambda content: content[:-9], "is damaged"),
         (lambda _: b"", "is damaged"),
-        (lambda content: content.replace(b'"version": 1', b'"version": 2'), "upgrade jaxbias"),
+        (lambda content: content.replace(b'"version": 1', b'"version": 3'), "upgrade jaxbias"),
     ],
 )
 def test_a_spoilt_part_is_named(stored, spoil, message, capsys):

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxbias import InputError, Term
-from jaxbias.jobs.job import key_of
+from jaxbias.jobs.inputs import gather
+from jaxbias.jobs.keys import key_of
 from jaxbias.jobs.manifest import read_manifest, read_objects, terms_of
 
 ROWS = [
@@ -50,6 +51,65 @@ def test_manifests_as_people_save_them_give_the_same_rows(tmp_path, text):
         (f"{tmp_path}/two.wav", 0.0, None, []),
     ]
     assert rows[1].fields["text"] == "line\u2028separator"
+
+
+SHEET = 'audio_filepath,offset,duration,terms,text\na/one.wav,1.5,2,NA|007,\ntwo.wav,,,,"Yes, he said"\n'
+SHEETS = {
+    "clean.csv": SHEET,
+    "excel.csv": "\ufeffsep=;\r\n" + SHEET.replace(",", ";").replace("1.5", "1,5").replace("Yes;", "Yes,"),
+    "tabs.TSV": SHEET.replace(",", "\t").replace("Yes\t", "Yes,").replace('"', ""),
+    "title.csv": "Calls of May,,\n\n" + SHEET + ",,,,\n",
+    "headings.csv": SHEET.replace("audio_filepath", "File name").replace("text", " Transcript"),
+    "pandas.csv": "".join(f",{line}\n" for line in SHEET.replace("two.wav,", "two.wav,NaN").splitlines()),
+    "pasted.csv": SHEET.replace("two", SHEET.partition("\n")[0] + "\ntwo"),
+}
+
+
+@pytest.mark.parametrize(("name", "text"), SHEETS.items(), ids=SHEETS)
+def test_a_sheet_gives_the_rows_that_json_would(tmp_path, name, text):
+    (tmp_path / name).write_text(text, "utf-8")
+    rows = gather([tmp_path / name]).rows
+    assert [(row.path, row.offset, row.duration, row.terms, row.fields["text"]) for row in rows] == [
+        (f"{tmp_path}/a/one.wav", 1.5, 2.0, [Term("NA"), Term("007")], ""),
+        (f"{tmp_path}/two.wav", 0.0, None, [], "Yes, he said"),
+    ]
+
+
+def test_common_voice_has_its_clips_in_a_folder_and_lone_quotation_marks(tmp_path):
+    (tmp_path / "clips").mkdir()
+    lines = ["client_id\tpath\tsentence\tage", '007\ta.mp3\t"Come here\t', '008\tb.mp3\tat once."\tteens']
+    (tmp_path / "test.tsv").write_text("\n".join(lines))
+    rows = read_manifest(tmp_path / "test.tsv")
+    assert [(row.path, row.fields["text"], row.fields["client_id"]) for row in rows] == [
+        (f"{tmp_path}/clips/a.mp3", '"Come here', "007"),
+        (f"{tmp_path}/clips/b.mp3", 'at once."', "008"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("terms.csv", "written,readings\nkazoo,casoo\n", "no column names the recordings.*--vocab"),
+        ("in.csv", "path,text\na.wav,Yes, he said\n", "line 2 has more cells"),
+        ("in.csv", 'path,text\n\na.wav,"Yes\nb.wav,No\n', "line 3 is not valid CSV"),
+        ("in.csv", "path,offset\na.wav,1:30\n", "line 2: the offset is '1:30'"),
+        ("in.csv", "path,text\n,Yes\n", "line 2: audio_filepath is ''"),
+        ("in.xlsx", "PK", "save a manifest as .csv"),
+    ],
+)
+def test_a_bad_sheet_is_named_by_line_and_cause(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        gather([tmp_path / name])
+
+
+def test_a_row_has_a_language_if_it_gives_a_code(tmp_path, caplog):
+    given = ["de", " pt-BR", "deu", "no", "", None, 7, "Plattdeutsch"]
+    lines = (json.dumps({"audio_filepath": "a.wav", "Language": language}) for language in given)
+    rows = read_manifest(manifest(tmp_path, "\n".join(lines)))
+    assert [row.language for row in rows] == ["de", "pt", "de", "no", None, None, None, None]
+    assert len({key_of(row, "mix") for row in rows}) == 4
+    assert "'plattdeutsch' of a row is not used" in caplog.text
 
 
 def test_a_name_finds_its_file_however_the_accents_are_composed(tmp_path):

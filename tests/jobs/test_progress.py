@@ -23,7 +23,7 @@ def test_a_log_gets_a_line_a_minute(tally, capsys):
     bar = progress.ProgressBar(tally)
     bar.update()
     bar.update()
-    assert capsys.readouterr().err == "jaxbias: 2.00 of 8.00 h, 60× real time, 06:00 left\n"
+    assert capsys.readouterr().err == "jaxbias: 2.0 of 8.0 h, 60× real time, 6.0 min left\n"
 
 
 def test_a_terminal_gets_a_bar(tally, monkeypatch):
@@ -37,4 +37,13 @@ def test_a_terminal_gets_a_bar(tally, monkeypatch):
     bar.update()
     shown = sys.stderr.getvalue().rpartition("\r")[2]
     bar.close()
-    assert shown.startswith(" 25%|") and shown.endswith("| 2.00 of 8.00 h, 60× real time, 06:00 left")
+    assert shown.startswith(" 25%|") and shown.endswith("| 2.0 of 8.0 h, 60× real time, 6.0 min left")
+
+
+def test_one_recording_advances_in_minutes(monkeypatch):
+    monkeypatch.setattr(progress.Tally, "elapsed", 10.0)
+    tally = progress.Tally([row := Row("a", "{}")])
+    tally.opened(row, 240.0)
+    assert tally.status() == "0.0 of 4.0 min, after 10 s"
+    tally.seconds = 90.0
+    assert tally.status() == "1.5 of 4.0 min, 9× real time, 17 s left"

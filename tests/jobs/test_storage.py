@@ -78,3 +78,11 @@ def test_a_job_reads_from_a_bucket_and_writes_to_one(s3, calls):
     assert texts(written) == [*map(heard, PHRASES), "open the", None]
     assert "s3://bucket/lists/gone.wav (No such file" in written[-1]["error"]
     assert fetch("out/calls/été [2]/x.wav.txt") == "open the window\n"
+
+
+def test_a_bucket_serves_each_file_as_what_it_is(s3):
+    for name, kind in ("a.wav.html", "text/html"), ("a.wav.vtt", "text/vtt"), ("a.wav.srt", "text/plain"):
+        storage.write(f"s3://bucket/typed/{name}", [b"text"])
+        assert s3.head_object(Bucket="bucket", Key=f"typed/{name}")["ContentType"] == f"{kind}; charset=utf-8"
+    listed = storage.versions("s3://bucket/typed")
+    assert len(listed) == 3 and listed["a.wav.vtt"] == storage.version("s3://bucket/typed/a.wav.vtt")

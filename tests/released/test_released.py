@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import jaxbias
-from tests.jobs.jobs import PHRASES, read_rows, record, texts, transcribe
+from tests.jobs.jobs import PHRASES, contents, read_rows, record, texts, transcribe
 from tests.paths import DATA, ROOT, TINY_MODEL
 from tests.tones import speak
 
@@ -50,3 +50,56 @@ def test_a_half_finished_job_does_the_rest(stored, capsys):
     assert transcribe("s3://bucket/released", "--vocab", "tables.npz", "-o", "half.jsonl") == 0
     assert "2 done before, 2 left" in capsys.readouterr().err
     assert texts(read_rows(Path("half.jsonl"))) == RIGHT
+
+
+@pytest.fixture
+def local(calls, tmp_path, monkeypatch):
+    """The job that was made in /project, and the flags of its command."""
+    monkeypatch.chdir(shutil.copytree(DATA / "released-0.1", tmp_path, dirs_exist_ok=True))
+    return "calls", "--vocab", "terms.txt", "--output-dir", "local", "--format", "txt,srt,html"
+
+
+def test_a_job_resumes_in_another_folder_and_from_then_on_notices_a_change(local, searches, capsys):
+    before = contents(Path("local"))
+    assert transcribe(*local, "--paragraphs") == 0
+    after = contents(Path("local"))
+    assert "warning" not in capsys.readouterr().err and not searches
+    assert {name for name in after if after[name] != before[name]} == {name for name in before if "html" in name}
+    shutil.copy("calls/2.wav", "calls/3.wav")
+    assert transcribe(*local) == 0
+    assert Path("local/3.wav.txt").read_text() == f"{RIGHT[2]}\n" and not Path("local/_elsewhere").exists()
+
+
+def test_what_was_changed_by_hand_since_is_kept(local, capsys):
+    changes = {
+        "0.wav.txt": ("kazoo", "Kazoo"),
+        "0.wav.srt": ("kazoo", "kazoo!"),
+        "1.wav.srt": (",240 -->", ",200 -->"),
+        "0.wav.html": (">play ", ">Play "),
+        "1.wav.html": ("</header>", "<p>A note</p>\n</header>"),
+        "index.html": ("</table>\n</main>", "</table>\nChecked\n</main>"),
+        "transcripts.jsonl": ('"calls/1.wav",', '"calls/1.wav", "checked": true,'),
+    }
+    for name, change in changes.items():
+        Path("local", name).write_text(Path("local", name).read_text("utf-8").replace(*change), "utf-8")
+    before = contents(Path("local"))
+    assert transcribe(*local[:-1], "txt,vtt") == 0
+    after = contents(Path("local"))
+    assert all(after[name] == before[name] for name in changes) and after["2.wav.html"] != before["2.wav.html"]
+    assert capsys.readouterr().err.count("is kept") == len(changes)
+
+
+@pytest.mark.parametrize(
+    ("listed", "status"), [("kazoo\nC#\nZack\n", 0), ("kazoo\nZack\nwindow\n", 2), ("kazoo\nC#\n", 2)]
+)
+def test_a_term_that_was_skipped_does_not_stop_a_job_but_a_new_one_does(local, searches, listed, status):
+    Path("terms.txt").write_text(listed)
+    assert [transcribe(*local), transcribe(*local)] == [status, status] and not searches
+
+
+def test_a_job_with_a_misread_list_and_a_careless_manifest_resumes(calls, tmp_path, monkeypatch, searches, capsys):
+    monkeypatch.chdir(shutil.copytree(DATA / "released-0.1-misread", tmp_path, dirs_exist_ok=True))
+    command = "in.jsonl", "--vocab", "bullets.txt", "--vocab", "sheet.csv", "--output-dir", "out", "--channels", "split"
+    assert transcribe(*command, "--format", "txt,json,srt,vtt,html") == 0
+    assert "is kept" not in capsys.readouterr().err and not searches
+    assert "NaN" not in Path("out/transcripts.jsonl").read_text() + Path("out/0.wav.json").read_text()

@@ -1,0 +1,115 @@
+"""The part of `jaxbias transcribe` that needs JAX."""
+
+import argparse
+import contextlib
+import dataclasses
+import functools
+
+from jaxbias.cli import merge, options, vocab_options
+from jaxbias.cli.process import terminable, uncollected
+from jaxbias.engine import devices
+from jaxbias.jobs import running, settings
+from jaxbias.jobs.hosts import Host
+from jaxbias.jobs.inputs import Inputs
+from jaxbias.jobs.job import Run, open_job
+from jaxbias.jobs.options import JobOptions
+from jaxbias.jobs.output import Output
+from jaxbias.jobs.presentation import Presentation
+from jaxbias.jobs.running import Outcome
+from jaxbias.jobs.version1.lists import is_same_list, read_literally
+from jaxbias.models import Model
+from jaxbias.tables import VocabTables
+from jaxbias.tokenizers import Tokenizer, load_tokenizer
+from jaxbias.vocabulary.lists import Listing
+
+
+class Transcriber:
+    """Takes the inputs, the list and the flags, which have been read and checked, to their output."""
+
+    def __init__(
+        self, args: argparse.Namespace, inputs: Inputs, vocab: Listing | VocabTables | None, shown: Presentation
+    ) -> None:
+        self._args, self._inputs, self._vocab, self._shown = args, inputs, vocab, shown
+        self._dtype = args.dtype or devices.choose_dtype()
+        self._resources = devices.choose_resources(
+            batch_size=args.batch_size, workers=args.workers, read_timeout=args.read_timeout
+        )
+
+    def print(self) -> Outcome:
+        model = self._open(self._args.model)
+        decoding, shown = self._compile(model.tokenizer)
+        format = (self._args.format or ["txt"])[0]
+        return running.print_rows(self._inputs.rows, model, decoding, self._resources, format, shown)
+
+    def store(self, output: Output, host: Host) -> Outcome:
+        """A job that has begun loads the model only if it has work. A new one stores nothing until it has loaded."""
+        args = self._args
+        header = None if args.overwrite else output.store.header()
+        name = settings.pinned(args.model, header)
+        model = None if header else self._open(name)
+        decoding, shown = self._compile(model.tokenizer if model else load_tokenizer(name) if self._vocab else None)
+        punctuator = settings.identify_model(args.punctuate) if isinstance(args.punctuate, str) else args.punctuate
+        run = Run(
+            inputs=self._inputs,
+            settings={
+                **settings.of_model(name),
+                "--dtype": self._dtype,
+                "--punctuate": punctuator,
+                **decoding.settings(),
+            },
+            channels=args.channels,
+            shown=shown,
+            host=host,
+            overwrite=args.overwrite,
+            keep_states=args.keep_states,
+            is_same_list=functools.partial(self._is_same_list, decoding),
+        )
+        with terminable(), contextlib.ExitStack() as stack:
+            with uncollected():
+                job = stack.enter_context(open_job(output, run))
+            if job.skipped:
+                merge.say(f"resuming: {job.skipped:,} done before, {len(job.rows):,} left")
+            report = Outcome([], "")
+            if job.rows:
+                model = model or self._open(name, lazily=args.keep_states)
+                tables = decoding.tables and dataclasses.replace(decoding.tables, tokenizer=model.tokenizer)
+                decoding = dataclasses.replace(decoding, tables=tables, stamps=True)
+                report = running.run_job(job, model, decoding, self._resources)
+            if host.total == 1:
+                job.merge()
+            else:
+                merge.say(
+                    f"share {host.number}/{host.total} has ended; when all have, run `jaxbias merge` on the output"
+                )
+        return report
+
+    def _open(self, name: str, *, lazily: bool = False) -> Model:
+        with uncollected():
+            model = devices.open_model(name, self._dtype)
+        model.decoder.speaking(self._args.language)  # refuses one that it lacks
+        return model
+
+    def _compile(self, tokenizer: Tokenizer | None) -> tuple[JobOptions, Presentation]:
+        """There is no tokenizer only if there is no list."""
+        args, vocab = self._args, self._vocab
+        with uncollected():
+            tables = vocab_options.compile_vocab(vocab, tokenizer, args) if tokenizer else None
+        decoding = JobOptions(
+            decoding=options.decode_options(args),
+            tables=tables,
+            rule=vocab_options.rule_of(args),
+            strict=args.strict,
+            channels=args.channels,
+            track=args.track,
+            punctuate=args.punctuate,
+        )
+        terms = tables.terms if tables else ()
+        usable = {term.written for term in terms}
+        skipped = [term.written for term in (vocab.terms if vocab else ()) if term.written not in usable]
+        return decoding, dataclasses.replace(self._shown, terms=terms, skipped=skipped)
+
+    def _is_same_list(self, decoding: JobOptions, setting: str) -> bool:
+        if not (self._vocab and decoding.tables):
+            return False
+        literal = read_literally(self._args.vocab, self._args.encoding, keep_capitals=self._args.keep_capitals)
+        return is_same_list(setting, decoding.tables, decoding.rule, [self._vocab.terms, literal])

@@ -1,0 +1,106 @@
+"""A person's corrections in a stored job: applying reviews, and carrying them over to rows that are redone."""
+
+import json
+import logging
+import posixpath
+import uuid
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from jaxbias import writers
+from jaxbias.errors import InputError, JobError
+from jaxbias.io import storage
+from jaxbias.jobs.claims import claim
+from jaxbias.jobs.manifest import Row, as_read
+from jaxbias.jobs.output import Output
+from jaxbias.jobs.results import Result, output_row
+from jaxbias.jobs.store import Entry, Filed, Store
+from jaxbias.review import Review, apply_review, carry_over, text_digest
+from jaxbias.review.applying import corrections
+
+logger = logging.getLogger(__name__)
+
+
+def correct(output: Output, reviews: Sequence[Review]) -> list[dict[str, Any]]:
+    """Applies `reviews` to a job and rewrites its files, with no model or audio. Returns the corrected output rows.
+
+    If any review does not fit, it raises InputError and nothing is written.
+    """
+    store = output.store
+    with claim(store.folder, uuid.uuid4().hex, output.path):
+        header = store.header() or {}
+        names = {posixpath.basename(review.recording) for review in reviews}
+        entries = [entry for entry in store.entries() if posixpath.basename(_name(entry)) in names]
+        done = store.done(header["settings"])
+        wanted = {entry.key: done[entry.key] for entry in entries if entry.key in done}
+        results = {key: json.loads(fields) for key, fields in store.transcripts(wanted)}
+        corrected: dict[str, Entry] = {}
+        for review in reviews:
+            for entry in _reviewed(review, entries, results, output.path):
+                results[entry.key] = apply_review(results[entry.key], review)
+                corrected.setdefault(entry.key, entry)
+
+        output.adopt(header)
+        stored = {key: Result(writers.dumps(results[key])) for key in corrected}
+        store.keep_corrections([(corrected[key], stored[key]) for key in corrected])
+        store.commit(header["settings"], stored)
+        for key, entry in corrected.items() if output.is_folder else ():
+            output.mirror(header).write(entry, results[key])
+        output.merge()
+    return [output_row(entry.fields, results[key]) for key, entry in corrected.items()]
+
+
+def _reviewed(review: Review, entries: Sequence[Entry], results: Mapping[str, Any], output: str) -> list[Entry]:
+    """The entries that `review` is of. If none has its path, as after a move, the one with its file name and text."""
+    try:
+        offset = float(review.offset or 0)
+    except (TypeError, ValueError):
+        offset = -1.0
+    name = posixpath.basename(review.recording)
+    alike = [e for e in entries if (posixpath.basename(_name(e)), as_read(e.fields)["offset"]) == (name, offset)]
+    named = [entry for entry in alike if _name(entry) == review.recording]
+    fitting = [e for e in named or alike if e.key in results and text_digest(results[e.key]) == review.digest]
+    if fitting and (named or len({entry.key for entry in fitting}) == 1):
+        return fitting
+    if not named:
+        raise JobError(f"{output} has no recording {review.recording}; give the output whose page was reviewed")
+    raise InputError(
+        f"the review of {review.recording} was made on other text than the job now holds; "
+        "review its present page instead"
+    )
+
+
+def _name(entry: Entry) -> str:
+    return as_read(entry.fields)["audio_filepath"]
+
+
+class Corrections:
+    """The latest corrections of each row. A row keeps them if it moves, and if its own terms or its length change."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._filed: dict[object, Filed] = {}
+        for key, start, filed in store.corrections():
+            self._filed |= {key: filed, start: filed}
+
+    def find(self, key: str, row: Row) -> Filed | None:
+        found = (self._filed.get(key), self._filed.get((row.path, row.offset)))
+        return max(filter(None, found), default=None)
+
+    def carry(self, key: str, row: Row, result: Result) -> Result:
+        """`result` with the words that a person decided on in an earlier one. If there are none, it is the same."""
+        if not (self._filed and (filed := self.find(key, row)) and result.error is None):
+            return result
+        reviewed, fields = self._store.corrected(filed), json.loads(result.fields)
+        if not corrections(reviewed):
+            return result
+        if review := carry_over(reviewed, fields):
+            return result._replace(fields=writers.dumps(apply_review(fields, review)))
+        logger.warning(
+            "the corrections of %s are not applied, as the model now hears other words; review its page again. "
+            "The corrected text stays in %s/%s",
+            storage.bare(row.path),
+            self._store.folder,
+            filed.name,
+        )
+        return result

@@ -1,0 +1,78 @@
+"""How results are shown. Any of it can change without decoding again."""
+
+import dataclasses
+import logging
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from jaxbias import writers
+from jaxbias.io import storage
+from jaxbias.jobs.manifest import Row, as_read, terms_of
+from jaxbias.jobs.results import output_row
+from jaxbias.vocabulary.term import Term
+
+Turns = Sequence[Sequence[Any]]  # each has its start, its end and its speaker
+
+_NEAR_SECONDS = 10.0  # a span of a recording keeps the turns that come this close to it
+
+logger = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Presentation:
+    """All that a row's files depend on, besides the row and its result.
+
+    Attributes:
+        terms: the common list.
+        skipped: the written forms of its terms that could not be used.
+        speakers: what a diarizer found. A plan stores each row's `turns` instead.
+    """
+
+    layout: writers.Layout = dataclasses.field(default_factory=writers.Layout)
+    terms: Sequence[Term] = ()
+    skipped: Sequence[str] = ()
+    speakers: writers.Speakers | None = None
+
+    @classmethod
+    def from_header(cls, header: Mapping[str, Any]) -> "Presentation":
+        terms = header.get("terms", header.get("index", ()))  # version 1 had them there
+        layout = writers.Layout(**header.get("layout", {}))
+        return cls(layout, [Term(*term) for term in terms], header.get("skipped", ()))
+
+    def header(self) -> dict[str, Any]:
+        terms = [[term.written, list(term.readings), term.weight, list(term.never)] for term in self.terms]
+        return {"layout": dataclasses.asdict(self.layout), "terms": terms, "skipped": list(self.skipped)}
+
+    def turns(self, row: Row) -> Turns:
+        if self.speakers is None:
+            return ()
+        turns = self.speakers.turns(storage.bare(row.path))
+        start, end = row.offset - _NEAR_SECONDS, row.offset + (row.duration or math.inf) + _NEAR_SECONDS
+        return [list(turn) for turn in turns if turn.end >= start and turn.start <= end] or ()
+
+    def check_speakers(self, rows: Sequence[Row]) -> None:
+        """Raises InputError if a recording has two sets of turns, and warns of those that have none."""
+        paths = {storage.bare(row.path) for row in rows} if self.speakers else set()
+        if lacking := [path for path in paths if self.speakers and not self.speakers.turns(path)]:
+            logger.warning(
+                "--speakers has no turns for %d of the recordings, such as %s; name the RTTM file, or the recording "
+                "in its second column, as the audio file is named",
+                len(lacking),
+                min(lacking),
+            )
+
+    def render(
+        self, format: str, given: dict[str, Any], fields: Mapping[str, Any], turns: Turns, **links: str | None
+    ) -> str:
+        """A row's file, from the input fields `given` and its result's. `links` are those of `writers.render`."""
+        row = writers.label_speakers(output_row(given, fields), turns)
+        return writers.render(
+            format,
+            row if format == "json" else row | as_read(given),
+            layout=self.layout,
+            terms=self.terms,
+            own_terms=terms_of(given),
+            skipped=self.skipped,
+            **links,
+        )

@@ -1,0 +1,54 @@
+import json
+import shutil
+
+from jaxbias.cli import main
+from jaxbias.review import text_digest
+from tests.jobs.jobs import PHRASES, contents, read_rows, rerun, texts
+
+
+def review(project, number, old, new, **fields):
+    """The file that a page saves when `old`, with the space after it, is retyped."""
+    row = read_rows(project / "out/transcripts.jsonl")[number]
+    start = row["pred_text"].index(old)
+    decision = {"time": 1, "start": start, "end": start + len(old), "kind": "retype", "text": new}
+    saved = {"version": 1, "recording": row["audio_filepath"], "offset": None, "digest": text_digest(row)}
+    (path := project / f"{number}.review.json").write_text(json.dumps(saved | {"decisions": [decision]} | fields))
+    return str(path)
+
+
+def test_corrections_reach_every_file_and_survive_reruns_and_merges(project, searches, capsys):
+    assert rerun("--format", "vtt") == 0
+    (project / "calls").rename(project / "away")
+    assert main(["correct", "out", review(project, 1, "sacc ", "Zachary")]) == 0
+    (project / "away").rename(project / "calls")
+    corrected = contents(project / "out")
+    assert all(b"Zachary" in corrected[f"1.wav.{format}"] for format in ("txt", "srt", "vtt", "html"))
+    (project / "out/1.wav.srt").unlink()
+    assert rerun() == main(["merge", "out"]) == 0
+    assert contents(project / "out") == corrected and not searches
+    assert read_rows(project / "out/transcripts.jsonl")[1]["pred_text"] == "Zachary went home"
+    assert "warning" not in capsys.readouterr().err
+
+
+def test_one_review_that_does_not_fit_stops_them_all(project, capsys):
+    good, before = review(project, 1, "sacc ", "Zachary"), contents(project / "out")
+    for fields, cause in ({"digest": "0"}, "calls/2.wav was made on other text"), ({"recording": "x.wav"}, "x.wav"):
+        assert main(["correct", "out", good, review(project, 2, "open ", "shut", **fields)]) == 2
+        assert cause in capsys.readouterr().err
+    assert main(["merge", "out"]) == 0 and contents(project / "out") == before
+
+
+def test_corrections_follow_a_row_that_is_redone_or_are_said_to_be_lost(project, capsys):
+    def text():
+        [found] = {texts(read_rows(project / "out/transcripts.jsonl"))[1], (project / "out/1.wav.txt").read_text()[:-1]}
+        return found
+
+    (project / "terms.txt").write_text("kazoo\nZack\n")
+    assert rerun("--keep-states") == 0
+    assert main(["correct", "out", review(project, 1, "home", "HOME")]) == 0 and text() == "Zack went HOME"
+    (project / "terms.txt").write_text("kazoo\n")
+    assert rerun("--keep-states") == 0 and text() == "sacc went HOME"
+    assert rerun("--overwrite") == 0 and text() == "sacc went HOME"
+    shutil.copy(project / "calls/2.wav", project / "calls/1.wav")
+    assert rerun() == 0 and text() == PHRASES[2]
+    assert f"the corrections of {project}/calls/1.wav are not applied" in capsys.readouterr().err
