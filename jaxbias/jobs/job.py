@@ -83,7 +83,8 @@ class Job:
             self._start_again(run.host)
         done = {} if run.overwrite else self._store.done(self._settings)
 
-        known = Keys(run.channels, before.get("root", run.inputs.root), dict(before.get("aliases", {})))
+        root, aliases = before.get("root", run.inputs.root), dict(before.get("aliases", {}))
+        known = Keys(run.channels, root, aliases, before.get("at"), output.path)
         turns = [run.shown.turns(row) for row in rows] if run.shown.speakers else []
         listed = digest("".join([*own_keys, *(row.line for row in rows), repr(turns)]))
         is_unchanged = before.get("inputs", "") == listed
@@ -103,7 +104,8 @@ class Job:
             is_restyled = any(before.get(name) != value for name, value in header.items())
             everyone = dict(zip(reversed(keys), reversed(rows), strict=True))
             self._restore_files(self.mirror, everyone, mine, done, {} if is_restyled else earlier)
-        header |= {"given": run.settings, "work": work, "root": known.root, "inputs": listed, "aliases": known.aliases}
+        header |= {"given": run.settings, "work": work, "inputs": listed}
+        header |= {"at": output.path, "root": known.root, "aliases": known.aliases}
         if header != {name: value for name, value in before.items() if name not in ("version", "bytes")}:
             self._write_plan(header, rows, keys)
 
@@ -165,10 +167,7 @@ class Job:
         if gone := [earlier[key] for key in sorted(earlier.keys() - set(stored))]:
             fresh = Inputs([inputs.rows[place] for place in new], inputs.root)
             known.follow(fresh, [keys[place] for place in new], gone, self._store.done(before["settings"]))
-            if any(
-                row.path.startswith(f"{root}/") and not row.path.startswith(f"{known.root}/") for row in inputs.rows
-            ):
-                known.root = root  # only a part of it has moved
+            known.settle_root(root, inputs.rows)
             found, paths = set(known.stored(keys)), {row.path for row in inputs.rows}
             if dropped := {entry.path for entry in gone if entry.key not in found} - paths:
                 logger.warning(

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -33,11 +34,14 @@ class Keys:
     Attributes:
         root: the folder of inputs that its files mirror.
         aliases: the stored key, for each `key_of` that is not its own. No two have the same.
+        was_at, is_at: where the output was in the last run, if that is known, and where it is now.
     """
 
     channels: str | int
     root: str
     aliases: dict[str, str]
+    was_at: str | None
+    is_at: str
 
     def stored(self, keys: Iterable[str]) -> list[str]:
         return [self.aliases.get(key, key) for key in keys] if self.aliases else list(keys)
@@ -48,7 +52,7 @@ class Keys:
         `inputs` has only rows that are new to the plan, and `keys` has the `key_of` each.
         """
         pairs = {(entry.path, row.path): (entry, row) for entry, row, _ in self._candidates(inputs, keys, gone)}
-        same = stamps.ask(lambda paths: _is_same_recording(*pairs[paths], done), pairs)
+        same = stamps.ask(lambda paths: self._is_same_recording(*pairs[paths], done), pairs)
         owners = {stored: key for key, stored in self.aliases.items()}
         taken, root = set(), self.root
         for entry, row, key in self._candidates(inputs, keys, gone):
@@ -63,6 +67,23 @@ class Keys:
                     root = new.removesuffix(inside)
         self.aliases = {key: stored for key, stored in self.aliases.items() if key != stored}
         self.root = root
+
+    def settle_root(self, before: str, rows: Sequence[Row]) -> None:
+        """Keeps the root `before` while it has rows, as only a part has moved then. Else it may go with the output."""
+
+        def has_rows(root: str) -> bool:
+            return any(row.path.startswith(f"{root}/") for row in rows)
+
+        if self.root != before and before and has_rows(before) and not self.root.startswith(f"{before}/"):
+            self.root = before
+        elif self.root == before and not has_rows(before) and has_rows(moved := self._beside_output(before)):
+            self.root = moved
+
+    def _beside_output(self, path: str) -> str:
+        """Where `path` is now if it has moved, or was copied, together with the output."""
+        if not (self.was_at and all(each.startswith("/") for each in (path, self.was_at, self.is_at))):
+            return path
+        return posixpath.normpath(posixpath.join(self.is_at, posixpath.relpath(path, self.was_at)))
 
     def _candidates(
         self, inputs: Inputs, keys: Sequence[str], gone: Sequence[Entry]
@@ -84,19 +105,18 @@ class Keys:
         keys = [key_of(there, self.channels), key_of(there._replace(language=None), self.channels)]  # as in version 1
         return entry.key in self.stored(keys) and language_of(entry.fields) == row.language
 
+    def _is_same_recording(self, entry: Entry, row: Row, done: Mapping[str, Done]) -> bool:
+        """One in the same place counts even if it was replaced. The job finds that out, and redoes it there."""
+        if row.path in (entry.path, self._beside_output(entry.path)) or storage.is_web(row.path):
+            return True
+        is_named_alike = as_read(entry.fields)["audio_filepath"] == row.name
+        if is_named_alike and not storage.exists(entry.path):
+            return True
+        stamp = (entry.key in done and done[entry.key].audio) or stamps.stamp_of(entry.path, stamps.GLANCE)
+        return stamps.same_content(stamp, stamps.stamp_of(row.path, stamp.blocks or stamps.WHOLE))
+
 
 def _names(path: str, given: str, root: str) -> list[str]:
     if storage.is_web(path):
         return [_SIGNING.sub("", path).rstrip("?&")]
     return [f"given {given}", f"at {path.removeprefix(root)}"]
-
-
-def _is_same_recording(entry: Entry, row: Row, done: Mapping[str, Done]) -> bool:
-    """One that has the same name counts even if it was replaced. The job finds that out, and redoes it in place."""
-    if entry.path == row.path or storage.is_web(row.path):
-        return True
-    is_named_alike = as_read(entry.fields)["audio_filepath"] == row.name
-    if is_named_alike and not storage.exists(entry.path):
-        return True
-    stamp = (entry.key in done and done[entry.key].audio) or stamps.stamp_of(entry.path, stamps.GLANCE)
-    return stamps.same_content(stamp, stamps.stamp_of(row.path, stamp.blocks or stamps.WHOLE))

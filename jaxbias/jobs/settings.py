@@ -28,7 +28,12 @@ def settle(
     """
     stored = header["settings"]
     old = {REVISION: new.get(REVISION), **header.get("given", stored)}  # version 1 did not store the revision
-    changed = [flag for flag in {**new, **old} if _show(old.get(flag)) != _show(new.get(flag))]
+    # The list comes first, since the default beam follows from it.
+    changed = [
+        flag
+        for flag in sorted({**new, **old}, key=lambda flag: flag != "--vocab")
+        if _show(old.get(flag)) != _show(new.get(flag))
+    ]
     if header["version"] == 1 and "--vocab" in changed and stored.get("--vocab") and is_same_list(stored["--vocab"]):
         changed.remove("--vocab")
     if not changed:
