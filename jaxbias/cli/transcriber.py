@@ -16,6 +16,7 @@ from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.output import Output
 from jaxbias.jobs.presentation import Presentation
 from jaxbias.jobs.running import Outcome
+from jaxbias.jobs.states import open_decoder
 from jaxbias.jobs.version1.lists import is_same_list, read_literally
 from jaxbias.models import Model
 from jaxbias.tables import VocabTables
@@ -85,7 +86,7 @@ class Transcriber:
 
     def _open(self, name: str, *, lazily: bool = False) -> Model:
         with uncollected():
-            model = devices.open_model(name, self._dtype)
+            model = (open_decoder if lazily else devices.open_model)(name, self._dtype)
         model.decoder.speaking(self._args.language)  # refuses one that it lacks
         return model
 

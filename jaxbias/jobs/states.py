@@ -1,14 +1,23 @@
 """Encoder states on a disk or in a bucket, so that audio can be searched again without being encoded again."""
 
+import dataclasses
+import functools
 import hashlib
+import threading
+from collections.abc import Callable
+from typing import Any
 
+import jax
 import safetensors.numpy
 from numpy import array
 
 from jaxbias.audio.windows import Window
+from jaxbias.engine import devices
 from jaxbias.engine.engine import SavedStates
 from jaxbias.errors import JobError
 from jaxbias.io import storage
+from jaxbias.models import Model, load_model
+from jaxbias.search import EncoderOutput
 
 VERSION = 1
 
@@ -37,3 +46,25 @@ class StateStore:
         dtype = array(bytearray(saved.states.dtype.name.encode()))  # NumPy's side of safetensors lacks bfloat16
         arrays = {"version": array(VERSION), "length": array(saved.length), "dtype": dtype}
         storage.write(path, [safetensors.numpy.save({**arrays, "states": saved.states.view("uint8")})])
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _LateEncoder(Model):
+    """A decoder, which has the `whole` model encode for it."""
+
+    whole: Callable[[], Model]
+    lock: Any = dataclasses.field(default_factory=threading.Lock)
+
+    def encode(self, *args: Any, **keywords: Any) -> EncoderOutput:
+        with self.lock:
+            model = self.whole()
+        return dataclasses.replace(model.encode(*args, **keywords), decoder=self.decoder)
+
+
+def open_decoder(name: str, dtype: str) -> Model:
+    """Like `open_model`, but the encoder, which is nearly all the weights, loads only if a window has no states."""
+    devices.keep_compiled_programs()
+    model = load_model(name, dtype=dtype, encoder=False)
+    model = model.replicate(jax.local_devices()) if jax.local_device_count() > 1 else model
+    fields = {field.name: getattr(model, field.name) for field in dataclasses.fields(model)}
+    return _LateEncoder(**fields, whole=functools.cache(functools.partial(devices.open_model, name, dtype)))

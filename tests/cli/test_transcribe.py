@@ -6,10 +6,9 @@ import sys
 import pytest
 
 from jaxbias import writers
-from jaxbias.cli import COMMANDS, main, options
+from jaxbias.cli import COMMANDS, main
 from jaxbias.cli.transcribe import FORMATS
 from jaxbias.engine import devices
-from jaxbias.engine.options import MAX_BEAM
 from tests.jobs.jobs import record, transcribe, write_rows
 
 
@@ -18,7 +17,7 @@ def test_one_recording_prints_its_text_alone(tmp_path, capsys):
     assert transcribe(record(tmp_path / "a.wav", "play the kazoo"), "--vocab", tmp_path / "terms.txt") == 0
     printed = capsys.readouterr()
     assert printed.out == "play the kazoo\n"
-    assert all(stage in printed.err for stage in ("reading", "decoding", "formatting"))
+    assert all(stage in printed.err for stage in ("reading", "formatting"))
 
 
 def test_names_stay_text_on_the_terminal_and_whole_in_json(tmp_path, capsys, monkeypatch):
@@ -86,7 +85,7 @@ for command in {list(COMMANDS)}:
         main([command, "--help"])
 assert not {{"jax", "numpy", "av", "fsspec"}} & set(sys.modules)
 assert main(["merge", "no-such-job"]) == 2
-import jaxbias.jobs.stages
+import jaxbias.jobs.corrections, jaxbias.jobs.finishing, jaxbias.jobs.reading
 assert "jax" not in sys.modules
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
@@ -95,4 +94,4 @@ assert "jax" not in sys.modules
 
 
 def test_what_help_repeats_to_stay_quick_is_true():
-    assert (FORMATS, options.MAX_BEAM) == (writers.FORMATS, MAX_BEAM)
+    assert FORMATS == writers.FORMATS

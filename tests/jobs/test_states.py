@@ -9,7 +9,6 @@ from jaxbias.engine import devices
 from jaxbias.errors import JobError
 from jaxbias.jobs import settings
 from jaxbias.jobs.states import StateStore
-from jaxbias.models import Model
 from tests.jobs.jobs import contents, read_rows, rerun, transcribe
 from tests.paths import DATA
 
@@ -17,7 +16,7 @@ from tests.paths import DATA
 def test_a_changed_list_on_kept_states_gives_a_fresh_run_s_files(project, monkeypatch):
     (project / "terms.txt").write_text("Zack\n")
     with monkeypatch.context() as patch:
-        patch.setattr(Model, "forward", lambda *_: pytest.fail("encoded"))
+        patch.setattr(devices, "open_model", lambda *_: 1 / 0)  # the encoder is not even loaded
         assert rerun("--keep-states") == 0
     kept = contents(project / "out")
     shutil.rmtree(project / "out")
@@ -30,7 +29,7 @@ def test_a_window_whose_states_are_lost_is_encoded_again(project):
     first.unlink()
     second.write_bytes(second.read_bytes()[:-9])
     before = contents(project / "out")
-    assert rerun("--keep-states", "--beam", 3) == 0
+    assert rerun("--keep-states", "--strength", 1.5) == 0
     assert all(contents(project / "out")[name] == before[name] for name in before if name.endswith(".txt"))
     assert first.exists()
 
