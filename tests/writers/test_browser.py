@@ -104,7 +104,8 @@ def test_words_and_terms_play_when_clicked(page):
 
 def test_space_plays_and_pauses_even_after_a_button_was_clicked(page):
     page.click("#follow")
-    page.run("calls = []; for (const n of ['play', 'pause']) addEventListener(n, e => calls.push(e.type), true)")
+    page.run("window.calls = []")
+    page.run("for (const n of ['play', 'pause']) addEventListener(n, e => calls.push(e.type), true)")
     page.press(Keys.SPACE)
     page.wait(lambda: page.run("return calls.length"))
     page.press(Keys.SPACE)
