@@ -84,8 +84,7 @@ class ListSheet:
         if self._is_in_capitals:  # one small letter would make all its other terms be written in capitals
             logger.warning("%s is all in capitals, so new terms are too, and get the model's case", self.path)
         for term in (*self._copied, *gains):
-            if (row := rows.get(_key(term.written))) is None:
-                row = rows[_key(term.written)] = []
+            if not (row := rows.setdefault(_key(term.written), [])):
                 self._rows.append(row)
                 self._add(row, "written", [term.written.upper() if self._is_in_capitals else term.written])
             self._add(row, "readings", term.readings)
