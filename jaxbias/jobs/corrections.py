@@ -14,7 +14,7 @@ from jaxbias.jobs.claims import claim
 from jaxbias.jobs.manifest import Row, as_read
 from jaxbias.jobs.output import Output
 from jaxbias.jobs.results import Result, output_row
-from jaxbias.jobs.store import Entry, Filed, Store
+from jaxbias.jobs.store import Done, Entry, Filed, Store, time_of
 from jaxbias.review import Review, apply_review, carry_over, text_digest
 from jaxbias.review.applying import corrections
 
@@ -42,7 +42,9 @@ def correct(output: Output, reviews: Sequence[Review]) -> list[dict[str, Any]]:
 
         output.adopt(header)
         stored = {key: Result(writers.dumps(results[key])) for key in corrected}
-        store.keep_corrections([(corrected[key], stored[key]) for key in corrected])
+        store.keep_corrections(
+            [(_names(key, each.path, as_read(each.fields)), stored[key]) for key, each in corrected.items()]
+        )
         store.commit(header["settings"], stored)
         for key, entry in corrected.items() if output.is_folder else ():
             output.mirror(header).write(entry, results[key])
@@ -74,22 +76,25 @@ def _name(entry: Entry) -> str:
     return as_read(entry.fields)["audio_filepath"]
 
 
+def _names(key: str, path: str, given: Mapping[str, Any]) -> list[str]:
+    """Those by which a row is still found if it moves, or if its own terms or its length change."""
+    return [key, *(f"{name} from {given['offset']}" for name in (storage.bare(path), given["audio_filepath"]))]
+
+
 class Corrections:
-    """The latest corrections of each row. A row keeps them if it moves, and if its own terms or its length change."""
+    """The latest corrections of each row."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._filed: dict[object, Filed] = {}
-        for key, start, filed in store.corrections():
-            self._filed |= {key: filed, start: filed}
+        self._store, self._filed = store, store.corrections()
 
-    def find(self, key: str, row: Row) -> Filed | None:
-        found = (self._filed.get(key), self._filed.get((row.path, row.offset)))
-        return max(filter(None, found), default=None)
+    def lacking(self, rows: Mapping[str, Row], done: Mapping[str, Done]) -> dict[str, Done]:
+        """The results of those `rows` that are older than their corrections."""
+        filed = ((key, self._find(key, row)) for key, row in rows.items() if key in done) if self._filed else ()
+        return {key: done[key] for key, each in filed if each and time_of(each.name) > time_of(done[key].part)}
 
     def carry(self, key: str, row: Row, result: Result) -> Result:
         """`result` with the words that a person decided on in an earlier one. If there are none, it is the same."""
-        if not (self._filed and (filed := self.find(key, row)) and result.error is None):
+        if not (self._filed and (filed := self._find(key, row)) and result.error is None):
             return result
         reviewed, fields = self._store.corrected(filed), json.loads(result.fields)
         if not corrections(reviewed):
@@ -104,3 +109,6 @@ class Corrections:
             filed.name,
         )
         return result
+
+    def _find(self, key: str, row: Row) -> Filed | None:
+        return max(filter(None, map(self._filed.get, _names(key, row.path, as_read(row.fields)))), default=None)

@@ -96,8 +96,6 @@ class Job:
 
         mine = {keys[place]: rows[place] for place in reversed(share(rows, *run.host))}  # of equal rows, the first
         self._corrections = Corrections(self._store)
-        if before and self._settings != before["settings"]:  # results from their last use may lack later corrections
-            self._withdraw([key for key, row in zip(keys, rows, strict=True) if self._corrections.find(key, row)], done)
         self._withdraw_replaced(mine, done)
         header = self._style(before)
         if self.mirror and done:
@@ -113,14 +111,15 @@ class Job:
         self.rows, self.skipped = [mine[key] for key in self._keys], len(mine) - len(self._keys)
         self._pending: dict[str, Result] = {}
         self._pause, self._committed = _FIRST_PAUSE, time.monotonic()
+        # A result from the last use of these settings, or of a row's terms, lacks the corrections made since.
+        for key, fields in self._store.transcripts(self._corrections.lacking(mine, done)):
+            self._take(key, mine[key], Result(fields.decode()))
+        self.commit()
 
     def add(self, results: Iterable[tuple[int, Result]]) -> None:
         """Takes results by their places in `rows`, and commits if it is time to."""
         for place, result in results:
-            key, row = self._keys[place], self.rows[place]
-            self._pending[key] = corrected = self._corrections.carry(key, row, result)
-            if self.mirror and corrected is not result:
-                self.mirror.save(row, json.loads(corrected.fields))
+            self._take(self._keys[place], self.rows[place], result)
         if time.monotonic() - self._committed >= self._pause:
             self.commit()
 
@@ -136,6 +135,11 @@ class Job:
             raise JobError(f"another run has taken {self._output.path} over; run this command again when it has ended")
         self._output.merge()
 
+    def _take(self, key: str, row: Row, result: Result) -> None:
+        self._pending[key] = corrected = self._corrections.carry(key, row, result)
+        if self.mirror and corrected is not result:
+            self.mirror.save(row, json.loads(corrected.fields))
+
     def _style(self, before: Mapping[str, Any]) -> dict[str, Any]:
         """The part of a plan's header on which every row's files depend. An index, once there, is kept up."""
         formats, style = self._output.formats, dict[str, Any](settings=self._settings)
@@ -149,11 +153,9 @@ class Job:
         with contextlib.suppress(*[JobError] * overwrite):  # a damaged job can be started again
             if before := self._store.header():
                 output.adopt(before)
-        if before and not overwrite:
-            return before
-        if storage.exists(output.file) and (overwrite or not storage.size(output.file)):
+        if not before and storage.exists(output.file) and (overwrite or not storage.size(output.file)):
             output.ledger.adopt({"rows": output.file})
-        return {}
+        return before if before and not overwrite else {}
 
     def _start_again(self, host: Host) -> None:
         """Among several hosts, parts with these settings may be another's fresh work. Newer ones will outrank them."""
@@ -199,13 +201,10 @@ class Job:
                 len(replaced),
                 storage.bare(rows[replaced[-1]].path),
             )
-        self._withdraw(replaced, done)
-        if audio:
-            self._store.commit(self._settings, {}, audio=audio)
-
-    def _withdraw(self, keys: Iterable[str], done: dict[str, Done]) -> None:
-        if withdrawn := [key for key in keys if done.pop(key, None)]:
-            self._store.commit(self._settings, {}, withdrawn=withdrawn)
+        for key in replaced:
+            del done[key]
+        if audio or replaced:
+            self._store.commit(self._settings, {}, audio=audio, withdrawn=replaced)
 
     def _restore_files(
         self,

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from jaxbias.io import storage
 from jaxbias.jobs import stamps
-from jaxbias.jobs.inputs import Inputs
+from jaxbias.jobs.inputs import AUDIO_SUFFIXES, Inputs
 from jaxbias.jobs.manifest import Row, as_read, language_of
 from jaxbias.jobs.store import Done, Entry, digest
 
@@ -107,12 +107,15 @@ class Keys:
 
     def _is_same_recording(self, entry: Entry, row: Row, done: Mapping[str, Done]) -> bool:
         """One in the same place counts even if it was replaced. The job finds that out, and redoes it there."""
-        if row.path in (entry.path, self._beside_output(entry.path)) or storage.is_web(row.path):
+        if row.path in (entry.path, self._beside_output(entry.path)):
             return True
+        stamp = done[entry.key].audio if entry.key in done else None
+        if storage.is_web(row.path):  # a token may be all that names a file, and only its version would show that
+            return storage.bare(row.path).lower().endswith(AUDIO_SUFFIXES) or bool(stamp and stamp.version)
         is_named_alike = as_read(entry.fields)["audio_filepath"] == row.name
         if is_named_alike and not storage.exists(entry.path):
             return True
-        stamp = (entry.key in done and done[entry.key].audio) or stamps.stamp_of(entry.path, stamps.GLANCE)
+        stamp = stamp or stamps.stamp_of(entry.path, stamps.GLANCE)
         return stamps.same_content(stamp, stamps.stamp_of(row.path, stamp.blocks or stamps.WHOLE))
 
 

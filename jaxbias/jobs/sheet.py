@@ -39,6 +39,7 @@ class _Header(NamedTuple):
 
 def lines(text: str, folder: str) -> list[tuple[int, str]]:
     """Each row's line number and object. `folder` is the manifest's, with a slash at its end."""
+    text = re.sub(r"(?m)^```\w*", "", text)  # around a table that was copied from a chat
     header = _find_header(text)
     is_common_voice = header.separator == "\t" and _COMMON_VOICE.issubset(header.cells)
     clips = "clips/" if is_common_voice and (storage.is_web(folder) or storage.exists(f"{folder}clips")) else ""
@@ -111,5 +112,5 @@ def _number(cell: str, *, decimal_comma: bool) -> float | str | None:
     try:
         number = float(cell.replace(",", ".") if decimal_comma else cell)
     except ValueError:
-        return None if cell in ("", "NA", "N/A", "NULL", "null") else cell
+        return None if cell.lower() in ("", "na", "n/a", "null") else cell
     return None if math.isnan(number) else number

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from jaxbias.errors import JobError
 from jaxbias.io import storage
-from jaxbias.jobs.manifest import as_read, loads
+from jaxbias.jobs.manifest import loads
 from jaxbias.jobs.results import Result
 from jaxbias.jobs.stamps import Stamp
 
@@ -53,6 +53,11 @@ class Filed(NamedTuple):
 
 def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).hexdigest()
+
+
+def time_of(name: str) -> int:
+    """When the stored file with this name was written, in nanoseconds; 0 if the name does not say."""
+    return int(found[1]) if (found := _TIME.search(name)) else 0
 
 
 class Store:
@@ -125,16 +130,19 @@ class Store:
         lines = [f"{results[key].fields}\n".encode() for key in done + failed]
         self._write(self._new_name(_prefix(settings)), header, lines)
 
-    def keep_corrections(self, corrected: Sequence[tuple[Entry, Result]]) -> None:
-        """Stores rows as a person corrected them. They belong to no settings, and are never removed."""
-        header = {"rows": [[entry.key, entry.path, as_read(entry.fields)["offset"]] for entry, _ in corrected]}
-        self._write(self._new_name(_CORRECTIONS), header, [f"{each.fields}\n".encode() for _, each in corrected])
+    def keep_corrections(self, corrected: Sequence[tuple[Sequence[str], Result]]) -> None:
+        """Stores rows as a person corrected them, each under some names. They are never removed."""
+        lines = [f"{result.fields}\n".encode() for _, result in corrected]
+        self._write(self._new_name(_CORRECTIONS), {"names": [names for names, _ in corrected]}, lines)
 
-    def corrections(self) -> Iterator[tuple[str, tuple[str, float], Filed]]:
-        """The key of each corrected row, its path and offset, and where it is stored, oldest first."""
-        for name, header in self._headers(self._names(_CORRECTIONS)):
-            for line, (key, path, offset) in enumerate(header["rows"]):
-                yield key, (path, offset), Filed(name, line)
+    def corrections(self) -> dict[str, Filed]:
+        """Where the latest corrected row of each name is stored."""
+        return {
+            name: Filed(file, line)
+            for file, header in self._headers(self._names(_CORRECTIONS))
+            for line, names in enumerate(header["names"])
+            for name in names
+        }
 
     def corrected(self, place: Filed) -> dict[str, Any]:
         return json.loads(next(itertools.islice(self._body(place.name), place.line, None)))
@@ -145,8 +153,7 @@ class Store:
 
     def _names(self, start: str) -> list[str]:
         names = [name for name in storage.versions(self.folder) if name.endswith(".jsonl")]
-        times = (int(found[1]) for name in names if (found := _TIME.search(name)))
-        self._latest = max([self._latest or 0, *times])
+        self._latest = max([self._latest or 0, *map(time_of, names)])
         return sorted(name for name in names if name.startswith(start))
 
     def _new_name(self, start: str) -> str:

@@ -3,7 +3,8 @@ import shutil
 
 from jaxbias.cli import main
 from jaxbias.review import text_digest
-from tests.jobs.jobs import PHRASES, contents, read_rows, rerun, texts
+from tests.jobs.jobs import PHRASES, contents, read_rows, rerun, texts, transcribe
+from tests.paths import DATA
 
 
 def review(project, number, old, new, **fields):
@@ -38,7 +39,7 @@ def test_one_review_that_does_not_fit_stops_them_all(project, capsys):
     assert main(["merge", "out"]) == 0 and contents(project / "out") == before
 
 
-def test_corrections_follow_a_row_that_is_redone_or_are_said_to_be_lost(project, capsys):
+def test_corrections_follow_a_row_that_is_redone_or_are_said_to_be_lost(project, monkeypatch, capsys):
     def text():
         [found] = {texts(read_rows(project / "out/transcripts.jsonl"))[1], (project / "out/1.wav.txt").read_text()[:-1]}
         return found
@@ -48,7 +49,23 @@ def test_corrections_follow_a_row_that_is_redone_or_are_said_to_be_lost(project,
     assert main(["correct", "out", review(project, 1, "home", "HOME")]) == 0 and text() == "Zack went HOME"
     (project / "terms.txt").write_text("kazoo\n")
     assert rerun("--keep-states") == 0 and text() == "sacc went HOME"
+    monkeypatch.chdir(project := project.rename(project.with_name("renamed")))
     assert rerun("--overwrite") == 0 and text() == "sacc went HOME"
     shutil.copy(project / "calls/2.wav", project / "calls/1.wav")
     assert rerun() == 0 and text() == PHRASES[2]
     assert f"the corrections of {project}/calls/1.wav are not applied" in capsys.readouterr().err
+
+
+def test_a_job_of_version_2_keeps_its_results_its_corrections_and_its_files(calls, monkeypatch, searches, capsys):
+    """It has two recordings, speakers for one and a correction of the other, and was made in another folder."""
+    monkeypatch.chdir(shutil.copytree(DATA / "job-v2", calls.parent, dirs_exist_ok=True))
+    assert main(["merge", "out"]) == 0
+    first, second = read_rows(calls.parent / "out/transcripts.jsonl")
+    assert (first["words"][0]["speaker"], second["pred_text"]) == ("Ann", "Zachary went home")
+    command = "calls/0.wav", "calls/1.wav", "--output-dir", "out"
+    assert transcribe(*command) == 0 and not searches
+    assert transcribe(*command, "--overwrite") == 0 and "warning" not in capsys.readouterr().err
+    assert [(calls.parent / f"out/{name}.wav.txt").read_text() for name in (0, 1)] == [
+        "play the casoo\n",
+        "Zachary went home\n",
+    ]

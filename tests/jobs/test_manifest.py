@@ -61,6 +61,7 @@ SHEETS = {
     "title.csv": "Calls of May,,\n\n" + SHEET + ",,,,\n",
     "headings.csv": SHEET.replace("audio_filepath", "File name").replace("text", " Transcript"),
     "pandas.csv": "".join(f",{line}\n" for line in SHEET.replace("two.wav,", "two.wav,NaN").splitlines()),
+    "chat.csv": f"```csv\n{SHEET}```\n",
     "pasted.csv": SHEET.replace("two", SHEET.partition("\n")[0] + "\ntwo"),
 }
 

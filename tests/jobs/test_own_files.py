@@ -31,6 +31,8 @@ def test_changed_files_are_kept_until_they_are_deleted(project, capsys, searches
     assert all(f"{out / name} is kept" in said for name in OWN) and said.count("is kept") == len(OWN)
     assert main(["merge", "out"]) == 0
     assert "wrote" not in capsys.readouterr().err.replace("did not write", "")
+    assert not searches and rerun("--overwrite") == 0
+    searches.clear()
     assert changed.items() < contents(out).items() and (out / "0.wav.vtt").exists()
     for name in OWN:
         (out / name).unlink()
