@@ -9,6 +9,8 @@ from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
 _READY_BATCHES = 2  # with so many full batches waiting, there is no room
+_BRIEF = 1.0  # A clip with less patience than so many seconds has someone waiting for it.
+_STRETCH = 1.25  # Such a clip shares a batch with others that are up to so many times as long.
 
 Clip = TypeVar("Clip")
 
@@ -16,6 +18,13 @@ Clip = TypeVar("Clip")
 class Batch(NamedTuple, Generic[Clip]):
     clips: list[Clip]
     rows: int  # with the empty ones that pad it
+
+
+class _Waiting(NamedTuple, Generic[Clip]):
+    deadline: float
+    number: int
+    is_awaited: bool
+    clip: Clip
 
 
 class Batcher(Generic[Clip]):
@@ -28,7 +37,7 @@ class Batcher(Generic[Clip]):
 
     def __init__(self, capacity: Callable[[int], int], devices: int = 1) -> None:
         self._capacity, self._devices = capacity, devices
-        self._buckets: dict[int, list[tuple[float, int, Clip]]] = collections.defaultdict(list)  # heaps, by deadline
+        self._buckets: dict[int, list[_Waiting[Clip]]] = collections.defaultdict(list)  # heaps, by deadline
         self._order, self._changed = itertools.count(), threading.Condition()
         self._sizes: set[int] = set()
         self._hurried = self._closed = False
@@ -36,7 +45,7 @@ class Batcher(Generic[Clip]):
     def put(self, clip: Clip, length: int, patience: float) -> None:
         """Adds a clip that pads to `length`, and that may wait `patience` seconds for a full batch of its like."""
         with self._changed:
-            entry = time.monotonic() + patience, next(self._order), clip
+            entry = _Waiting(time.monotonic() + patience, next(self._order), patience < _BRIEF, clip)
             heapq.heappush(bucket := self._buckets[length], entry)
             if bucket[0] is entry or self._full_batches(length):
                 self._changed.notify_all()
@@ -62,10 +71,10 @@ class Batcher(Generic[Clip]):
             return left
 
     def take(self) -> Batch[Clip] | None:
-        """Waits for the next batch, which shorter clips fill up. None once the queue is closed."""
+        """Waits for the next batch, which clips of other lengths fill up. None once the queue is closed."""
         with self._changed:
             while not self._closed:
-                deadlines = {length: bucket[0][0] for length, bucket in self._buckets.items() if bucket}
+                deadlines = {length: bucket[0].deadline for length, bucket in self._buckets.items() if bucket}
                 now = time.monotonic()
                 if self._hurried and deadlines:
                     return self._batch(max(deadlines))
@@ -75,17 +84,20 @@ class Batcher(Generic[Clip]):
             return None
 
     def _batch(self, length: int) -> Batch[Clip]:
+        """Clips of `length`, and then those nearest to it."""
         clips: list[Clip] = []
-        capacity = self._capacity(length)
-        for shorter in sorted((other for other in self._buckets if other <= length), reverse=True):
-            while self._buckets[shorter] and len(clips) < capacity * self._devices:
-                clips.append(heapq.heappop(self._buckets[shorter])[-1])
+        capacity, is_awaited = self._capacity(length), self._buckets[length][0].is_awaited
+        longest = length * _STRETCH if is_awaited else length
+        fitting = [other for other in self._buckets if other <= longest and self._capacity(other) >= capacity]
+        for other in sorted(fitting, key=lambda other: abs(other - length)):
+            while self._buckets[other] and len(clips) < capacity * self._devices:
+                clips.append(heapq.heappop(self._buckets[other]).clip)
         self._changed.notify_all()
-        return Batch(clips, self._rows_for(-(-len(clips) // self._devices), capacity) * self._devices)
+        return Batch(clips, self._rows_for(-(-len(clips) // self._devices), capacity, is_awaited) * self._devices)
 
-    def _rows_for(self, count: int, capacity: int) -> int:
-        """A size of batch that has been used before, if one fits: padding costs less than compiling."""
-        used = [size for size in self._sizes if count <= size <= capacity]
+    def _rows_for(self, count: int, capacity: int, is_awaited: bool) -> int:
+        """A job pads its odd batch to a size that it has compiled. A server would pay for that padding all day."""
+        used = [] if is_awaited else [size for size in self._sizes if count <= size <= capacity]
         self._sizes.add(size := min(used, default=min(1 << (count - 1).bit_length(), capacity)))
         return size
 

@@ -40,6 +40,25 @@ def test_a_clip_waits_no_longer_than_its_deadline_and_goes_before_later_ones():
     assert batcher.take().clips == ["next", 0, 1, 2]
 
 
+def test_an_awaited_clip_gets_no_more_rows_than_it_needs_even_after_a_large_batch():
+    batcher = filled([1] * 4, patience=0.0)
+    batcher.take()
+    batcher.put("lone", 1, 0.0)
+    assert batcher.take() == (["lone"], 1)
+
+
+def test_an_awaited_clip_shares_a_batch_with_those_nearest_in_length_but_with_none_much_longer():
+    batcher = filled([20, 30, 5, 22, 17, 12], patience=0.0)
+    assert [batcher.take().clips, batcher.take().clips] == [[0, 3, 4, 5], [1, 2]]
+
+
+def test_a_longer_clip_does_not_join_a_batch_that_is_too_large_for_its_length():
+    batcher = Batcher(lambda length: 4 if length <= 20 else 2)
+    for clip, length in enumerate([20, 22, 20]):
+        batcher.put(clip, length, 0.0)
+    assert batcher.take().clips == [0, 2]
+
+
 def test_closing_gives_back_what_was_not_taken():
     batcher = filled([1, 2])
     assert (batcher.close(), batcher.take()) == ([0, 1], None)
