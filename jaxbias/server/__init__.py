@@ -1,0 +1,1 @@
+"""OpenAI's transcription API, as a client of the engine. It needs the extra `serve`."""

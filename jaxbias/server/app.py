@@ -1,0 +1,121 @@
+"""The routes, the key, and what goes on in the background."""
+
+import contextlib
+import hmac
+import logging
+import time
+from collections.abc import AsyncIterator
+from typing import Any
+
+import anyio
+from starlette.applications import Starlette
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from jaxbias.server.dispatcher import Dispatcher
+from jaxbias.server.endpoint import Transcriptions
+from jaxbias.server.limits import Refusal
+from jaxbias.server.metrics import Metrics
+from jaxbias.server.prompts import prompt_terms
+from jaxbias.server.reloading import ListWatcher, count_terms
+from jaxbias.server.responses import json_response, language_name, refused
+
+_TRANSCRIPTIONS, _HEALTH = "/v1/audio/transcriptions", "/health"
+
+logger = logging.getLogger(__name__)
+
+
+def make_app(
+    dispatcher: Dispatcher, watcher: ListWatcher, *, name: str, key: str | None, warm_seconds: float
+) -> Starlette:
+    """Requests are answered from the start, though until the health route is ready they may wait for a compiler.
+
+    Args:
+        dispatcher: which the app opens and closes.
+        watcher: of the server's list.
+        name: by which the model is listed.
+        key: what clients must show, if anything.
+        warm_seconds: the longest lone clip for which the encoder is compiled at the start.
+    """
+    metrics, created, state = Metrics(), int(time.time()), "warming"
+    metrics.terms.set_function(lambda: count_terms(dispatcher.options))
+    metrics.ready.set_function(lambda: state == "ready")
+
+    async def warm_and_watch() -> None:
+        nonlocal state
+        try:
+            await anyio.to_thread.run_sync(_load_words, dispatcher.options.decoding.language or "en")
+            await dispatcher.warm_up(warm_seconds)
+        except Exception as error:
+            logger.error("the server cannot get ready: %s", error)
+            state = "failed"
+        else:
+            logger.info("ready")
+            state = "ready"
+        await watcher.watch(dispatcher, metrics)
+
+    @contextlib.asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        with dispatcher:
+            async with anyio.create_task_group() as group:
+                group.start_soon(warm_and_watch)
+                yield
+                group.cancel_scope.cancel()
+
+    def described(model: str) -> dict[str, Any]:
+        return {"id": model, "object": "model", "created": created, "owned_by": "jaxbias"}
+
+    async def models(_: Request) -> Response:
+        return json_response({"object": "list", "data": [described(name), described("whisper-1")]})
+
+    async def model(request: Request) -> Response:
+        return json_response(described(request.path_params["model"]))
+
+    async def health(_: Request) -> Response:
+        return json_response({"status": state}, 200 if state == "ready" else 503)
+
+    routes = [
+        Route(_TRANSCRIPTIONS, Transcriptions(dispatcher, metrics), methods=["POST"]),
+        Route("/v1/models", models),
+        Route("/v1/models/{model:path}", model),
+        Route(_HEALTH, health),
+        Route("/metrics", lambda _: metrics.response()),
+    ]
+    middleware = [Middleware(_KeyCheck, key)] if key else []
+    return Starlette(
+        routes=routes, middleware=middleware, exception_handlers={HTTPException: _no_route}, lifespan=lifespan
+    )
+
+
+class _KeyCheck:
+    """Turns a request without the key away before its body is read. The health route needs none."""
+
+    def __init__(self, app: ASGIApp, key: str) -> None:
+        self._app, self._key = app, key.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] != "lifespan" and scope["path"] != _HEALTH:
+            scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+            if not (scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode("latin-1"), self._key)):
+                message = "the API key is wrong or missing; send the server's, as Authorization: Bearer KEY"
+                app = refused(Refusal(message, status=401, code="invalid_api_key"))
+        await app(scope, receive, send)
+
+
+async def _no_route(request: Request, error: Any) -> Response:
+    message = f"there is no route {request.method} {request.scope['path'][:100]}; POST recordings to {_TRANSCRIPTIONS}"
+    response = refused(Refusal(message, status=error.status_code, code="unknown_url"))
+    response.headers.update(error.headers or {})
+    return response
+
+
+def _load_words(language: str) -> None:
+    """The first call of each reads word lists."""
+    prompt_terms("This is what the first request would wait for.", language)
+    language_name(language)

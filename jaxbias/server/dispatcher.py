@@ -1,0 +1,153 @@
+"""Takes uploads through readers and the engine, so that a short one never waits for a long one.
+
+A short recording is read whole, and its windows are due at once. A long one goes a batch at a time, and all long
+ones together leave one of the engine's lanes free.
+"""
+
+import asyncio
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any, Self
+
+import anyio
+
+from jaxbias.audio import SAMPLE_RATE
+from jaxbias.audio.windows import Window
+from jaxbias.engine.devices import Resources
+from jaxbias.engine.drafting import Decoded
+from jaxbias.engine.engine import Engine
+from jaxbias.engine.options import Request
+from jaxbias.errors import AudioError, ScoresError
+from jaxbias.jobs.finishing import Finisher
+from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.options import JobOptions
+from jaxbias.jobs.reading import ReaderProcess
+from jaxbias.models import Model
+from jaxbias.punctuation.choosing import Punctuate
+from jaxbias.server import warming
+from jaxbias.server.limits import Limits
+from jaxbias.server.readers import ReaderPool
+from jaxbias.transcript.recording import Recording
+
+Progress = Callable[[dict[str, Any]], Awaitable[None]]  # is given the row of the audio so far
+
+_SHORT_WINDOWS = 4
+_LONG_RECORDINGS = 4  # at once, since each keeps a reader
+_GATHERING = 0.05  # the seconds for which windows that are submitted together may wait for each other
+_GROWTH = 1.05  # Each report finishes all the text again, so reports thin out as a recording goes on.
+
+
+class Dispatcher:
+    """Works while it is open as a context. All its methods belong to one event loop.
+
+    Attributes:
+        options: those in force, with the server's list.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        options: JobOptions,
+        resources: Resources,
+        limits: Limits,
+        punctuate: Punctuate | None = None,
+    ) -> None:
+        # A drafter would keep the first list for good, and one that was lost would fail every later batch.
+        self._resources = resources = dataclasses.replace(resources, lanes=max(resources.lanes, 2), drafters=0)
+        self.model, self.options, self.limits = model, options, limits
+        self._engine, self._finisher = Engine(model, resources), Finisher(punctuate)
+        self._readers = self._pool(options)
+        self._short_turns = anyio.Semaphore(resources.readers)
+        self._long_turns, self._long_lanes = anyio.Semaphore(_LONG_RECORDINGS), anyio.Semaphore(resources.lanes - 1)
+
+    def __enter__(self) -> Self:
+        self._engine.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._readers.close()
+        self._engine.__exit__()
+
+    async def transcribe(self, row: Row, progress: Progress | None = None) -> dict[str, Any]:
+        """The fields that a job would give `row`, and its `duration`. Cancelling spares the work that has not begun."""
+        recording = Recording()
+        async with self._short_turns:
+            with self._readers.reading(row) as reading:
+                windows = await reading.windows(_SHORT_WINDOWS)
+        if reading.ended:
+            await self._hear(recording, windows, reading.request)
+            return await self._finish(recording, windows[-1].end)
+        del windows, reading  # Reading these again costs little, and meanwhile they hold neither memory nor a reader.
+        return await self._transcribe_long(row, progress)
+
+    async def warm_up(self, seconds: float) -> None:
+        """Starts the readers, and compiles the searches, and the encoder for lone clips of up to `seconds`."""
+        await self._prepare(self.options, self._readers)
+        await self._rehearse(warming.lone_clips(self.model, self.options, min(seconds, self._engine.window_seconds)))
+
+    async def change(self, options: JobOptions) -> None:
+        """Puts another list in force, once all is ready for it. Requests under way keep the one that they have."""
+        readers = self._pool(options)
+        try:
+            await self._prepare(options, readers)
+            self.options, self._readers, readers = options, readers, self._readers
+        finally:
+            readers.close()
+
+    async def _transcribe_long(self, row: Row, progress: Progress | None) -> dict[str, Any]:
+        recording, reported = Recording(), 0.0
+        async with self._long_turns:
+            with self._readers.reading(row) as reading:
+                while not reading.ended:
+                    windows = await reading.windows(self._rows(self._engine.window_seconds))
+                    async with self._long_lanes:
+                        await self._hear(recording, windows, reading.request)
+                    seconds = windows[-1].end
+                    if progress and not reading.ended and seconds > _GROWTH * reported:
+                        await progress(await self._finish(recording, reported := seconds))
+        return await self._finish(recording, seconds)
+
+    async def _hear(self, recording: Recording, windows: Sequence[Window], request: Request) -> None:
+        while windows:
+            try:
+                decoded = await self._decode([(window, request) for window in windows])
+            except ScoresError as error:
+                raise AudioError(f"{error}; check the audio's level") from None
+            windows = [retry for pair in zip(windows, decoded, strict=True) for retry in recording.add(*pair)]
+
+    async def _decode(self, orders: Sequence[tuple[Window, Request]]) -> list[Decoded]:
+        patience = _GATHERING if len(orders) > 1 else 0.0
+        futures = [self._engine.submit(*order, patience=patience) for order in orders]
+        try:
+            return [await asyncio.wrap_future(future) for future in futures]
+        finally:
+            for future in futures:
+                future.cancel()
+
+    async def _finish(self, recording: Recording, seconds: float) -> dict[str, Any]:
+        return await anyio.to_thread.run_sync(self._finisher.fields, {None: recording}) | {"duration": seconds}
+
+    async def _prepare(self, options: JobOptions, readers: ReaderPool) -> None:
+        with warming.recording() as row, contextlib.ExitStack() as lent:
+            for reading in [lent.enter_context(readers.reading(row)) for _ in range(self._resources.readers)]:
+                windows = await reading.windows(_SHORT_WINDOWS)
+        await self._hear(recording := Recording(), windows, reading.request)
+        await self._finish(recording, 0.0)
+        samples = warming.searches(self.model, options, min(self._rows(1.0), self.limits.requests))
+        await self._rehearse(await anyio.to_thread.run_sync(list, samples))
+
+    async def _rehearse(self, samples: Iterable[warming.Sample]) -> None:
+        for sample in samples:
+            async with self._long_lanes:
+                await self._decode(sample)
+
+    def _rows(self, seconds: float) -> int:
+        """How many windows of this length fill a batch."""
+        devices = self.model.mesh.size if self.model.mesh else 1
+        return devices * self._resources.capacity(self.model.padded_length(round(seconds * SAMPLE_RATE)))
+
+    def _pool(self, options: JobOptions) -> ReaderPool:
+        arguments = options, self.model.tokenizer, self._engine.window_seconds, self._resources.read_timeout
+        return ReaderPool(functools.partial(ReaderProcess, *arguments), self.limits)

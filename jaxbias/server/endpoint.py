@@ -1,0 +1,103 @@
+"""POST /v1/audio/transcriptions."""
+
+import contextlib
+import logging
+import time
+import traceback
+from collections.abc import AsyncIterator, Iterator
+
+import anyio
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
+
+from jaxbias.errors import AudioError
+from jaxbias.server import responses
+from jaxbias.server.dispatcher import Dispatcher
+from jaxbias.server.forms import read_form
+from jaxbias.server.limits import Refusal
+from jaxbias.server.metrics import Metrics
+from jaxbias.server.uploads import Upload, received
+
+_ABANDONED = 499  # as proxies count a client that has left
+
+logger = logging.getLogger(__name__)
+
+
+class Transcriptions:
+    """An ASGI app, since it must hear its client leave while it works, and choose its status as late as it can."""
+
+    def __init__(self, dispatcher: Dispatcher, metrics: Metrics) -> None:
+        self._transcriber, self._metrics, self._under_way = dispatcher, metrics, 0
+        metrics.under_way.set_function(lambda: self._under_way)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        events, status = responses.EventStream(send), 200
+        try:
+            with self._place():
+                await self._answer(scope, receive, send, events)
+        except ClientDisconnect:
+            status = _ABANDONED
+        except Exception as error:
+            refusal = error if isinstance(error, Refusal) else _own_fault()
+            await (events.fail(refusal) if events.begun else responses.refused(refusal)(scope, receive, send))
+            status = refusal.status
+        self._metrics.requests.labels(status).inc()
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send, events: responses.EventStream) -> None:
+        dispatcher, start = self._transcriber, time.monotonic()
+        context = dispatcher.model, dispatcher.options, dispatcher.limits
+        async with received(scope, receive, dispatcher.limits) as upload, _until_client_leaves(receive):
+            form = await anyio.to_thread.run_sync(read_form, upload.fields, *context)
+            with _named(upload):
+                row = await dispatcher.transcribe(form.row(upload.path), events.progress if form.stream else None)
+        if form.stream:
+            await events.finish(row)
+        else:
+            response = await anyio.to_thread.run_sync(responses.transcription, row, form)
+            await response(scope, receive, send)
+        self._metrics.seconds.observe(time.monotonic() - start)
+        self._metrics.audio.inc(row["duration"])
+        self._metrics.edits.inc(len(row["edits"]))
+
+    @contextlib.contextmanager
+    def _place(self) -> Iterator[None]:
+        if self._under_way >= (most := self._transcriber.limits.requests):
+            raise Refusal(f"the server has {most:,} requests under way; try again soon", status=429, code="queue_full")
+        self._under_way += 1
+        try:
+            yield
+        finally:
+            self._under_way -= 1
+
+
+@contextlib.asynccontextmanager
+async def _until_client_leaves(receive: Receive) -> AsyncIterator[None]:
+    """Cancels its block and raises ClientDisconnect if the client leaves. The body must have been read."""
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+        raise ClientDisconnect
+
+    try:
+        async with anyio.create_task_group() as group:
+            group.start_soon(watch)
+            yield
+            group.cancel_scope.cancel()
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+
+
+@contextlib.contextmanager
+def _named(upload: Upload) -> Iterator[None]:
+    """Speaks of the file by the client's name for it, and not by its place on the server."""
+    try:
+        yield
+    except AudioError as error:
+        raise Refusal(str(error).replace(upload.path, upload.name), "file", code="invalid_audio") from None
+
+
+def _own_fault() -> Refusal:
+    for line in ["a request failed:", *traceback.format_exc().splitlines()]:
+        logger.error("%s", line)
+    return Refusal("the server failed on this request; its log says why", status=500)

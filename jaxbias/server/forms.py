@@ -1,0 +1,168 @@
+"""What the fields of a request ask for. Each is honoured or refused, and none is taken for a path or an address."""
+
+import contextlib
+import dataclasses
+import functools
+import json
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+
+import langcodes
+
+from jaxbias.engine.options import checked_language
+from jaxbias.errors import InputError
+from jaxbias.jobs.manifest import Row, terms_of
+from jaxbias.jobs.options import JobOptions
+from jaxbias.models import Model
+from jaxbias.server.limits import Limits, Refusal, too_large
+from jaxbias.server.prompts import prompt_terms, typed_terms
+from jaxbias.tables import find_problems
+from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.term import Term
+
+Fields = Mapping[str, Sequence[str]]  # the values that are not blank, by the field's name without a final []
+
+_CHOICES = {
+    "response_format": ("json", "text", "srt", "vtt", "verbose_json"),
+    "timestamp_granularities": ("segment", "word"),
+    "stream": ("false", "true", "0", "1"),
+    "chunking_strategy": ("auto",),
+}
+_OTHERS = ("model", "language", "languages", "prompt", "keywords", "terms", "temperature")
+_UNSUPPORTED = {  # by how the field's name begins
+    "include": "this server gives no log probabilities; verbose_json has the confidence of each word",
+    "known_speaker_": "this server does not tell speakers apart; leave the field out",
+    "chunking_strategy[": "this server cuts long recordings at pauses by itself; give auto, or leave the field out",
+    "terms[": "a form cannot keep nested terms apart; give the list as JSON text, as json.dumps makes it",
+}
+
+logger = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Form:
+    """A request's fields, checked.
+
+    Attributes:
+        format: the `response_format`.
+        granularities: which of "segment" and "word" are timed in verbose_json.
+        stream: whether text is sent as it comes.
+        language: the code of what is spoken, if the request says.
+        terms: the request's own, from all of its fields.
+    """
+
+    format: str
+    granularities: Sequence[str]
+    stream: bool
+    language: str | None
+    terms: Sequence[Term]
+
+    def row(self, path: str) -> Row:
+        """The request as a manifest would have it."""
+        line = json.dumps({"terms": [vars(term) for term in self.terms]})
+        return Row(path, line, has_terms=bool(self.terms), language=self.language)
+
+
+def read_form(fields: Fields, model: Model, options: JobOptions, limits: Limits) -> Form:
+    _check_names(fields)
+    _check_temperature(fields)
+    chosen = {name: _chosen(fields, name) for name in _CHOICES}
+    format, granularities = (chosen["response_format"] or ["json"])[-1], chosen["timestamp_granularities"]
+    stream = chosen["stream"][-1:] in (["true"], ["1"])
+    if granularities and format != "verbose_json":
+        raise Refusal("only verbose_json has timestamps; give it as the response_format", "timestamp_granularities")
+    if stream and format not in ("json", "text"):
+        raise Refusal(f"a stream carries only text, so it cannot be {format}; give json or text", "stream")
+    language = _language(fields, model)
+    spoken = language or options.decoding.language or (options.tables.language if options.tables else "en")
+    return Form(format, granularities or ["segment"], stream, language, _terms(fields, spoken, model, limits))
+
+
+def _check_names(fields: Fields) -> None:
+    for name in fields:
+        if start := next(filter(name.startswith, _UNSUPPORTED), None):
+            raise Refusal(_UNSUPPORTED[start], name.partition("[")[0][:40], code="unsupported_parameter")
+        if name not in (*_CHOICES, *_OTHERS):
+            _warn_of_unknown(name[:40])
+
+
+@functools.lru_cache(64)
+def _warn_of_unknown(name: str) -> None:
+    """Apps add fields for other servers, and their users cannot take those out."""
+    logger.warning("requests have the field %r, which is not part of the API and is not used", name)
+
+
+def _check_temperature(fields: Fields) -> None:
+    for value in fields.get("temperature", ()):
+        with contextlib.suppress(ValueError):
+            if 0 <= float(value) <= 1:
+                continue
+        raise Refusal(f"the temperature is {value[:40]!r}; give a number from 0 to 1", "temperature")
+
+
+def _chosen(fields: Fields, name: str) -> list[str]:
+    values = [value.strip().lower() for value in fields.get(name, ())]
+    for value in values:
+        if value not in _CHOICES[name]:
+            raise Refusal(f"{name} is {value[:40]!r}; give one of {', '.join(_CHOICES[name])}", name)
+    return values
+
+
+def _language(fields: Fields, model: Model) -> str | None:
+    """Of several possible languages, the model hears which is spoken."""
+    name, codes = "language" if "language" in fields else "languages", set()
+    with _blamed(name):
+        for value in {value.strip().lower()[:40] for value in fields.get(name, ())} - {"auto"}:
+            if not langcodes.tag_is_valid(code := checked_language(value)):
+                raise InputError(f"there is no language {code!r}; give a language's code, such as en or de")
+            model.decoder.speaking(code)
+            codes.add(code)
+    return codes.pop() if len(codes) == 1 else None
+
+
+def _terms(fields: Fields, language: str, model: Model, limits: Limits) -> list[Term]:
+    """A term of `terms` that cannot be used is an error. One of `keywords` or `prompt` is a hint, and is left out."""
+    with _blamed("terms"):
+        terms = terms_of(
+            {"terms": [item for value in fields.get("terms", ()) for item in _listed(value)]}, "terms", strict=True
+        )
+        _check_size(terms, "terms", limits)
+        if problems := find_problems(terms, model.tokenizer):
+            raise InputError(problems[0].message)
+    if len(prompt := "\n".join(fields.get("prompt", ()))) > limits.characters:
+        raise too_large(f"the prompt passes the limit of {limits.characters:,} characters", "prompt", "--max-terms")
+    merged = {fold(term.written): term for term in terms}
+    for name, hints in (
+        ("keywords", typed_terms(fields.get("keywords", ()))),
+        ("prompt", prompt_terms(prompt, language)),
+    ):
+        for hint in hints:
+            merged.setdefault(fold(hint.written), hint)
+        _check_size([*merged.values()], name, limits)
+    if len(merged) == len(terms):
+        return terms
+    unusable = dict(find_problems([*merged.values()], model.tokenizer))
+    return [term for place, term in enumerate(merged.values()) if place not in unusable]
+
+
+def _listed(value: str) -> list:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(items := json.loads(value.removeprefix("\ufeff")), list):
+            return items
+    raise InputError(f'the terms are {value[:40]!r}; give a JSON list, such as ["Valjean", {{"written": "kubectl"}}]')
+
+
+def _check_size(terms: Sequence[Term], name: str, limits: Limits) -> None:
+    forms = [form for term in terms for form in (term.written, *term.readings, *term.never)]
+    if len(forms) > limits.terms:
+        raise too_large(f"{len(forms):,} terms and readings pass the limit of {limits.terms:,}", name, "--max-terms")
+    if sum(map(len, forms)) > limits.characters:
+        raise too_large(f"the terms pass the limit of {limits.characters:,} characters", name, "--max-terms")
+
+
+@contextlib.contextmanager
+def _blamed(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise Refusal(str(error), name) from None

@@ -1,0 +1,35 @@
+"""The socket, and the HTTP server on it."""
+
+import ipaddress
+import socket
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from jaxbias.errors import InputError
+
+
+def listen(host: str, port: int, *, beyond_loopback: bool) -> socket.socket:
+    """A listening socket. Port 0 is any that is free."""
+    try:
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))  # IPv4 if the name has it
+        if not (beyond_loopback or ipaddress.ip_address(address[0]).is_loopback):
+            raise InputError(
+                f"other machines can reach {host}; set a key with JAXBIAS_API_KEY or --api-key, or give --no-api-key"
+            )
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise InputError(f"cannot listen on {host!r}, port {port} ({cause}); check --host and --port") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Else a body waits 40 ms behind its headers.
+    return listener
+
+
+def base_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/v1"
+
+
+def http_server(app: ASGIApp) -> uvicorn.Server:
+    """On SIGTERM or Ctrl-C it accepts no more, lets the requests under way finish, and raises the signal again."""
+    return uvicorn.Server(uvicorn.Config(app, lifespan="on", ws="none", log_config=None, access_log=False))

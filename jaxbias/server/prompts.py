@@ -1,0 +1,65 @@
+"""The terms of a prompt. Apps fill that field with a list, with prose, or with some of each."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+import regex
+
+from jaxbias.errors import VocabularyError
+from jaxbias.vocabulary.documents import terms_in
+from jaxbias.vocabulary.documents.lexicon import FUNCTION_WORD
+from jaxbias.vocabulary.frequency import zipf
+from jaxbias.vocabulary.lists import term_from_json
+from jaxbias.vocabulary.lists.entries import tidy
+from jaxbias.vocabulary.lists.pasted import without_markers
+from jaxbias.vocabulary.term import Term
+
+_LONGEST_ITEM = 5  # in words
+_LIST_SHARE = 0.75  # A sentence is a list if this share of its items look like terms.
+
+# A full stop after a short word with a capital, as in "Prof. Okafor", ends no sentence.
+_BETWEEN_SENTENCES = regex.compile(r"(?<=(?:\b\p{Ll}\w{2}|\p{Ll}{4})[.!?])\s+(?=\p{Lu})|(?<=[。！？])|\n\s*\n")
+_LEAD_IN = regex.compile(r"(?:^|\.\s)([^:：\n.]{1,200})(?::(?:\s|$)|：)", regex.MULTILINE)
+_SEPARATOR = regex.compile(r"[;\n；，、]|,(?!\d{3}\b)|(?<!\d),")
+_CONJUNCTION = regex.compile(r"(?:^|\s)(?:and|or|und|oder|et|ou|y|и)\s")
+_FINAL_MARK = regex.compile(r"(?<!\.\p{L})[.。]+$")  # "S.W.I.F.T." keeps its own.
+_QUOTES = '"“”„«»`[] '
+
+
+def prompt_terms(prompt: str, language: str) -> list[Term]:
+    """The items of the prompt's lists as they were typed, and then the names and rare words of the rest."""
+    listed, prose = [], []
+    for sentence in _BETWEEN_SENTENCES.split(prompt.replace("\r", "")):
+        lead_ins, items = _LEAD_IN.findall(sentence), _items(_LEAD_IN.sub("\n", sentence))
+        clauses = [item for item in items if not _looks_like_term(item, language)]
+        is_remark = len(items) == 1 and not lead_ins and len(items[0].split()) > 2
+        if is_remark or len(clauses) > (1 - _LIST_SHARE) * len(items):
+            prose.append(sentence)
+        else:
+            listed += [item for item in items if item not in clauses]
+            prose += lead_ins + clauses
+    return [*typed_terms(listed), *(terms_in("\n\n".join(prose), language) if prose else ())]
+
+
+def typed_terms(items: Iterable[str]) -> Iterator[Term]:
+    """Those of `items` that can be terms."""
+    for item in items:
+        with contextlib.suppress(VocabularyError):
+            yield term_from_json(item)
+
+
+def _items(text: str) -> list[str]:
+    lines = without_markers([tidy(line) for line in text.splitlines()])
+    items = _SEPARATOR.split(_FINAL_MARK.sub("", "\n".join(lines).rstrip()))
+    if len(items) > 1 and items[-1] not in lines:  # The last two of a sentence may be joined by a word.
+        items[-1:] = _CONJUNCTION.split(items[-1], 1)
+    return [bare for item in items if (bare := item.strip().strip(_QUOTES))]
+
+
+def _looks_like_term(item: str, language: str) -> bool:
+    """Little words make a clause, unless they stand in a name such as "Bank of Kigali" or "Will Okafor"."""
+    words = item.split()
+    little = [zipf(word.strip(".!?"), language) >= FUNCTION_WORD and not word[1:].isupper() for word in words]
+    is_name = words[0][0].isupper() and words[-1][0].isupper() and all(w[0].isupper() or len(w) <= 3 for w in words)
+    is_phrase = little == [False, True, False]  # such as "point of sale"
+    return len(words) <= _LONGEST_ITEM and (not any(little) or is_phrase or (is_name and not all(little)))

@@ -1,0 +1,112 @@
+"""An output row in the API's formats."""
+
+import math
+import statistics
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import langcodes
+from starlette.responses import Response
+from starlette.types import Send
+
+from jaxbias import writers
+from jaxbias.server.forms import Form
+from jaxbias.server.limits import Refusal
+from jaxbias.writers.rows import OutputRow, Passage, pieces
+from jaxbias.writers.subtitles import cues
+
+_WRITERS = {"text": "txt", "srt": "srt", "vtt": "vtt"}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 429: {"Retry-After": "1"}}
+_UNSETTLED = 10.0  # The next window may still change the words of so many last seconds.
+_LEAST_CONFIDENCE = 5e-4  # A row rounds less than this to 0.
+
+
+def json_response(fields: Any, status: int = 200) -> Response:
+    return Response(writers.dumps(fields), status, _HEADERS.get(status), "application/json")
+
+
+def refused(refusal: Refusal) -> Response:
+    return json_response(refusal.fields(), refusal.status)
+
+
+def transcription(row: OutputRow, form: Form) -> Response:
+    if form.format in _WRITERS:
+        media_type = "text/vtt" if form.format == "vtt" else "text/plain"
+        return Response(writers.render(_WRITERS[form.format], row), media_type=media_type)
+    fields = {"text": row["pred_text"], "usage": {"type": "duration", "seconds": math.ceil(row["duration"])}}
+    return json_response(fields | _details(row, form) if form.format == "verbose_json" else fields)
+
+
+def language_name(code: str | None) -> str:
+    """The API calls a language by its English name, in lower case."""
+    return langcodes.get(code).language_name().lower() if code else "unknown"
+
+
+def _details(row: OutputRow, form: Form) -> dict[str, Any]:
+    language = language_name(form.language or row["language"])
+    fields = {"task": "transcribe", "language": language, "duration": round(row["duration"], 3)}
+    if "segment" in form.granularities:
+        fields["segments"] = [_segment(number, cue.passage) for number, cue in enumerate(cues(pieces(row)))]
+    if "word" in form.granularities:
+        fields["words"] = [{"word" if key == "text" else key: word[key] for key in word} for word in row["words"]]
+    own = "plain_text", "edits", "suggestions", "gaps", "punctuation_error"
+    return fields | {name: row[name] for name in own if name in row}
+
+
+def _segment(number: int, passage: Passage) -> dict[str, Any]:
+    """Clients join the texts of segments as they are, so each begins with its space, as Whisper's do."""
+    encoded = passage.text.encode(errors="replace")
+    logprobs = [math.log(max(word["confidence"], _LEAST_CONFIDENCE)) for word in passage.words]
+    return {
+        "id": number,
+        "seek": 0,
+        "start": passage.start,
+        "end": passage.end,
+        "text": f" {passage.text}",
+        "tokens": [],
+        "temperature": 0.0,
+        "avg_logprob": round(statistics.fmean(logprobs), 4),
+        "compression_ratio": round(len(encoded) / len(zlib.compress(encoded)), 4),
+        "no_speech_prob": 0.0,
+    }
+
+
+class EventStream:
+    """A transcript as server-sent events. The response begins with the first, so an earlier error keeps its status.
+
+    Attributes:
+        begun: whether anything has been sent.
+    """
+
+    def __init__(self, send: Send) -> None:
+        self._send, self._until, self.begun = send, -math.inf, False
+
+    async def progress(self, row: OutputRow) -> None:
+        """Sends the new words of the audio so far, but for those that may yet change, or get a space after them."""
+        parts = pieces(row)
+        await self._delta(parts, min(row["duration"] - _UNSETTLED, parts[-1].start if parts else 0.0))
+
+    async def finish(self, row: OutputRow) -> None:
+        await self._delta(pieces(row), math.inf)
+        await self._event({"type": "transcript.text.done", "text": row["pred_text"]})
+        await self._write("[DONE]", more=False)
+
+    async def fail(self, refusal: Refusal) -> None:
+        await self._write(writers.dumps(refusal.fields()), more=False)
+
+    async def _delta(self, parts: Sequence[Passage], until: float) -> None:
+        times = self._until, until
+        first, last = (next((i for i, part in enumerate(parts) if part.start >= time), len(parts)) for time in times)
+        self._until = max(times)
+        await self._event({"type": "transcript.text.delta", "delta": "".join(part.text for part in parts[first:last])})
+
+    async def _event(self, fields: dict[str, Any]) -> None:
+        await self._write(writers.dumps(fields), more=True)
+
+    async def _write(self, data: str, *, more: bool) -> None:
+        if not self.begun:
+            self.begun = True
+            headers = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-cache")]
+            await self._send({"type": "http.response.start", "status": 200, "headers": headers})
+        await self._send({"type": "http.response.body", "body": f"data: {data}\n\n".encode(), "more_body": more})

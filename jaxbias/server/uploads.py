@@ -1,0 +1,92 @@
+"""Receives a request's body, within limits, and leaves its audio in a file that a reader can open."""
+
+import collections
+import contextlib
+import json
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
+from typing import BinaryIO, NamedTuple
+
+import anyio
+from starlette.datastructures import FormData, Headers, UploadFile
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.types import Message, Receive, Scope
+
+from jaxbias.server.forms import Fields
+from jaxbias.server.limits import Limits, Refusal, too_large
+
+_SPARE_FIELDS = 100
+
+
+class Upload(NamedTuple):
+    path: str  # of the server's own choosing
+    name: str  # what the client calls the file, which serves only in messages
+    fields: Fields
+
+
+@contextlib.asynccontextmanager
+async def received(scope: Scope, receive: Receive, limits: Limits) -> AsyncIterator[Upload]:
+    """The upload, whose file lasts as long as the context."""
+    with tempfile.NamedTemporaryFile(prefix="jaxbias-") as copy:
+        async with contextlib.AsyncExitStack() as spooled:
+            request = Request(scope, _limited(scope, receive, limits))
+            try:
+                form = await spooled.enter_async_context(
+                    request.form(max_files=8, max_fields=limits.terms + _SPARE_FIELDS)
+                )
+            except HTTPException as error:
+                raise _explained(error.detail) from None
+            if not (len(files := form.getlist("file")) == 1 and isinstance(file := files[0], UploadFile)):
+                raise Refusal("give one recording as a file in the field 'file', in multipart/form-data", "file")
+            fields = _fields(form)
+            await anyio.to_thread.run_sync(_copy, file.file, copy.file)
+        try:
+            yield Upload(copy.name, (file.filename or "the file")[:100], fields)
+        finally:
+            copy.truncate(0)  # A reader keeps its last file open, and with that the audio on the disk.
+
+
+def _limited(scope: Scope, receive: Receive, limits: Limits) -> Receive:
+    most, total = limits.megabytes * 1e6, 0
+    declared = Headers(scope=scope).get("content-length", "")
+
+    def check(size: int) -> None:
+        if size > most:
+            raise too_large(f"the request passes the limit of {limits.megabytes:g} MB", "file", "--max-megabytes")
+
+    async def limited() -> Message:
+        nonlocal total
+        with anyio.move_on_after(limits.silence):
+            message = await receive()
+            check(total := total + len(message.get("body", b"")))
+            return message
+        raise Refusal(f"nothing more of the request came for {limits.silence:g} s; send it again", status=408)
+
+    check(int(declared) if declared.isdecimal() else 0)
+    return limited
+
+
+def _explained(fault: str) -> Refusal:
+    if fault.startswith("Too many fields"):
+        return too_large("the request has more fields than it may have terms", None, "--max-terms")
+    if "exceeded maximum size" in fault:
+        return Refusal("a field of text passes the limit of 1 MB; shorten it", status=413, code="too_large")
+    return Refusal(f"the body cannot be read ({fault}); send multipart/form-data")
+
+
+def _fields(form: FormData) -> Fields:
+    """Apps send an empty field for a setting that is not used. OpenAI's client sends a list as one field an item."""
+    fields = collections.defaultdict(list)
+    for name, value in form.multi_items():
+        if not isinstance(value, str) and name != "file":
+            raise Refusal(f"the field {name[:40]!r} holds a file; give its text instead", name[:40])
+        if isinstance(value, str) and value.strip():
+            fields[name.removesuffix("[]")].append(json.dumps([value]) if name == "terms[]" else value)
+    return dict(fields)
+
+
+def _copy(source: BinaryIO, target: BinaryIO) -> None:
+    shutil.copyfileobj(source, target)
+    target.flush()

@@ -1,0 +1,56 @@
+"""The batches that make a fresh process compile what its requests will most often need."""
+
+import contextlib
+import json
+import tempfile
+import wave
+from collections.abc import Iterator
+
+import numpy as np
+
+from jaxbias.audio import SAMPLE_RATE
+from jaxbias.audio.windows import Window
+from jaxbias.engine.options import Request
+from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.options import JobOptions
+from jaxbias.models import Model
+
+Sample = list[tuple[Window, Request]]
+
+_TERMS = "Quorvex", "Zelthane"
+_BRIEF = SAMPLE_RATE // 2
+
+
+def searches(model: Model, options: JobOptions, most_rows: int) -> Iterator[Sample]:
+    """Batches of each size, whose rows have no list of their own, the same one, or different ones."""
+    common = Request(options.tables, options.decoding)
+    first, second = (options.request(_row("", term), model.tokenizer) for term in _TERMS)
+    for doublings in range(most_rows.bit_length()):
+        for requests in [common], [first], [first, second]:
+            yield [(_silence(_BRIEF), requests[row % len(requests)]) for row in range(1 << doublings)]
+
+
+def lone_clips(model: Model, options: JobOptions, seconds: float) -> Iterator[Sample]:
+    """A clip of each length to which those of up to `seconds` are padded."""
+    most, samples = round(seconds * SAMPLE_RATE), 0
+    while samples < most:
+        samples = min(model.padded_length(samples + 1), most)
+        yield [(_silence(samples), Request(options.tables, options.decoding))]
+
+
+@contextlib.contextmanager
+def recording() -> Iterator[Row]:
+    """A short file with a term of its own, for which a reader must load all that it will ever need."""
+    with tempfile.NamedTemporaryFile(prefix="jaxbias-") as file:
+        with wave.open(file.name, "wb") as audio:
+            audio.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+            audio.writeframes(bytes(2 * _BRIEF))
+        yield _row(file.name, _TERMS[0])
+
+
+def _row(path: str, term: str) -> Row:
+    return Row(path, json.dumps({"terms": [term]}), has_terms=True)
+
+
+def _silence(samples: int) -> Window:
+    return Window(np.zeros(samples, np.float32), voiced=True)
