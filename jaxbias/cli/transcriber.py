@@ -17,7 +17,8 @@ from jaxbias.jobs.output import Output
 from jaxbias.jobs.presentation import Presentation
 from jaxbias.jobs.running import Outcome
 from jaxbias.jobs.states import open_decoder
-from jaxbias.jobs.version1.lists import is_same_list, read_literally
+from jaxbias.jobs.version1.list_files import read_literally
+from jaxbias.jobs.version1.lists import is_same_list
 from jaxbias.models import Model
 from jaxbias.tables import VocabTables
 from jaxbias.tokenizers import Tokenizer, load_tokenizer
@@ -112,5 +113,6 @@ class Transcriber:
     def _is_same_list(self, decoding: JobOptions, setting: str) -> bool:
         if not (self._vocab and decoding.tables):
             return False
-        literal = read_literally(self._args.vocab, self._args.encoding, keep_capitals=self._args.keep_capitals)
+        args = self._args
+        literal = read_literally(args.vocab, args.vocab_format, args.encoding, keep_capitals=args.keep_capitals)
         return is_same_list(setting, decoding.tables, decoding.rule, [self._vocab.terms, literal])

@@ -84,7 +84,7 @@ def version(path: str) -> tuple[int, str]:
 
 def versions(folder: str) -> dict[str, tuple[int, str]]:
     """The `version` of each file that lies directly in `folder`, by its name. There are none if it does not exist."""
-    found = {}
+    found: dict[str, tuple[int, str]] = {}
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
         if is_url(folder):
             listed = _retry(_filesystem(folder).ls, folder, detail=True)

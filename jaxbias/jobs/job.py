@@ -231,7 +231,8 @@ class Job:
             mirror.save(rows[key], json.loads(fields))
 
     def _entry(self, key: str, row: Row) -> Entry:
-        return Entry(key, row.path, self.mirror and self.mirror.name(row), row.fields, self._shown.turns(row))
+        name = self.mirror.name(row) if self.mirror else None
+        return Entry(key, row.path, name, row.fields, self._shown.turns(row))
 
     def _write_plan(self, header: Mapping[str, Any], rows: Sequence[Row], keys: Sequence[str]) -> None:
         """Stores all that a merge needs, so that it can run where the inputs are out of reach."""

@@ -84,7 +84,7 @@ def _cells(line: str, separator: str) -> list[str]:
 def _rows(text: str, header: _Header, *, quoted: bool) -> Iterator[tuple[int, list[str]]]:
     """The filled rows below the header. The header of a second, pasted table is left out."""
     body = itertools.islice(io.StringIO(text, newline=None), header.number, None)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(body, delimiter=header.separator, quoting=quoting, skipinitialspace=True, strict=True)
     number = header.number + 1
     try:

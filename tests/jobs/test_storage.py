@@ -79,6 +79,12 @@ def test_a_job_reads_from_a_bucket_and_writes_to_one(s3, calls):
     assert "s3://bucket/lists/gone.wav (No such file" in written[-1]["error"]
     assert fetch("out/calls/été [2]/x.wav.txt") == "open the window\n"
 
+    s3.upload_file(str(calls / "3.wav"), "bucket", "calls/été [2]/x.wav")
+    s3.upload_file(str(calls / "3.wav"), "bucket", "calls/été [0]/x.wav")
+    s3.put_object(Bucket="bucket", Key="out/calls/été [0]/x.wav.txt", Body=b"mine")
+    assert transcribe("s3://bucket/calls/", "--output-dir", "s3://bucket/out") == 0
+    assert [fetch(f"out/calls/été [{name}]/x.wav.txt") for name in (0, 2)] == ["mine", "bring more water\n"]
+
 
 def test_a_bucket_serves_each_file_as_what_it_is(s3):
     for name, kind in ("a.wav.html", "text/html"), ("a.wav.vtt", "text/vtt"), ("a.wav.srt", "text/plain"):

@@ -91,7 +91,7 @@ def _are_cues(text: str, row: Mapping[str, Any], unescape: Callable[[str], str])
     for block in reversed(blocks):
         if not (cue := _CUE.fullmatch(block)):
             return False
-        channel, body, words = cue[9] or cue[10] or "", _squeezed(unescape(cue[11])), []
+        channel, body, words = cue[9] or cue[10] or "", _squeezed(unescape(cue[11])), list[Any]()
         while body and left[channel] and body.endswith(said := _squeezed(printable(left[channel][-1]["text"]))):
             body, words = body.removesuffix(said), [left[channel].pop(), *words]
         if body or not words:

@@ -25,7 +25,7 @@ def adopt_recordings(mirror: Mirror, store: Store, settings: Mapping[str, Any]) 
 
 def adopt_merged(ledger: Ledger, store: Store, settings: Mapping[str, Any], rows: str, index: str | None) -> None:
     """The file of `rows` and the `index`."""
-    own = {}
+    own: dict[str, str] = {}
     with contextlib.suppress(FileNotFoundError, ValueError):
         own |= {"rows": rows} if _holds_stored_rows(rows, store, settings) else {}
     with contextlib.suppress(FileNotFoundError):
