@@ -23,6 +23,7 @@ _LEAD_IN = regex.compile(r"(?:^|\.\s)([^:：\n.]{1,200})(?::(?:\s|$)|：)", rege
 _SEPARATOR = regex.compile(r"[;\n；，、]|,(?!\d{3}\b)|(?<!\d),")
 _CONJUNCTION = regex.compile(r"(?:^|\s)(?:and|or|und|oder|et|ou|y|и)\s")
 _FINAL_MARK = regex.compile(r"(?<!\.\p{L})[.。]+$")  # "S.W.I.F.T." keeps its own.
+_REMARK = regex.compile(r"[.!?。！？]\s*$|\S \S+ \S")  # A lone item that has a final mark, or three words, is prose.
 _QUOTES = '"“”„«»`[] '
 
 
@@ -32,7 +33,7 @@ def prompt_terms(prompt: str, language: str) -> list[Term]:
     for sentence in _BETWEEN_SENTENCES.split(prompt.replace("\r", "")):
         lead_ins, items = _LEAD_IN.findall(sentence), _items(_LEAD_IN.sub("\n", sentence))
         clauses = [item for item in items if not _looks_like_term(item, language)]
-        is_remark = len(items) == 1 and not lead_ins and len(items[0].split()) > 2
+        is_remark = len(items) == 1 and not lead_ins and _REMARK.search(sentence)
         if is_remark or len(clauses) > (1 - _LIST_SHARE) * len(items):
             prose.append(sentence)
         else:

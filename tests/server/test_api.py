@@ -1,6 +1,7 @@
 """The formats, the fields and the errors, through OpenAI's own client."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import openai
@@ -28,11 +29,8 @@ def written(served, folder, clip, long):
     rows = [{"audio_filepath": path.name} for path in (clip, long)] + [{"audio_filepath": "own.wav", "terms": TERMS}]
     flags = "--vocab", folder / "terms.txt", "--beam", 1, "--batch-size", 2, "--format", "txt,json,srt,vtt"
     assert transcribe(write_rows(folder / "rows.jsonl", rows), *flags, "--output-dir", folder / "out") == 0
-    return {
-        f"{path.name.split('.')[0]}{path.suffix}": path.read_text()
-        for path in (folder / "out").glob("*.???*")
-        if path.is_file()
-    }
+    files = filter(Path.is_file, (folder / "out").iterdir())
+    return {path.name.split(".")[0] + path.suffix: path.read_text() for path in files}
 
 
 def refusal(served, file, **fields):

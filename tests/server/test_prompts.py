@@ -19,6 +19,7 @@ CASES = {
     "This is a call, as you know. Spell these right: etcd, dark store": ["etcd", "dark store"],
     "We will talk about Zelvora, dark store, etcd, gRPC and iPaaS.": ["dark store", "etcd", "gRPC", "iPaaS", "Zelvora"],
     "Hello, and welcome to the meeting.": [],
+    "Fascinating. Sounds marvellous.": [],
     "Well, you know, I was, like, not sure.": [],
     "Please call Siobhan Okafor tomorrow": ["Siobhan Okafor", "Okafor", "Siobhan"],
     "東京、大阪、京都": ["東京", "大阪", "京都"],
