@@ -127,7 +127,7 @@ class Dispatcher:
                 future.cancel()
 
     async def _finish(self, recording: Recording, seconds: float) -> dict[str, Any]:
-        return await anyio.to_thread.run_sync(self._finisher.fields, {None: recording}) | {"duration": seconds}
+        return await anyio.to_thread.run_sync(lambda: self._finisher.fields({None: recording})) | {"duration": seconds}
 
     async def _prepare(self, options: JobOptions, readers: ReaderPool) -> None:
         with warming.recording() as row, contextlib.ExitStack() as lent:

@@ -14,17 +14,17 @@ from jaxbias.vocabulary.lists.entries import tidy
 from jaxbias.vocabulary.lists.pasted import without_markers
 from jaxbias.vocabulary.term import Term
 
-_LONGEST_ITEM = 5  # in words
+_LONGEST_ITEM, _LONGEST_LONE_ITEM = 5, 3  # in words
 _LIST_SHARE = 0.75  # A sentence is a list if this share of its items look like terms.
 
 # A full stop after a short word with a capital, as in "Prof. Okafor", ends no sentence.
 _BETWEEN_SENTENCES = regex.compile(r"(?<=(?:\b\p{Ll}\w{2}|\p{Ll}{4})[.!?])\s+(?=\p{Lu})|(?<=[。！？])|\n\s*\n")
 _LEAD_IN = regex.compile(r"(?:^|\.\s)([^:：\n.]{1,200})(?::(?:\s|$)|：)", regex.MULTILINE)
-_SEPARATOR = regex.compile(r"[;\n；，、]|,(?!\d{3}\b)|(?<!\d),")
+_SEPARATOR = regex.compile(r"[;|\t\n；，、]|,(?!\d{3}\b)|(?<!\d),")
 _CONJUNCTION = regex.compile(r"(?:^|\s)(?:and|or|und|oder|et|ou|y|и)\s")
-_FINAL_MARK = regex.compile(r"(?<!\.\p{L})[.。]+$")  # "S.W.I.F.T." keeps its own.
-_REMARK = regex.compile(r"[.!?。！？]\s*$|\S \S+ \S")  # A lone item that has a final mark, or three words, is prose.
-_QUOTES = '"“”„«»`[] '
+_FINAL_MARK = regex.compile(r"(?<!\.\p{L})[.。]{1,3}$")  # "S.W.I.F.T." keeps its own.
+_QUOTED = regex.compile(r"^'(.+)'$")
+_QUOTES, _ENDS = '"“”„«»`[] ', tuple(".!?。！？")
 
 
 def prompt_terms(prompt: str, language: str) -> list[Term]:
@@ -33,12 +33,14 @@ def prompt_terms(prompt: str, language: str) -> list[Term]:
     for sentence in _BETWEEN_SENTENCES.split(prompt.replace("\r", "")):
         lead_ins, items = _LEAD_IN.findall(sentence), _items(_LEAD_IN.sub("\n", sentence))
         clauses = [item for item in items if not _looks_like_term(item, language)]
-        is_remark = len(items) == 1 and not lead_ins and _REMARK.search(sentence)
+        is_lone = len(items) == 1 and not lead_ins
+        is_remark = is_lone and (sentence.rstrip().endswith(_ENDS) or len(sentence.split()) > _LONGEST_LONE_ITEM)
         if is_remark or len(clauses) > (1 - _LIST_SHARE) * len(items):
             prose.append(sentence)
-        else:
-            listed += [item for item in items if item not in clauses]
-            prose += lead_ins + clauses
+            continue
+        opening = items[:1] if items[:1] == clauses[:1] else []  # as in "We will talk about Zelvora, etcd, ..."
+        listed += [item for item in items[len(opening) :] if len(item.split()) <= _LONGEST_ITEM]
+        prose += lead_ins + (items if is_lone else clauses)  # A lone item may be terms with spaces between them.
     return [*typed_terms(listed), *(terms_in("\n\n".join(prose), language) if prose else ())]
 
 
@@ -54,7 +56,7 @@ def _items(text: str) -> list[str]:
     items = _SEPARATOR.split(_FINAL_MARK.sub("", "\n".join(lines).rstrip()))
     if len(items) > 1 and items[-1] not in lines:  # The last two of a sentence may be joined by a word.
         items[-1:] = _CONJUNCTION.split(items[-1], 1)
-    return [bare for item in items if (bare := item.strip().strip(_QUOTES))]
+    return [_QUOTED.sub(r"\1", item.strip().strip(_QUOTES)) for item in items if any(map(str.isalnum, item))]
 
 
 def _looks_like_term(item: str, language: str) -> bool:
@@ -63,4 +65,6 @@ def _looks_like_term(item: str, language: str) -> bool:
     little = [zipf(word.strip(".!?"), language) >= FUNCTION_WORD and not word[1:].isupper() for word in words]
     is_name = words[0][0].isupper() and words[-1][0].isupper() and all(w[0].isupper() or len(w) <= 3 for w in words)
     is_phrase = little == [False, True, False]  # such as "point of sale"
-    return len(words) <= _LONGEST_ITEM and (not any(little) or is_phrase or (is_name and not all(little)))
+    return len(words) <= _LONGEST_ITEM and (
+        not any(little) or is_phrase or (is_name and (len(words) == 1 or not all(little)))
+    )

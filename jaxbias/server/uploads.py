@@ -6,7 +6,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import AsyncIterator
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
 import anyio
 from starlette.datastructures import FormData, Headers, UploadFile
@@ -87,6 +87,6 @@ def _fields(form: FormData) -> Fields:
     return dict(fields)
 
 
-def _copy(source: BinaryIO, target: BinaryIO) -> None:
+def _copy(source: IO[bytes], target: IO[bytes]) -> None:
     shutil.copyfileobj(source, target)
     target.flush()

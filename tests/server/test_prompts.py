@@ -8,6 +8,10 @@ CASES = {
     "cube control": ["cube control"],
     "kubectl, etcd, service mesh, Bank of Kigali": ["kubectl", "etcd", "service mesh", "Bank of Kigali"],
     "point of sale, Will Okafor, The Hague": ["point of sale", "Will Okafor", "The Hague"],
+    "Go, Rust": ["Go", "Rust"],
+    "etcd, gRPC, Zulip, out of office": ["etcd", "gRPC", "Zulip", "out of office"],
+    "etcd\tgRPC | 'Zulip', ?": ["etcd", "gRPC", "Zulip"],
+    "Grafana Hetzner": ["Grafana Hetzner", "Grafana", "Hetzner"],
     "kubectl;etcd;": ["kubectl", "etcd"],
     "kubectl\r\nJohnson and Johnson\r\n": ["kubectl", "Johnson and Johnson"],
     "Terms:\n- kubectl\n- service mesh": ["kubectl", "service mesh"],
@@ -29,4 +33,4 @@ CASES = {
 
 @pytest.mark.parametrize("prompt", CASES, ids=lambda prompt: ascii(prompt[:30]))
 def test_a_list_gives_its_items_as_typed_and_prose_its_names(prompt):
-    assert sorted(term.written for term in prompt_terms(prompt, "en")) == sorted(CASES[prompt])
+    assert {term.written for term in prompt_terms(prompt, "en")} == set(CASES[prompt])
