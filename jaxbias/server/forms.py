@@ -146,10 +146,14 @@ def _terms(fields: Fields, language: str, model: Model, limits: Limits) -> list[
 
 
 def _listed(value: str) -> list:
-    with contextlib.suppress(ValueError, RecursionError):
-        if isinstance(items := json.loads(value.removeprefix("\ufeff")), list):
-            return items
-    raise InputError(f'the terms are {value[:40]!r}; give a JSON list, such as ["Valjean", {{"written": "kubectl"}}]')
+    remedy = 'give a JSON list, such as ["Valjean", {"written": "kubectl"}]'
+    try:
+        items = json.loads(value.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the terms are not valid JSON ({error}); {remedy}") from None
+    if not isinstance(items, list):
+        raise InputError(f"the terms are {value[:40]!r}; {remedy}")
+    return items
 
 
 def _check_size(terms: Sequence[Term], name: str, limits: Limits) -> None:

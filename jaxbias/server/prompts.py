@@ -30,7 +30,7 @@ _QUOTES, _ENDS = '"“”„«»`[] ', tuple(".!?。！？")
 def prompt_terms(prompt: str, language: str) -> list[Term]:
     """The items of the prompt's lists as they were typed, and then the names and rare words of the rest."""
     listed, prose = [], []
-    for sentence in _BETWEEN_SENTENCES.split(prompt.replace("\r", "")):
+    for sentence in _BETWEEN_SENTENCES.split("\n".join(prompt.splitlines())):
         lead_ins, items = _LEAD_IN.findall(sentence), _items(_LEAD_IN.sub("\n", sentence))
         clauses = [item for item in items if not _looks_like_term(item, language)]
         is_lone = len(items) == 1 and not lead_ins

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 
+import anyio
 import pytest
 
 from jaxbias.engine import devices, engine
@@ -40,6 +41,11 @@ def served(folder, tiny):
     It and `jaxbias transcribe` get a model with short windows of one length, so that little is compiled.
     """
     model = dataclasses.replace(tiny, max_seconds=7.68, padded_length=lambda _: 122880)
+    told, warm_up = threading.Event(), dispatcher.Dispatcher.warm_up
+
+    async def warm_up_when_told(*args):
+        await anyio.to_thread.run_sync(told.wait, 300)
+        await warm_up(*args)
 
     class Fragile(reading.Reader):
         def read(self, row):
@@ -52,7 +58,10 @@ def served(folder, tiny):
         patch.setattr(reading, "Reader", Fragile)
         patch.setattr(dispatcher, "_LONG_RECORDINGS", 2)
         patch.setattr(devices, "open_model", lambda *_: model)
+        patch.setattr(dispatcher.Dispatcher, "warm_up", warm_up_when_told)
         with serving(*TINY, "--vocab", folder / "terms.txt", *LIMITS) as served:
+            served.first_health = served.get("/health")
+            told.set()
             until(served.is_ready)
             yield served
 
@@ -61,8 +70,8 @@ class Gate:
     """Holds up the batches that `stops` picks by their requests, until it is opened."""
 
     def __init__(self):
-        self.stops, self.held, self.passed, self.opened = lambda requests: True, [], [], threading.Event()
-        self.futures = []
+        self.stops, self.opened = lambda requests: True, threading.Event()
+        self.held, self.passed, self.futures = [], [], []
 
 
 @pytest.fixture

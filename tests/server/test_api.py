@@ -144,6 +144,7 @@ def test_models_are_listed(served):
         ({"known_speaker_names": ["agent"]}, 400, "known_speaker_names", "speakers"),
         ({"chunking_strategy": {"type": "server_vad"}}, 400, "chunking_strategy", "give auto"),
         ({"terms": "Zack, kazoo"}, 400, "terms", "a JSON list"),
+        ({"terms": '{"written": "Zack"}'}, 400, "terms", "a JSON list"),
         ({"terms": "[" * 5000}, 400, "terms", "a JSON list"),
         ({"terms": [{"written": "Zack"}]}, 400, "terms", "json.dumps"),
         ({"terms": '[{"written": "Zack", "weight": NaN}]'}, 400, "terms", "finite"),
@@ -224,6 +225,11 @@ def test_a_fault_of_the_servers_own_is_logged_and_not_shown(served, clip, monkey
     status, error = refusal(served, clip)
     assert (status, error.type, "division" in error.message) == (500, "server_error", False)
     assert "division by zero" in caplog.text
+
+
+def test_the_health_route_turns_ready_after_the_warm_up(served):
+    assert served.first_health == (503, '{"status": "warming"}')
+    assert served.get("/health") == (200, '{"status": "ready"}')
 
 
 def test_metrics_count_requests_audio_and_edits(served, clip):

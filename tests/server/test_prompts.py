@@ -12,6 +12,7 @@ CASES = {
     "etcd, gRPC, Zulip, out of office": ["etcd", "gRPC", "Zulip", "out of office"],
     "etcd\tgRPC | 'Zulip', ?": ["etcd", "gRPC", "Zulip"],
     "Grafana Hetzner": ["Grafana Hetzner", "Grafana", "Hetzner"],
+    "kubectl\retcd\r": ["kubectl", "etcd"],
     "kubectl;etcd;": ["kubectl", "etcd"],
     "kubectl\r\nJohnson and Johnson\r\n": ["kubectl", "Johnson and Johnson"],
     "Terms:\n- kubectl\n- service mesh": ["kubectl", "service mesh"],
