@@ -10,6 +10,7 @@ import jax.numpy as jnp
 
 from jaxbias.search.automaton import Bias
 from jaxbias.search.records import PAD, Cursor, Tokens, Wording, select, varying_like
+from jaxbias.search.selection import top_k
 from jaxbias.search.sparse import map_where
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ def _step(
     def offer(row: jax.Array, key: _Key, output: Any) -> _Offers:
         logits, total, duration, finite = model.look(frames[row, key.cursor.frame], output)
         biased = model.biased(logits, key.cursor, bias.row(row), key.match)
-        best, tokens = jax.lax.top_k(biased, min(beam_size + SPARE_TOKENS, len(logits)))
+        best, tokens = top_k(biased, min(beam_size + SPARE_TOKENS, len(logits)))
         return _Offers(tokens, best - total, logits[tokens] - total, duration, finite)
 
     frame = beams.key.cursor.frame

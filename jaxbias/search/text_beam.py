@@ -9,6 +9,7 @@ from jaxbias.search.automaton import Bias
 from jaxbias.search.beam import DEAD, SHORTLIST, SPARE_TOKENS, merge_equal
 from jaxbias.search.records import PAD, Wording, select
 from jaxbias.search.refund import refunded
+from jaxbias.search.selection import top_k
 
 # Text is in a loop once it has said something this many times in a row, and this many of its tokens are repeats.
 LOOP_ROUNDS, LOOP_TOKENS = 3, 12
@@ -61,7 +62,7 @@ class TextBeam(NamedTuple):
             if size > 1:  # a beam would take any chance to end before a hard passage
                 allowed = allowed.at[end_id].set(jnp.where(jnp.exp(own[end_id]) > 0.5, own[end_id], DEAD))
             gains = jnp.where(allowed >= allowed.max() - PLAUSIBLE, gains, DEAD)
-            gains, tokens = jax.lax.top_k(gains, 1 if size == 1 else min(size + SPARE_TOKENS, width))
+            gains, tokens = top_k(gains, 1 if size == 1 else min(size + SPARE_TOKENS, width))
             only_the_end = jnp.full_like(gains, DEAD).at[0].set(ending), jnp.full_like(tokens, end_id)
             gains, tokens = select(hyp.done | must_end, only_the_end, (gains, tokens))
             return gains, tokens, rooms[tokens]
