@@ -13,7 +13,8 @@ import jax
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.errors import InputError
-from jaxbias.models import Model, layers, load_model
+from jaxbias.models import Model, load_model
+from jaxbias.models.machine import choose_dtype, cores
 
 READ_TIMEOUT = 120.0
 
@@ -69,38 +70,26 @@ def choose_resources(
 ) -> Resources:
     """On a CPU the model needs nearly all the cores. Beside an accelerator the host has to keep up with it."""
     device = jax.local_devices()[0]
-    cores = layers.cores()
+    count = cores()
     if device.platform == "cpu":
-        readers = min(1 + cores // 8, _MAX_WORKERS)
-        batch_seconds = min(_SECONDS_A_CORE * cores, _MAX_CPU_SECONDS)
-        resources = Resources(batch_seconds=batch_seconds, readers=readers, lanes=min(cores, 2))
+        readers = min(1 + count // 8, _MAX_WORKERS)
+        batch_seconds = min(_SECONDS_A_CORE * count, _MAX_CPU_SECONDS)
+        resources = Resources(batch_seconds=batch_seconds, readers=readers, lanes=min(count, 2))
     else:
         gigabytes = (device.memory_stats() or {}).get("bytes_limit", 8e9) / 1e9
-        readers = min(max(cores - 2, 1), _MAX_WORKERS)
+        readers = min(max(count - 2, 1), _MAX_WORKERS)
         resources = Resources(
             batch_seconds=_SECONDS_A_GIGABYTE * gigabytes,
             max_rows=256,
             readers=readers,
             files_at_once=32,
             lanes=3,
-            drafters=max(cores // 8, 1),
+            drafters=max(count // 8, 1),
             formatters=1 + readers // 4,
             format_apart=True,
         )
     readers = readers if workers is None else workers
     return dataclasses.replace(resources, readers=readers, batch_size=batch_size, read_timeout=read_timeout)
-
-
-def choose_dtype() -> str:
-    """bfloat16 where the device computes in it; elsewhere it would be converted, and slower than float32."""
-    device = jax.local_devices()[0]
-    if device.platform == "cpu":
-        features = Path("/proc/cpuinfo")
-        native = features.exists() and "avx512_bf16" in features.read_text()
-    else:
-        generation = str(getattr(device, "compute_capability", "")).partition(".")[0]
-        native = not generation.isdigit() or int(generation) >= 8  # NVIDIA's have it from Ampere on
-    return "bfloat16" if native else "float32"
 
 
 def open_model(name: str | os.PathLike[str], dtype: str | None = None) -> Model:

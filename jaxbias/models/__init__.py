@@ -17,7 +17,7 @@ from jaxbias.models.whisper import model as whisper
 
 __all__ = ["DEFAULT_MODEL", "DTYPES", "Model", "load_model"]
 
-DTYPES = ("float32", "bfloat16")
+DTYPES = ("float32", "bfloat16", "int8")
 
 # By the architecture that a config.json names.
 FAMILIES: dict[str, Callable[[Checkpoint, np.dtype, str | None], Model]] = {
@@ -35,14 +35,14 @@ def load_model(
     language: str | None = None,
     encoder: bool = True,
 ) -> Model:
-    """The model in a folder, in a .nemo file or on the Hugging Face hub, computing in "float32" or "bfloat16".
+    """The model in a folder, in a .nemo file or on the Hugging Face hub, computing in "float32", "bfloat16" or "int8".
 
     A hub name may end in @ and a branch, tag or commit.
     `language` is a code such as "de", for a model that can be told what is spoken. None lets it detect that.
     Without `encoder`, few of the weights are read, and the model serves only to decode states that were saved.
     """
     if dtype not in DTYPES:
-        raise ModelError(f"the dtype is {dtype!r}; choose {' or '.join(map(repr, DTYPES))}")
+        raise ModelError(f"the dtype is {dtype!r}; choose one of {', '.join(map(repr, DTYPES))}")
     checkpoint = open_nemo(nemo) if (nemo := nemo_file_of(name)) else Checkpoint.open(os.fspath(name))
     architecture = (checkpoint.config.get("architectures") or ["not named"])[0]
     if architecture not in FAMILIES:

@@ -2,17 +2,21 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
 from jaxbias.errors import ModelError
 from jaxbias.io.hub import WEIGHTS, model_file
+from jaxbias.models.int8 import Int8Matrix, quantise
+from jaxbias.models.machine import choose_dtype
 from jaxbias.models.tensors import Tensors, on_own_pages, open_weights
 from jaxbias.tokenizers import Tokenizer, load_tokenizer
 
@@ -68,10 +72,13 @@ class Checkpoint:
                 )
         return kind(**{field.name: stored[field.name] for field in fields if field.name in stored})
 
-    def load(self, networks: Mapping[str, nnx.Module], dtype: np.dtype, *, unused: Collection[str] = ()) -> None:
+    def load(
+        self, networks: Mapping[str, nnx.Module], dtype: np.dtype, *, unused: Collection[str] = (), in_int8: str = ""
+    ) -> None:
         """Fills `networks`, given under the prefixes of their stored names. Matrices become `dtype`, vectors float32.
 
         Every weight must be stored, with its shape, and every stored tensor must be a weight or named in `unused`.
+        int8 is only for the matrices whose names match the pattern `in_int8`; the others get the device's own dtype.
         """
         tensors, weights = self.tensors(), named_weights(networks)
         stored = {name for name in tensors if name not in unused and not name.endswith(_TRAINING_ONLY)}
@@ -83,11 +90,15 @@ class Checkpoint:
         if not self.encoder:
             weights = {name: weight for name, weight in weights.items() if not name.startswith(_ENCODER)}
 
-        def read(name: str) -> np.ndarray:
+        floats = jnp.dtype(choose_dtype()) if dtype == np.int8 else dtype
+
+        def read(name: str) -> np.ndarray | Int8Matrix:
             tensor, shape = tensors[name](), weights[name].shape
             if tensor.shape != shape:
                 raise self._misfit(f"stores {name} with shape {tensor.shape}, not {shape}")
-            return on_own_pages(tensor, dtype) if tensor.ndim > 1 else tensor.astype(np.float32)
+            if dtype == np.int8 and re.fullmatch(in_int8, name):
+                return jax.block_until_ready(quantise(tensor, floats))  # or the originals would pile up
+            return on_own_pages(tensor, floats) if tensor.ndim > 1 else tensor.astype(np.float32)
 
         with ThreadPoolExecutor(_READERS) as pool:
             for weight, value in zip(weights.values(), pool.map(read, weights), strict=True):

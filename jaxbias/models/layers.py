@@ -3,11 +3,12 @@
 A new module holds only the shapes of its weights. `Checkpoint.load` gives them their values.
 """
 
-import os
-
 import jax
 import jax.numpy as jnp
 from flax import nnx
+
+from jaxbias.models.int8 import Int8Matrix
+from jaxbias.models.machine import on_cpu
 
 MASKED = -1e30  # an attention score that counts for nothing; finite, so that a clip with no frames gives no NaN
 _NORM_EPSILON = 1e-5
@@ -16,15 +17,6 @@ _NORM_EPSILON = 1e-5
 def weight(*shape: int) -> nnx.Param:
     """A weight that has a shape and no value yet."""
     return nnx.Param(jax.ShapeDtypeStruct(shape, jnp.float32))
-
-
-def on_cpu() -> bool:
-    return jax.default_backend() == "cpu"
-
-
-def cores() -> int:
-    """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def working_dtype(dtype: jnp.dtype) -> jnp.dtype:
@@ -71,7 +63,10 @@ class Linear(nnx.Module):
         self.bias = weight(outputs) if bias else None
 
     def __call__(self, x: jax.Array) -> jax.Array:
-        y = einsum("...i,oi->...o", x, self.weight[...].reshape(self.weight.shape[:2]), working_dtype(x.dtype))
+        if isinstance(matrix := self.weight.get_value(), Int8Matrix):
+            y = matrix.times(x)
+        else:
+            y = einsum("...i,oi->...o", x, matrix.reshape(matrix.shape[:2]), working_dtype(x.dtype))
         return self.add_bias(y).astype(x.dtype)
 
     def of_vector(self, x: jax.Array) -> jax.Array:

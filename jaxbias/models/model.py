@@ -12,7 +12,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxbias.audio import SAMPLE_RATE, SpeechGate
 from jaxbias.errors import AudioError, ModelError
-from jaxbias.models.layers import on_cpu
+from jaxbias.models.machine import on_cpu
 from jaxbias.models.padding import bucket, parts
 from jaxbias.search import Decoder, EncoderOutput
 from jaxbias.tokenizers import Tokenizer

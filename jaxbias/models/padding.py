@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jaxbias.audio import SAMPLE_RATE
-from jaxbias.models.layers import cores, on_cpu
+from jaxbias.models.machine import cores, on_cpu
 
 _STEP, _STEPS_A_DOUBLING = 20480, 4  # samples, which are 16 frames of 80 ms
 _PASS = 5 * SAMPLE_RATE  # what one more pass over the weights costs a CPU, in samples, with a share of its compiling

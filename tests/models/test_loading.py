@@ -90,7 +90,7 @@ def test_the_decoder_loads_without_reading_the_encoder(folder, family):
 
 
 def test_an_unknown_dtype_is_refused():
-    with pytest.raises(ModelError, match="'float16'; choose 'float32' or 'bfloat16'"):
+    with pytest.raises(ModelError, match="'float16'; choose one of 'float32', 'bfloat16', 'int8'"):
         load_model(TINY_MODEL, dtype="float16")
 
 

@@ -136,15 +136,16 @@ def test_a_batch_in_parts_keeps_its_order_and_its_states(tiny):
         np.testing.assert_array_equal(together.states[row, : alone.states.shape[1]], alone.states[0])
 
 
-@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int8"])
 def test_the_encoder_lowers_for_accelerators_and_never_rounds_float32(monkeypatch, dtype):
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    monkeypatch.setattr("jaxbias.models.checkpoint.choose_dtype", lambda: "bfloat16")
     stages = load_model(TINY_MODEL, dtype=dtype).stages
     export = jax.export.export(jax.jit(lambda *inputs: run_stages(stages, *inputs)), platforms=["tpu", "cuda"])
     program = export(*padded(CLIPS)).mlir_module()
     assert "custom_call" not in program  # which is how a call back to the host would show
     products = re.findall(r"stablehlo.(?:dot_general|convolution).*", program)
-    in_float32 = [product for product in products if "bf16" not in product]
+    in_float32 = [product for product in products if "bf16" not in product and "xi8>" not in product]
     mel_bands = [product for product in products if "tensor<257x" in product]
     assert 0 < len(mel_bands) < len(products)
     assert in_float32 == (products if dtype == "float32" else mel_bands)

@@ -15,15 +15,8 @@ from flax import nnx
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.models.features import HOP, LogMel
-from jaxbias.models.layers import (
-    BatchNorm,
-    LayerNorm,
-    Linear,
-    on_cpu,
-    weight,
-    working_dtype,
-    zero_padding,
-)
+from jaxbias.models.layers import BatchNorm, LayerNorm, Linear, weight, working_dtype, zero_padding
+from jaxbias.models.machine import on_cpu
 from jaxbias.models.parakeet.feed_forward import FeedForward, SlicedFeedForward
 from jaxbias.models.parakeet.relative_attention import RelativeAttention
 
@@ -136,7 +129,8 @@ class ConformerBlock(nnx.Module):
         """Rearranges loaded weights for speed, on clips of up to so many frames. They cannot be saved after this."""
         self.self_attn.fix_distances(frames)
         assert isinstance(self.feed_forward1, FeedForward) and isinstance(self.feed_forward2, FeedForward)
-        if on_cpu() and self.feed_forward1.linear1.weight.dtype == jnp.bfloat16:
+        matrix = self.feed_forward1.linear1.weight.get_value()
+        if on_cpu() and isinstance(matrix, jax.Array) and matrix.dtype == jnp.bfloat16:
             self.feed_forward1 = SlicedFeedForward(self.feed_forward1)
             self.feed_forward2 = SlicedFeedForward(self.feed_forward2)
 

@@ -12,7 +12,8 @@ import numpy as np
 from flax import nnx
 
 from jaxbias.errors import AudioError
-from jaxbias.models.layers import MASKED, Linear, einsum, on_cpu, weight
+from jaxbias.models.layers import MASKED, Linear, einsum, weight
+from jaxbias.models.machine import on_cpu
 
 
 class Distances(Linear):

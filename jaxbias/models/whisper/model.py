@@ -30,6 +30,7 @@ SILENCE, DOUBT = 0.4, -1.0  # when a text counts as invented; see `AttentionDeco
 Layers = list[KeysValues]
 
 _RULES_FILE = "generation_config.json"
+_IN_INT8 = r"model\.encoder\.layers\..*(fc\d|_proj)\.weight"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,7 +116,8 @@ def load(checkpoint: Checkpoint, dtype: np.dtype, language: str | None) -> Model
         )
     stages, head = encoder_stages(config), WhisperHead(config, rules, len(tokenizer))
     networks = {f"model.encoder.{prefix}": stage for prefix, stage in stages.items()}
-    checkpoint.load({**networks, "model.decoder.": head.network}, dtype, unused=["proj_out.weight"])  # the embedding
+    networks["model.decoder."] = head.network
+    checkpoint.load(networks, dtype, unused=["proj_out.weight"], in_int8=_IN_INT8)  # the unused one is the embedding
     decoder = AttentionDecoder(
         head,
         WhisperHead.cache,
