@@ -1,4 +1,4 @@
-"""Checks the sizes in the headers of a WAV, AIFF, AVI or MP4 against the file. FFmpeg believes them, and says nothing."""
+"""Checks the sizes in the headers of a WAV, AIFF, AVI or MP4 against the file, which FFmpeg does not do."""
 
 import os
 import re

@@ -58,7 +58,7 @@ class Track:
     def likely_seconds(self) -> float:
         """The length in the header, where that is seldom wrong and is this track's own; otherwise 0."""
         name, length = self.container.format.name, (self.container.duration or 0) / av.time_base
-        if name == "mp3" and length * self.bit_rate / 8 > 1.01 * self.container.size:  # so it is no estimate
+        if name == "mp3" and 0 < 1.01 * (self.container.size or 0) < length * self.bit_rate / 8:  # so it is no estimate
             return length
         if name.startswith("matroska") and len(self.container.streams) == 1:
             return length - (self.origin or 0.0)

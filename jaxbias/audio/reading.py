@@ -229,8 +229,8 @@ def _resample(pieces: Iterator["Piece"]) -> Iterator["npt.NDArray[np.float32] | 
     def kind(piece: Any) -> tuple[int, str, str] | None:
         return (piece.sample_rate, piece.format.name, piece.layout.name) if isinstance(piece, av.AudioFrame) else None
 
-    run: Iterator[Any]
-    for key, run in itertools.groupby(pieces, kind):
+    runs: Iterator[tuple[Any, Iterator[Any]]] = itertools.groupby(pieces, kind)
+    for key, run in runs:
         if key is None:
             for hole in run:
                 yield hole

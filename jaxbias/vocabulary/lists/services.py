@@ -56,7 +56,7 @@ def aws_term(row: SheetRow) -> Term:
 def google_entries(source: ListFile) -> Entries:
     """The phrases of every set or speech context, alone or in a v1 or v2 request, with inline classes filled in."""
     parts_of_request = list(objects(source.json()))
-    classes = {}
+    classes: dict[str, list[str]] = {}
     for found in parts_of_request:
         name = option(found, "custom_class_id") or found.get("name")  # v1 and v2
         if name and "items" in found:

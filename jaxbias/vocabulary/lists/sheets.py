@@ -198,7 +198,7 @@ def _watch_commas(entries: Entries, text: str, source: ListFile) -> Entries:
         for line in itertools.islice(spaced.values(), 2)
     )
     for place, row in entries:
-        written, after, *_ = [*row.cells[row.fields.index("written") :], "", ""]
+        written, after = [*row.cells[row.fields.index("written") :], "", ""][:2]
         signs = not is_habit, after[:1].isupper(), len(row.cells) != len(row.fields)
         if written and after[:1].isalpha() and f"{written}, {after}" in spaced.get(place, "") and sum(signs) >= 2:
             role = "a reading of" if after == row.cell("readings") else "no part of"
