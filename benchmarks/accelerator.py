@@ -1,78 +1,48 @@
-"""Times a model of Parakeet's size on the default device. It needs no download: the weights are random.
+"""Times whole jobs of `jaxbias transcribe`, files to rows, on the default device. It needs no download.
 
-    python -m benchmarks.accelerator [--dtype D] [--seconds S] [--rows N ...]
+    python -m benchmarks.accelerator [--hours H] [--beams SIZE ...] [--dtype D] [--tiny]
 
-The decoder is made as sure of itself as a trained one, and set to emit as many tokens a second as English speech
-does. Each figure runs from samples on the device to tokens on the host, with the plain search that the guard needs.
+The audio is noise in FLAC files, and the list has 2,000 random terms. The model has Parakeet's size and random weights.
+Its decoder is made as sure of itself as a trained one, and set to emit as many tokens a second as English speech does.
+Each job runs three times: to compile, to be timed, and to be watched by the profiler, which would slow the timed run.
 First it checks that the device finds the CPU's tokens in float32, and exits with 1 if it does not.
 """
 
 import argparse
-import copy
 import dataclasses
-import functools
-import statistics
-import string
+import json
 import sys
-from typing import Any
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest import mock
 
+import av
 import jax
 import numpy as np
 
 import jaxbias
-from benchmarks.random_model import ENCODER, HEAD, random_model
-from benchmarks.timing import spread, take_turns
+from benchmarks.idle import idle_share
+from benchmarks.random_model import ENCODER, noise, random_model, random_terms, speaking
+from jaxbias import cli
 from jaxbias.audio import SAMPLE_RATE
-from jaxbias.engine.lists import Lists
-from jaxbias.engine.searching import search
-from jaxbias.models import Model
-from jaxbias.search import Bias, EncoderOutput, Tokens
+from jaxbias.engine import devices
+from jaxbias.models import DTYPES, Model
+from jaxbias.models.parakeet.conformer import ConformerConfig
+from jaxbias.search import EncoderOutput
 from jaxbias.tables.device import to_device
 
-TOKENS_A_SECOND = 5.0
-SHARPNESS = 12.0  # scales the logits, so that most choices are clear
-DURATION_PRIOR = (-100.0, 8.0, 14.0, 0.0, 0.0)  # about two frames a step
+TINY = dataclasses.replace(ENCODER, hidden_size=32, intermediate_size=64, num_hidden_layers=1, num_attention_heads=2)
+LENGTHS = np.linspace(30.0, 5.0, 64)  # of the clips, in seconds
+WATCHED = 3.0  # seconds; a longer trace would overflow the profiler's buffers
 
 
-def noise(rows: int, seconds: float) -> tuple[np.ndarray, np.ndarray]:
-    """Samples [B, N] whose loudness keeps changing, and their lengths."""
-    rng, size = np.random.default_rng(0), round(seconds * SAMPLE_RATE)
-    loudness = rng.random((rows, size // 1000 + 1), np.float32).repeat(1000, axis=1)[:, :size] ** 4
-    return loudness * rng.standard_normal((rows, size), np.float32), np.full(rows, size, np.int32)
-
-
-def random_tables(model: Model, count: int) -> jaxbias.VocabTables:
-    rng = np.random.default_rng(count)
-    words = {"".join(rng.choice(list(string.ascii_lowercase), rng.integers(5, 12))) for _ in range(count)}
-    return jaxbias.compile_vocabulary(sorted(words), model.tokenizer)
-
-
-def speaking(model: Model, states: jax.Array, lengths: jax.Array) -> Model:
-    """`model` with a sharper joint, whose blank is found by bisection to give `TOKENS_A_SECOND` on `states`."""
-    head = copy.deepcopy(model.decoder.params)
-    decoder, joint = dataclasses.replace(model.decoder, params=head), head.joint["head"]
-    joint.weight[...] *= SHARPNESS
-    low, high = 0.0, 10 * SHARPNESS
-    for _ in range(10):
-        joint.bias[...] = joint.bias[...].at[HEAD.blank_token_id :].set([middle := (low + high) / 2, *DURATION_PRIOR])
-        tokens = jaxbias.decode_tokens(EncoderOutput(states, lengths, decoder), None).lengths.sum()
-        rate = float(tokens / lengths.sum() / ENCODER.frame_seconds)
-        low, high = (middle, high) if rate > TOKENS_A_SECOND else (low, middle)
-    print(f"the decoder emits {rate:.1f} tokens a second")
-    return dataclasses.replace(model, decoder=decoder)
-
-
-def decode(model: Model, encoded: tuple[jax.Array, jax.Array], tables: Any, beam_size: int) -> list[Tokens]:
-    speech = np.ones(len(encoded[1]), bool)
-    _, bias = Lists(tables).bias(speech, beam_size, None)
-    searches = [(Bias(None, None, 0 * bias.strengths), 1), (bias, beam_size)]
-    return jax.device_get(search(EncoderOutput(*encoded, model.decoder, speech), searches if tables else searches[:1]))
-
-
-def matches_the_cpu() -> bool:
+def matches_the_cpu(sizes: ConformerConfig) -> bool:
     """Two layers are enough to show a product in too low a precision."""
-    model, audio = random_model("float32", dataclasses.replace(ENCODER, num_hidden_layers=2)), noise(8, 10.24)
-    model, tables = speaking(model, *model.forward(*audio)), random_tables(model, 2000)
+    model, audio = random_model("float32", dataclasses.replace(sizes, num_hidden_layers=2)), noise(8, 10.24)
+    model = speaking(model, *model.forward(*audio))
+    tables = jaxbias.compile_vocabulary(random_terms(2000), model.tokenizer)
 
     def run(device: jax.Device) -> tuple[np.ndarray, list[np.ndarray]]:
         stages, decoder, arrays = jax.device_put((model.stages, model.decoder, to_device(tables)), device)
@@ -88,37 +58,78 @@ def matches_the_cpu() -> bool:
     return bool(same.all())
 
 
+def write_flac(path: Path, samples: np.ndarray) -> None:
+    pcm = (samples / np.abs(samples).max() * 32767).astype(np.int16)
+    frame = av.AudioFrame.from_ndarray(pcm[None], format="s16", layout="mono")
+    frame.sample_rate = SAMPLE_RATE
+    with av.open(str(path), "w") as file:
+        stream = file.add_stream("flac", SAMPLE_RATE, layout="mono")
+        file.mux(stream.encode(frame) + stream.encode(None))
+
+
+def write_inputs(folder: Path, hours: float) -> list[float]:
+    """A manifest and a list. Each row has a file of its own, which is a link to one of a few. Returns their seconds."""
+    seconds = np.resize(LENGTHS, max(round(hours * 3600 / LENGTHS.mean()), 1)).tolist()
+    clips, _ = noise(min(len(seconds), len(LENGTHS)), LENGTHS.max())
+    with (folder / "manifest.jsonl").open("w") as manifest:
+        for row, length in enumerate(seconds):
+            if row < len(clips):
+                write_flac(folder / f"{row}.flac", clips[row, : round(length * SAMPLE_RATE)])
+            else:
+                (folder / f"{row}.flac").hardlink_to(folder / f"{row % len(clips)}.flac")
+            print(json.dumps({"audio_filepath": f"{row}.flac", "duration": length}), file=manifest)
+    (folder / "terms.txt").write_text("\n".join(random_terms(2000)))
+    (folder / "model").mkdir()
+    return seconds
+
+
+def run_command(folder: Path, model: Model, beam_size: int) -> float:
+    """The seconds that the command takes, with `model` in place of the one that it would load."""
+    files = {"--vocab": "terms.txt", "--model": "model", "-o": "out.jsonl"}
+    flags = [f"{flag}={folder / name}" for flag, name in files.items()]
+    start = time.perf_counter()
+    with mock.patch.object(devices, "open_model", return_value=model):
+        if cli.main(["transcribe", str(folder / "manifest.jsonl"), *flags, f"--beam={beam_size}", "--overwrite"]):
+            sys.exit("the job failed")
+    return time.perf_counter() - start
+
+
+def time_job(folder: Path, model: Model, beam_size: int) -> tuple[float, float]:
+    """The seconds of a job whose programs are compiled, and the share of its middle for which the device sat idle."""
+    _, seconds = (run_command(folder, model, beam_size) for _ in range(2))
+    watched = min(WATCHED, seconds / 2)
+
+    def watch() -> float:
+        time.sleep((seconds - watched) / 2)
+        return idle_share(watched)
+
+    with ThreadPoolExecutor(1) as thread:
+        idle = thread.submit(watch)
+        run_command(folder, model, beam_size)
+    return seconds, idle.result()
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--dtype", default="bfloat16")
-    parser.add_argument("--seconds", type=float, default=30.72, help="of each clip")
-    parser.add_argument("--rows", type=int, nargs="+", default=[32, 128], help="the batch sizes")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--hours", type=float, default=120.0, help="of audio in a job")
+    parser.add_argument("--beams", type=int, nargs="+", default=[1, 4], metavar="SIZE", help="1 is greedy")
+    parser.add_argument("--dtype", choices=DTYPES, default="bfloat16")
+    parser.add_argument("--tiny", action="store_true", help="an encoder that costs nothing, to try this on a CPU")
     args = parser.parse_args()
-    print(f"{jax.devices()[0].device_kind}, JAX {jax.__version__}, {args.dtype}")
-    same = matches_the_cpu()
+    sizes, device = TINY if args.tiny else ENCODER, jax.devices()[0]
+    print(f"{device.device_kind}, JAX {jax.__version__}, {args.dtype}")
+    same = device.platform == "cpu" or matches_the_cpu(sizes)
 
-    model = random_model(args.dtype)
-    model = speaking(model, *model.forward(*noise(args.rows[0], args.seconds)))
-    few, many = random_tables(model, 2000), random_tables(model, 20_000)
-    searches = {"no list": (None, 1), "2,000 terms": (few, 1), "20,000 terms": (many, 1), "2,000, beam 4": (few, 4)}
-
-    def encode(audio: Any) -> None:
-        jax.block_until_ready(model.forward(*audio))
-
-    def transcribe(audio: Any, tables: Any, beam_size: int) -> list[Tokens]:
-        return decode(model, model.forward(*audio), tables, beam_size)
-
-    for rows in args.rows:
-        print(f"{rows} clips of {args.seconds} s")
-        audio = jax.device_put(noise(rows, args.seconds))
-        systems = {name: functools.partial(transcribe, audio, *options) for name, options in searches.items()}
-        seconds, _ = take_turns({"encoder alone": functools.partial(encode, audio), **systems}, args.rounds)
-        for name, times in seconds.items():
-            share = spread((np.array(times) / seconds["no list"]).tolist())
-            rate = rows * args.seconds / statistics.median(times)
-            print(f"  {name:14} {rate:8,.0f} s of audio a second, in {share} of the time with no list")
-    if stats := jax.devices()[0].memory_stats():
+    model = random_model(args.dtype, sizes)
+    model = speaking(model, *model.forward(*noise(8, 10.24)))
+    with tempfile.TemporaryDirectory() as folder:
+        clips = write_inputs(Path(folder), args.hours)
+        print(f"{len(clips):,} files, {sum(clips):,.0f} s")
+        for beam_size in args.beams:
+            seconds, idle = time_job(Path(folder), model, beam_size)
+            print(f"beam {beam_size}: {seconds:.1f} s, {sum(clips) / seconds:,.0f} s of audio a second; ", end="")
+            print(f"in mid-job the device was idle for {idle:.0%} of the time", flush=True)
+    if stats := device.memory_stats():
         print(f"peak memory {stats['peak_bytes_in_use'] / 1e9:.1f} GB")
     return 0 if same else 1
 

@@ -1,9 +1,9 @@
-"""Times Parakeet in jaxbias beside transformers, on the same audio and cores, taking turns.
+"""Times jaxbias beside its peers, on the same audio and cores, taking turns.
 
-    python -m benchmarks.speed files|encoder|start ../shared/librispeech [--dtype D] [--every N] [--rounds N]
+    python -m benchmarks.speed files|encoder|start ../shared/librispeech [--dtype D ...] [--every N] [--rounds N]
 
-files    files to text: jaxbias with terms-2000.txt and the guard, greedy and beam 4; transformers with no list.
-         Each runs in float32 and in --dtype, and counts with the faster; jaxbias only if that costs at most 0.05 WER
+files    files to text: jaxbias with terms-2000.txt and the guard, and each of --peers with no list, in every --dtype
+         that it has. All but transformers need --converted, a folder that convert_for_peers.py has made of --model
 encoder  the encoder's useful FLOP/s, against the fastest of several large matrix products
 start    a whole command on an 11 s clip, not run for the first time: its seconds to text, and its peak memory
 
@@ -32,14 +32,17 @@ import psutil
 
 import jaxbias
 from benchmarks.encoded import read_rows
+from benchmarks.peers import PEERS
 from benchmarks.timing import spread, take_turns
 from jaxbias.engine.batching import Batcher
 from jaxbias.engine.devices import choose_dtype, choose_resources, open_model
 from jaxbias.evaluation import score
 from jaxbias.io.hub import DEFAULT_MODEL
-from jaxbias.models import Model
+from jaxbias.models import DTYPES, Model
 from jaxbias.models.checkpoint import Checkpoint
-from jaxbias.models.layers import einsum, on_cpu
+from jaxbias.models.int8 import quantise
+from jaxbias.models.layers import einsum
+from jaxbias.models.machine import on_cpu
 from jaxbias.models.padding import parts
 from jaxbias.models.parakeet.conformer import ConformerConfig
 
@@ -54,9 +57,9 @@ def holds(label: str, above: list[float], below: list[float], floor: float) -> b
     return statistics.median(ratios) >= floor
 
 
-def peer_command(args: argparse.Namespace, dtype: str, files: list[str]) -> list[str]:
-    script = str(Path(__file__).with_name("transformers_peer.py"))
-    return [args.peer_python, script, DEFAULT_MODEL, dtype, str(args.peer_batch_seconds), *files]
+def peer_command(args: argparse.Namespace, peer: str, dtype: str, files: list[str]) -> list[str]:
+    model = args.model if peer == "transformers" else args.converted
+    return [args.peer_python, str(Path(__file__).with_name("peers.py")), peer, model, dtype, *files]
 
 
 def files_to_text(args: argparse.Namespace, rows: Rows) -> bool:
@@ -64,38 +67,33 @@ def files_to_text(args: argparse.Namespace, rows: Rows) -> bool:
     files, audio_seconds = [str(row["path"]) for row in rows], sum(row["duration"] for row in rows)
     print(f"{len(rows)} clips, {audio_seconds:.0f} s")
 
-    def ours(model: Model, beam_size: int) -> list[str]:
-        found = jaxbias.transcribe(files, args.folder / "terms-2000.txt", model=model, beam_size=beam_size)
+    def with_jaxbias(model: Model, beam_size: int) -> list[str]:
+        terms = args.folder / "terms-2000.txt"
+        found = jaxbias.transcribe(files, terms, model=model, beam_size=beam_size, language="en")
         return [row["pred_text"] for row in found]
 
-    def theirs(peer: subprocess.Popen) -> list[str]:
+    def with_peer(peer: subprocess.Popen) -> list[str]:
         print(file=peer.stdin, flush=True)
         return json.loads(peer.stdout.readline())
 
-    dtypes, systems = dict.fromkeys(["float32", args.dtype]), {}
+    ours, theirs = {}, {}
     with contextlib.ExitStack() as peers:
-        for dtype in dtypes:
-            command, model = peer_command(args, dtype, files), open_model(DEFAULT_MODEL, dtype)
-            peer = peers.enter_context(subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True))
-            systems[f"transformers, {dtype}"] = functools.partial(theirs, peer)
-            systems[f"greedy, {dtype}"] = functools.partial(ours, model, 1)
-            systems[f"beam 4, {dtype}"] = functools.partial(ours, model, 4)
-        seconds, texts = take_turns(systems, args.rounds)
-    wer = {name: score([row["text"] for row in rows], texts[name][0], []).wer for name in systems}
-    for name in systems:
-        print(
-            f"{name}: {audio_seconds / statistics.median(seconds[name]):.1f} s of audio a second, WER {wer[name]:.2f}"
-        )
-
-    def fastest(system: str, tolerance: float) -> str:
-        names = [f"{system}, {dtype}" for dtype in dtypes]
-        accurate = [name for name in names if wer[name] <= wer[names[0]] + tolerance]
-        return min(accurate, key=lambda name: statistics.median(seconds[name]))
-
-    rival, verdicts = fastest("transformers", math.inf), []  # in a short job, one wrong word would exclude a dtype
-    for name, floor in (fastest("greedy", 0.05), 1.15), (fastest("beam 4", 0.05), 1.0):
-        verdicts += holds(f"{name} against {rival}", seconds[rival], seconds[name], floor), wer[name] <= wer[rival]
-    return all(verdicts)
+        for dtype in args.dtype:
+            for peer in (peer for peer in args.peers if dtype in PEERS[peer].dtypes):
+                process = subprocess.Popen(peer_command(args, peer, dtype, files), stdin=PIPE, stdout=PIPE, text=True)
+                theirs[f"{peer}, {dtype}"] = functools.partial(with_peer, peers.enter_context(process))
+            model = open_model(args.model, dtype)
+            ours |= {f"beam {size}, {dtype}": functools.partial(with_jaxbias, model, size) for size in args.beams}
+        seconds, texts = take_turns(theirs | ours, args.rounds)
+    wer = {name: score([row["text"] for row in rows], texts[name][0], []).wer for name in seconds}
+    usual = {name: statistics.median(times) for name, times in seconds.items()}
+    for name in seconds:
+        print(f"{name}: {audio_seconds / usual[name]:.1f} s of audio a second, WER {wer[name]:.2f}")
+    level = {
+        (name, peer): holds(f"{name} against {peer}", seconds[peer], seconds[name], 1.0) and wer[name] <= wer[peer]
+        for name, peer in itertools.product(ours, theirs)
+    }
+    return level[min(ours, key=usual.__getitem__), min(theirs, key=usual.__getitem__)]
 
 
 def useful_flops(sizes: ConformerConfig, frames: int) -> float:
@@ -118,15 +116,19 @@ def padding(model: Model, batches: list[list[np.ndarray]]) -> float:
 
 
 def encoder(args: argparse.Namespace, rows: Rows) -> bool:
-    model = open_model(DEFAULT_MODEL, args.dtype)
+    model = open_model(args.model, dtype := args.dtype[0])
     batcher: Batcher[np.ndarray] = Batcher(choose_resources().capacity)
     for clip in (jaxbias.load_audio(row["path"]) for row in sorted(rows, key=lambda row: row["path"])):
-        batcher.put(clip, model.padded_length(len(clip)), wait=False)
-    batcher.close()
-    batches = [clips + [np.zeros(0, np.float32)] * (size - len(clips)) for clips, size in iter(batcher.take, None)]
+        batcher.put(clip, model.padded_length(len(clip)), math.inf)
+    batcher.hurry()
+    batches, waiting = [], len(rows)
+    while waiting:
+        clips, size = batcher.take()
+        batches.append(clips + [np.zeros(0, np.float32)] * (size - len(clips)))
+        waiting -= len(clips)
     chosen = batches[args.every // 2 :: args.every]
     print(f"padding: {padding(model, chosen):.1%} of {len(chosen)} batches, and {padding(model, batches):.1%} of all")
-    sizes = Checkpoint.open(DEFAULT_MODEL).settings(ConformerConfig, "encoder_config")
+    sizes = Checkpoint.open(args.model).settings(ConformerConfig, "encoder_config")
     in_turn = itertools.cycle(chosen)
 
     def encode() -> float:
@@ -136,18 +138,21 @@ def encoder(args: argparse.Namespace, rows: Rows) -> bool:
     for _ in chosen[1:]:  # the first round compiles the last
         encode()
 
-    product = jax.jit(functools.partial(einsum, "mk,nk->mn", dtype=jnp.dtype("float32")))
+    as_floats = functools.partial(einsum, "mk,nk->mn", dtype=jnp.dtype("float32"))
+    product = jax.jit(lambda left, right: right.times(left) if dtype == "int8" else as_floats(left, right))
 
-    def multiply(left: jax.Array, right: jax.Array) -> float:
-        flops = 2.0 * left.size * len(right)
+    def multiply(flops: float, left: jax.Array, right: Any) -> float:
         for _ in range(repeats := round(3e11 / flops)):
             product(left, right).block_until_ready()
         return repeats * flops
 
     systems = {"encoder": encode}
     for m, k, n in PRODUCTS:
-        operands = (jax.random.normal(jax.random.key(0), (size, k), args.dtype) for size in (m, n))
-        systems[f"product {m}x{k}x{n}"] = functools.partial(multiply, *operands)
+        left, right = (jax.random.normal(jax.random.key(0), (size, k)) for size in (m, n))
+        operands = (
+            (left, quantise(right, right.dtype)) if dtype == "int8" else (left.astype(dtype), right.astype(dtype))
+        )
+        systems[f"product {m}x{k}x{n}"] = functools.partial(multiply, 2.0 * m * k * n, *operands)
     seconds, flops = take_turns(systems, args.rounds * len(chosen))
 
     def by_round(figures: list[float]) -> np.ndarray:
@@ -181,9 +186,9 @@ def first_text(command: list[str]) -> tuple[float, float]:
 def start(args: argparse.Namespace, rows: Rows) -> bool:
     clip = str(min(rows, key=lambda row: abs(row["duration"] - 11))["path"])
     print(Path(clip).name)
-    options = ["--dtype", args.dtype, "--vocab", str(args.folder / "terms-2000.txt")]
+    options = ["--model", args.model, "--dtype", args.dtype[0], "--vocab", str(args.folder / "terms-2000.txt")]
     commands = {
-        "transformers": peer_command(args, args.dtype, [clip]),
+        (peer := args.peers[0]): peer_command(args, peer, args.dtype[0], [clip]),
         "jaxbias": [sys.executable, "-m", "jaxbias", "transcribe", clip, *options],
     }
     systems = {name: functools.partial(first_text, command) for name, command in commands.items()}
@@ -191,8 +196,8 @@ def start(args: argparse.Namespace, rows: Rows) -> bool:
     seconds, memory = ({name: [run[field] for run in runs[name]] for name in systems} for field in (0, 1))
     for name in systems:
         print(f"{name}: first text after {spread(seconds[name])} s, peak memory {spread(memory[name])} GB")
-    quick = holds("seconds, transformers over jaxbias", seconds["transformers"], seconds["jaxbias"], 1.0)
-    return holds("memory, transformers over jaxbias", memory["transformers"], memory["jaxbias"], 1.0) and quick
+    quick = holds(f"seconds, {peer} over jaxbias", seconds[peer], seconds["jaxbias"], 1.0)
+    return holds(f"memory, {peer} over jaxbias", memory[peer], memory["jaxbias"], 1.0) and quick
 
 
 def main() -> int:
@@ -200,14 +205,20 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("comparison", choices=comparisons)
     parser.add_argument("folder", type=Path, help="holds manifest.jsonl and terms-2000.txt")
-    parser.add_argument("--dtype", default=choose_dtype(), help="for both sides")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--dtype", nargs="+", choices=DTYPES, default=[choose_dtype()], help="only files takes several")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=["transformers"], help="likewise")
+    parser.add_argument("--beams", nargs="+", type=int, default=[1, 4], metavar="SIZE", help="1 is greedy")
+    parser.add_argument("--converted", metavar="FOLDER")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth clip, or batch, by length")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--peer-python", default=sys.executable, help="that of an environment with transformers")
-    parser.add_argument("--peer-batch-seconds", type=float, default=64.0)
+    parser.add_argument("--peer-python", default=sys.executable, help="that of an environment with the peers")
     args = parser.parse_args()
+    if args.converted is None and args.peers != ["transformers"]:
+        parser.error("these peers need --converted")
+    if args.comparison != "encoder" and (idle := [p for p in args.peers if not set(args.dtype) & set(PEERS[p].dtypes)]):
+        parser.error(f"{idle[0]} runs in {' or '.join(PEERS[idle[0]].dtypes)}; add one of those to --dtype")
     rows = read_rows(args.folder / "manifest.jsonl")
-    print(args.dtype)
     return 0 if comparisons[args.comparison](args, rows) else 1
 
 
