@@ -135,7 +135,7 @@ class Dispatcher:
                 windows = await reading.windows(_SHORT_WINDOWS)
         await self._hear(recording := Recording(), windows, reading.request)
         await self._finish(recording, 0.0)
-        samples = warming.searches(self.model, options, min(self._rows(1.0), self.limits.requests))
+        samples = warming.searches(self.model, options, min(self._rows(1.0), self.limits.requests), self.limits.terms)
         await self._rehearse(await anyio.to_thread.run_sync(list, samples))
 
     async def _rehearse(self, samples: Iterable[warming.Sample]) -> None:

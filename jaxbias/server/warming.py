@@ -1,6 +1,7 @@
 """The batches that make a fresh process compile what its requests will most often need."""
 
 import contextlib
+import itertools
 import json
 import tempfile
 import wave
@@ -14,19 +15,22 @@ from jaxbias.engine.options import Request
 from jaxbias.jobs.manifest import Row
 from jaxbias.jobs.options import JobOptions
 from jaxbias.models import Model
+from jaxbias.vocabulary.frequency import word_frequencies
 
 Sample = list[tuple[Window, Request]]
 
-_TERMS = "Quorvex", "Zelthane"
+_LONGER_LIST = 300  # From about 100 terms on, tables are of the second size.
+_RARE_RANK = 30_000
 _BRIEF = SAMPLE_RATE // 2
 
 
-def searches(model: Model, options: JobOptions, most_rows: int) -> Iterator[Sample]:
-    """Batches of each size, whose rows have no list of their own, the same one, or different ones."""
+def searches(model: Model, options: JobOptions, most_rows: int, most_terms: int) -> Iterator[Sample]:
+    """Batches of each size, whose rows have no list of their own, the same one, different ones, or a longer one."""
     common = Request(options.tables, options.decoding)
-    first, second = (options.request(_row("", term), model.tokenizer) for term in _TERMS)
+    lists = _rare_words(1), _rare_words(2), _rare_words(min(_LONGER_LIST, most_terms))
+    first, second, longer = (options.request(_row("", terms), model.tokenizer) for terms in lists)
     for doublings in range(most_rows.bit_length()):
-        for requests in [common], [first], [first, second]:
+        for requests in [common], [first], [first, second], [longer, first]:
             yield [(_silence(_BRIEF), requests[row % len(requests)]) for row in range(1 << doublings)]
 
 
@@ -45,11 +49,16 @@ def recording() -> Iterator[Row]:
         with wave.open(file.name, "wb") as audio:
             audio.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
             audio.writeframes(bytes(2 * _BRIEF))
-        yield _row(file.name, _TERMS[0])
+        yield _row(file.name, _rare_words(1))
 
 
-def _row(path: str, term: str) -> Row:
-    return Row(path, json.dumps({"terms": [term]}), has_terms=True)
+def _rare_words(count: int) -> list[str]:
+    words = itertools.islice(word_frequencies("en"), _RARE_RANK, None)
+    return list(itertools.islice((word for word in words if word.isascii() and word.isalpha()), count))
+
+
+def _row(path: str, terms: list[str]) -> Row:
+    return Row(path, json.dumps({"terms": terms}), has_terms=bool(terms))
 
 
 def _silence(samples: int) -> Window:
