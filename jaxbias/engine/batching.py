@@ -10,7 +10,10 @@ from typing import Generic, NamedTuple, TypeVar
 
 _READY_BATCHES = 2  # with so many full batches waiting, there is no room
 _BRIEF = 1.0  # A clip with less patience than so many seconds has someone waiting for it.
-_STRETCH = 1.25  # Such a clip shares a batch with others that are up to so many times as long.
+_WINDOW = 480_000  # samples
+_OVERHEAD = 0.02  # Any batch costs this share of a full one of whole windows, besides its rows.
+_STRETCH = 1.25  # An awaited clip does not wait for clips that are much longer than itself.
+_NEARLY = 0.95  # as thrifty as the best, so that the windows of one recording stay together
 
 Clip = TypeVar("Clip")
 
@@ -43,7 +46,7 @@ class Batcher(Generic[Clip]):
         self._hurried = self._closed = False
 
     def put(self, clip: Clip, length: int, patience: float) -> None:
-        """Adds a clip that pads to `length`, and that may wait `patience` seconds for a full batch of its like."""
+        """Adds a clip that pads to `length` samples, and may wait `patience` seconds for a full batch of its like."""
         with self._changed:
             entry = _Waiting(time.monotonic() + patience, next(self._order), patience < _BRIEF, clip)
             heapq.heappush(bucket := self._buckets[length], entry)
@@ -84,22 +87,38 @@ class Batcher(Generic[Clip]):
             return None
 
     def _batch(self, length: int) -> Batch[Clip]:
-        """Clips of `length`, and then those nearest to it."""
-        clips: list[Clip] = []
-        capacity, is_awaited = self._capacity(length), self._buckets[length][0].is_awaited
-        longest = length * _STRETCH if is_awaited else length
-        fitting = [other for other in self._buckets if other <= longest and self._capacity(other) >= capacity]
-        for other in sorted(fitting, key=lambda other: abs(other - length)):
-            while self._buckets[other] and len(clips) < capacity * self._devices:
-                clips.append(heapq.heappop(self._buckets[other]).clip)
+        """The first clip of `length`, with others. While patient clips wait, batches are as full as they can be."""
+        is_awaited = all(bucket[0].is_awaited for bucket in self._buckets.values() if bucket)
+        lengths = self._thriftiest(length) if is_awaited else self._filling(length, length)
+        clips = [heapq.heappop(self._buckets[each]).clip for each in lengths]
+        rows = self._tight_rows(len(clips), max(lengths))
+        if not is_awaited:  # A job pads its odd batch to a size that it has compiled. A server would pay all day.
+            most = self._capacity(length) * self._devices
+            self._sizes.add(rows := min((size for size in self._sizes if len(clips) <= size <= most), default=rows))
         self._changed.notify_all()
-        return Batch(clips, self._rows_for(-(-len(clips) // self._devices), capacity, is_awaited) * self._devices)
+        return Batch(clips, rows)
 
-    def _rows_for(self, count: int, capacity: int, is_awaited: bool) -> int:
-        """A job pads its odd batch to a size that it has compiled. A server would pay for that padding all day."""
-        used = [] if is_awaited else [size for size in self._sizes if count <= size <= capacity]
-        self._sizes.add(size := min(used, default=min(1 << (count - 1).bit_length(), capacity)))
-        return size
+    def _filling(self, first: int, longest: int) -> list[int]:
+        """The lengths of a batch that one clip of length `first` opens, and that others fill from `longest` down."""
+        lengths = sorted((length for length in self._buckets if length <= longest), reverse=True)
+        others = (length for length in lengths for _ in range(len(self._buckets[length]) - (length == first)))
+        return [first, *itertools.islice(others, self._capacity(longest) * self._devices - 1)]
+
+    def _thriftiest(self, first: int) -> list[int]:
+        """The largest of the batches that waste least. Clips that are left out may meet their like meanwhile."""
+        overhead = _OVERHEAD * _WINDOW * self._capacity(_WINDOW) * self._devices
+        reach = _STRETCH * first + overhead
+        shares = {}  # of the work that is not waste, by the longest clip and the number of clips
+        for longest in (length for length, bucket in self._buckets.items() if bucket and first <= length <= reach):
+            for count, useful in enumerate(itertools.accumulate(self._filling(first, longest)), 1):
+                shares[longest, count] = useful / (self._tight_rows(count, longest) * longest + overhead)
+        enough = _NEARLY * max(shares.values())
+        longest, count = max((key for key in shares if shares[key] >= enough), key=lambda key: (key[1], shares[key]))
+        return self._filling(first, longest)[:count]
+
+    def _tight_rows(self, count: int, length: int) -> int:
+        """A power of two on each device."""
+        return min(1 << (-(-count // self._devices) - 1).bit_length(), self._capacity(length)) * self._devices
 
     def _full_batches(self, length: int) -> int:
         return len(self._buckets[length]) // (self._capacity(length) * self._devices)

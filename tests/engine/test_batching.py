@@ -1,6 +1,9 @@
 import threading
 
 from jaxbias.engine.batching import Batcher
+from jaxbias.engine.devices import Resources
+
+CPU = Resources(batch_seconds=128)
 
 
 def filled(lengths, capacity=4, devices=1, patience=1e6):
@@ -47,16 +50,30 @@ def test_an_awaited_clip_gets_no_more_rows_than_it_needs_even_after_a_large_batc
     assert batcher.take() == (["lone"], 1)
 
 
-def test_an_awaited_clip_shares_a_batch_with_those_nearest_in_length_but_with_none_much_longer():
-    batcher = filled([20, 30, 5, 22, 17, 12], patience=0.0)
-    assert [batcher.take().clips, batcher.take().clips] == [[0, 3, 4, 5], [1, 2]]
+def awaited_batches(seconds, resources):
+    batcher, batches = Batcher(resources.capacity), []
+    for length in seconds:
+        batcher.put(length, round(16000 * length), 0.0)
+    while sum(map(len, batches)) < len(seconds):
+        batches.append(batcher.take().clips)
+    return batches
 
 
-def test_a_longer_clip_does_not_join_a_batch_that_is_too_large_for_its_length():
-    batcher = Batcher(lambda length: 4 if length <= 20 else 2)
-    for clip, length in enumerate([20, 22, 20]):
-        batcher.put(clip, length, 0.0)
-    assert batcher.take().clips == [0, 2]
+def test_on_a_cpu_awaited_clips_go_with_their_like_and_the_oldest_goes_first():
+    assert awaited_batches([5, 20, 2, 5.5, 19, 5, 2, 4.5], CPU) == [[5, 5.5, 5, 4.5], [20, 19], [2, 2]]
+
+
+def test_on_an_accelerator_awaited_clips_go_together():
+    assert len(awaited_batches([5, 8, 2, 5.5, 7, 5, 2, 4.5], Resources(batch_seconds=2500, max_rows=256))) == 1
+
+
+def test_the_windows_of_a_recording_stay_together_and_a_short_clip_stays_apart():
+    assert awaited_batches([3, 28.16, 30.72, 28.16, 28.16], CPU) == [[3], [28.16, 30.72, 28.16, 28.16]]
+
+
+def test_a_batch_of_awaited_clips_is_never_too_large_for_its_longest():
+    assert [*map(len, awaited_batches([17] * 8, CPU))] == [8]
+    assert [*map(len, awaited_batches([17] * 4 + [18] * 4, CPU))] == [4, 4]
 
 
 def test_closing_gives_back_what_was_not_taken():
