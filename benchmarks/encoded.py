@@ -1,5 +1,6 @@
 """A manifest's clips as float32 encoder states, kept on disk so that each is encoded only once."""
 
+import functools
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,34 +10,48 @@ import numpy as np
 from tqdm import tqdm
 
 import jaxbias
-from jaxbias.audio import SpeechGate
+from jaxbias.audio import SAMPLE_RATE
 from jaxbias.models import Model
 
 Row = dict[str, Any]
 
+_FEW_SHAPES = (128, 512)  # frames; each shape compiles its own search
+
 
 def read_rows(manifest: Path) -> list[Row]:
     """Shortest first, so that neighbours batch well."""
-    rows = map(json.loads, manifest.read_text(encoding="utf-8").splitlines())
-    return sorted(
-        (row | {"path": manifest.parent / row["audio_filepath"]} for row in rows), key=lambda row: row["duration"]
-    )
+    rows = list(map(json.loads, manifest.read_text(encoding="utf-8").splitlines()))
+    for row in rows:
+        row["path"] = manifest.parent / row["audio_filepath"]
+        row["duration"] = row.get("duration") or _seconds(row["path"])
+    return sorted(rows, key=lambda row: row["duration"])
 
 
 def batches(model: Model, rows: Sequence[Row], cache: Path, size: int = 32) -> Iterator[jaxbias.EncoderOutput]:
-    """Each has `size` rows; the last is filled up with empty ones. `cache` gets one .npy [T, D] for each clip."""
+    """Each has `size` rows; the last is filled up with empty ones. `cache` gets one .npz for each clip."""
     cache.mkdir(parents=True, exist_ok=True)
     for first in tqdm(range(0, len(rows), size), desc=cache.name, leave=False, disable=None):
-        states, has_speech = [], np.zeros(size, bool)
-        for place, row in enumerate(rows[first : first + size]):
-            file, samples = cache / f"{row['path'].stem}.npy", jaxbias.load_audio(row["path"])
-            if not file.exists():
-                encoded = model.encode([samples])
-                np.save(file, np.asarray(encoded.states)[0, : int(encoded.lengths[0])])
-            states.append(np.load(file))
-            has_speech[place] = SpeechGate()(samples)
-        lengths = np.pad([len(clip) for clip in states], (0, size - len(states)))
-        padded = np.zeros((size, lengths.max(), states[0].shape[1]), np.float32)
-        for target, clip in zip(padded, states, strict=False):
-            target[: len(clip)] = clip
+        clips = [_encoded(model, row["path"], cache) for row in rows[first : first + size]]
+        frames = max(len(states) for states, _, _ in clips)
+        frames = next(each for each in (*_FEW_SHAPES, frames) if each >= frames)
+        padded = np.zeros((size, frames, clips[0][0].shape[1]), np.float32)
+        lengths, has_speech = np.zeros(size, np.int32), np.zeros(size, bool)
+        for row, (states, lengths[row], has_speech[row]) in enumerate(clips):
+            padded[row, : len(states)] = states
         yield jaxbias.EncoderOutput(padded, lengths, model.decoder, has_speech)
+
+
+def _encoded(model: Model, path: Path, cache: Path) -> tuple[np.ndarray, int, bool]:
+    """States float32[T, D], the frames that the audio fills, and the gate's verdict."""
+    if not (file := cache / f"{path.stem}.npz").exists():
+        encoded = model.encode([jaxbias.load_audio(path)])
+        length = int(encoded.lengths[0])
+        states = np.asarray(encoded.states)[0, : max(length, model.decoder.least_frames)]
+        np.savez(file, states=states, length=length, has_speech=bool(encoded.has_speech[0]))
+    with np.load(file) as stored:
+        return stored["states"], int(stored["length"]), bool(stored["has_speech"])
+
+
+@functools.cache
+def _seconds(path: Path) -> float:
+    return len(jaxbias.load_audio(path)) / SAMPLE_RATE

@@ -1,6 +1,8 @@
 """The steps of one batch of encoder states, and `decode_batch`, which takes a caller's own batch through them."""
 
 import dataclasses
+import functools
+import itertools
 import math
 import numbers
 from collections.abc import Sequence
@@ -10,16 +12,19 @@ import jax
 import numpy as np
 
 from jaxbias.engine.checking import checked_input
-from jaxbias.engine.drafting import Brief, Decoded, Found, draft_rows
+from jaxbias.engine.drafting import Brief, Decoded, Drafts, Found, Notation, draft_rows
 from jaxbias.engine.lists import batch_bias, tables_by_row, tokenizer_of, zeal
 from jaxbias.engine.options import DecodeOptions, Keywords, Request
+from jaxbias.engine.scoring import score
 from jaxbias.engine.searching import search
 from jaxbias.engine.workers import Worker, run_all
 from jaxbias.errors import InputError, ScoresError
 from jaxbias.punctuation.choosing import PunctuationChoice, punctuator_for
-from jaxbias.search import Bias, Decoder, EncoderOutput, Tokens
+from jaxbias.search import Bias, Decoder, EncoderOutput, Texts, Tokens
 from jaxbias.tables import VocabTables
+from jaxbias.tokenizers import Tokenizer
 from jaxbias.transcript import Transcript
+from jaxbias.vocabulary.language import is_in_other_script
 
 _ROWS_A_WORKER = 32  # fewer are not worth a call of their own
 
@@ -74,25 +79,60 @@ def run_batch(
         workers: the processes that take the host's steps. Without any, this thread does.
         frame_seconds: in place of the decoder's.
     """
-    frame_seconds = frame_seconds or batch.decoder.frame_seconds or 1.0
     batch = dataclasses.replace(batch, lengths=np.asarray(batch.lengths), has_speech=np.asarray(batch.has_speech))
+    notation = Notation(batch.decoder.tokenizer, frame_seconds or batch.decoder.frame_seconds, batch.decoder.context)
     results: list[Decoded | ScoresError] = [ScoresError("the model's scores are not finite")] * len(requests)
-    for rows in _groups(batch.decoder, requests):
-        asked = {row: requests[row] for row in rows}
-        decoder = batch.decoder.speaking(requests[rows[0]].options.language)
-        plain, biased, in_force, finite = _search_rows(dataclasses.replace(batch, decoder=decoder), asked)
-        rows = [row for row in rows if finite[row]]
-        briefs = {row: Brief(in_force[row], asked[row].options, zeal(asked[row]), seconds[row]) for row in rows}
+
+    def run(decoder: Decoder, rows: list[int]) -> list[int]:
+        """Search, propose and score. Returns the rows that strayed from their language's script."""
+        states = dataclasses.replace(batch, decoder=decoder)
+        plain, biased, in_force, finite = _search_rows(states, {row: requests[row] for row in rows})
+        rows, frames = [row for row in rows if finite[row]], batch.lengths.tolist()
         count = min(max(len(workers), 1), -(-len(rows) // _ROWS_A_WORKER))
         shares = [rows[first::count] for first in range(count)]
-        calls = [
-            (decoder.tokenizer, frame_seconds, plain.rows(share), biased.rows(share), [briefs[row] for row in share])
-            for share in shares
-        ]
-        for share, drafted in zip(shares, run_all(workers, draft_rows, calls), strict=True):
-            for row, decoded in zip(share, drafted, strict=True):
-                results[row] = decoded._replace(tables=in_force[row])
+        briefs = {
+            row: Brief(in_force[row], requests[row].options, zeal(requests[row]), seconds[row], frames[row])
+            for row in rows
+        }
+        calls = [(notation, plain.rows(share), biased.rows(share), [briefs[row] for row in share]) for share in shares]
+        drafted = run_all(workers, draft_rows, calls)
+        scores = _scores_by_row(states, shares, drafted)
+        for share, drafts in zip(shares, drafted, strict=True):
+            for row, decoded in zip(share, drafts.decoded, strict=True):
+                results[row] = Decoded(decoded.sealed, in_force[row], decoded.pauses, scores.get(row, ()))
+        return [share[place] for share, drafts in zip(shares, drafted, strict=True) for place in drafts.strayed]
+
+    for rows in _groups(batch.decoder, requests):
+        strayed = run(batch.decoder.speaking(requests[rows[0]].options.language), rows)
+        for language in {requests[row].options.language for row in strayed}:
+            allowed = _tokens_in_script(notation.tokenizer, language)
+            if allowed is not None and (kept := batch.decoder.within(allowed)):
+                run(kept, [row for row in strayed if requests[row].options.language == language])
     return results
+
+
+def _scores_by_row(batch: EncoderOutput, shares: list[list[int]], drafted: list[Drafts]) -> dict[int, list[float]]:
+    if not any(len(drafts.texts) for drafts in drafted):
+        return {}
+    width = max(drafts.texts.shape[1] for drafts in drafted)
+    table = np.concatenate([np.pad(each.texts, ((0, 0), (0, width - each.texts.shape[1]))) for each in drafted])
+    rows = np.concatenate(
+        [np.array(share, np.int32)[each.texts[:, 0]] for share, each in zip(shares, drafted, strict=True)]
+    )
+    starts, stops, given, lengths = table[:, 1:5].T
+    by_row: dict[int, list[float]] = {}
+    answers = score(batch, Texts(rows, starts, stops, table[:, 5:], given, lengths))  # type: ignore[arg-type]
+    for row, answer in zip(rows.tolist(), answers.tolist(), strict=True):
+        by_row.setdefault(row, []).append(answer)
+    return by_row
+
+
+@functools.lru_cache(16)
+def _tokens_in_script(tokenizer: Tokenizer, language: str) -> np.ndarray | None:
+    """bool[V], false for the letters of other scripts. None if the model has no others."""
+    texts = [text.decode(errors="ignore") for text in tokenizer.texts]
+    allowed = np.array([not is_in_other_script(text, language) for text in texts])
+    return allowed if any(map(str.isalpha, itertools.compress(texts, allowed))) else None
 
 
 def _groups(decoder: Decoder, requests: Sequence[Request]) -> list[list[int]]:

@@ -53,7 +53,7 @@ def batch_bias(requests: Sequence[Request | None], has_speech: np.ndarray) -> tu
     bias = Bias(
         shared.arrays if shared and shared.terms else None,
         device.stack(own) if any(own) else None,
-        strengths,  # type: ignore[arg-type]
+        strengths,
     )
     return [tables if pulled else None for tables, pulled in zip(rows, strengths.any(axis=1), strict=True)], bias
 

@@ -18,7 +18,7 @@ LIST_BEAM = 4  # the default where there are terms
 
 
 def checked_beam(size: Any) -> int:
-    if isinstance(size, bool) or not isinstance(size, numbers.Integral) or not 1 <= size <= MAX_BEAM:
+    if isinstance(size, bool) or not isinstance(size, numbers.Integral) or not 1 <= int(size) <= MAX_BEAM:
         raise InputError(f"the beam size is {size!r}; give a whole number from 1 to {MAX_BEAM}")
     return int(size)
 
@@ -36,6 +36,12 @@ def checked_language(code: Any) -> str:
     if not (isinstance(code, str) and (found := re.fullmatch(r"([a-z]{2,3})([-_][\w-]+)?", code.lower()))):
         raise InputError(f"the language is {code!r}; give a language's code, such as en or de")
     return found[1]
+
+
+def checked_threshold(threshold: Any) -> float:
+    if not 0 < (value := _number(threshold)) <= 1:
+        raise InputError(f"the threshold is {threshold!r}; give a probability above 0, such as 0.7")
+    return value
 
 
 def _number(value: Any) -> float:
@@ -57,6 +63,7 @@ class DecodeOptions:
         beam_size: 1 is greedy. None is LIST_BEAM where there are terms, and otherwise 1.
         strength: how hard the list pulls. None suits the rule, search and size of list; 0 turns the list off.
         guard: whether only listed terms may differ from the plain text.
+        threshold: the least confidence with which the guard makes an edit. None is 0.5.
         language: the one that is spoken. None is the one that the model was loaded with, or else what it hears.
     """
 
@@ -67,6 +74,9 @@ class DecodeOptions:
         "--strength", checked_strength, "how hard the list pulls (default: by rule and size)", type=float, metavar="S"
     )
     guard: bool = _option("--no-guard", bool, "let the list change other words too", True, action="store_false")
+    threshold: float | None = _option(
+        "--threshold", checked_threshold, "the least confidence of an edit (default: 0.5)", type=float, metavar="P"
+    )
     language: str | None = _option(
         "--language", checked_language, "the language spoken, such as de (default: detect)", type=str, metavar="CODE"
     )
@@ -91,6 +101,7 @@ class Keywords(TypedDict, total=False):
     beam_size: int | None
     strength: float | None
     guard: bool
+    threshold: float | None
     language: str | None
 
 

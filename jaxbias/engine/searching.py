@@ -1,4 +1,4 @@
-"""The device half of decoding."""
+"""Runs the searches on the devices."""
 
 import functools
 from typing import Any
@@ -58,12 +58,12 @@ def search(batch: EncoderOutput, searches: list[tuple[Bias, int]]) -> list[Token
     If the states are sharded, each device takes its own rows.
     """
     decoder, lengths = batch.decoder, batch.lengths
-    states = _bucketed(batch.states) if isinstance(batch.states, np.ndarray) else batch.states
+    states = bucketed(batch.states)
     if decoder.invents_in_silence:
         lengths = lengths * batch.has_speech
     biases, sizes = [bias for bias, _ in searches], tuple(size for _, size in searches)
     wording = _wording(decoder.tokenizer) if max(sizes) > 1 and decoder.tokenizer is not None else None
-    return _search(decoder, states, lengths, biases, wording, sizes, *_sharing(states))
+    return _search(decoder, states, lengths, biases, wording, sizes, *sharing(states))
 
 
 @functools.partial(jax.jit, static_argnames=("sizes", "mesh", "rows"))
@@ -90,15 +90,18 @@ def _search(
     return run(decoder, states, lengths, biases, wording)
 
 
-def _sharing(states: Any) -> tuple[Mesh | None, PartitionSpec | None]:
+def sharing(states: Any) -> tuple[Mesh | None, PartitionSpec | None]:
+    """The devices and the axis over which the rows of `states` are spread, if they are."""
     sharding = None if isinstance(states, jax.core.Tracer | np.ndarray) else states.sharding
     if isinstance(sharding, NamedSharding) and isinstance(sharding.mesh, Mesh) and any(sharding.spec[:1]):
         return sharding.mesh, PartitionSpec(sharding.spec[0])
     return None, None
 
 
-def _bucketed(states: np.ndarray) -> np.ndarray:
-    """Pads T to one of two lengths for each doubling, so that few searches are compiled."""
+def bucketed(states: Any) -> Any:
+    """Pads the T of states on the host to one of two lengths for each doubling, so that few programs are compiled."""
+    if not isinstance(states, np.ndarray):
+        return states
     step = 1 << max(states.shape[1].bit_length() - 2, 5)
     return np.pad(states, ((0, 0), (0, -states.shape[1] % step), (0, 0)))
 

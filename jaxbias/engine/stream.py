@@ -20,6 +20,8 @@ from jaxbias.models import Model
 from jaxbias.tables import VocabTables
 from jaxbias.tables.vocab_tables import check_same_tokenizer
 from jaxbias.transcript import Draft, Edit, TimedText, Transcript, Word, joining
+from jaxbias.transcript.timed import JITTER
+from jaxbias.vocabulary.language import detect_language
 
 _CONTEXT_SECONDS = 4.0  # of committed audio that is decoded again, so that the model hears what came before
 _PAUSE_SECONDS = 1.0  # of settled silence after which everything is committed
@@ -64,10 +66,11 @@ class Stream:
         self._window = Window(np.zeros(0, np.float32))
         self._decoded_to = 0.0
         self._since = 0.0  # all speech before this time is committed
-        self._pending = self._hinge = Draft(TimedText(), TimedText(), [], None, self._request.options.guard)
+        self._pending = self._hinge = Draft(TimedText(), TimedText(), [], guard=self._request.options.guard)
         self._text = self._plain_text = self._tentative = ""
         self._words: list[Word] = []
         self._edits: list[Edit] = []
+        self._suggestions: list[Edit] = []
         self._finished = False
 
     def feed(self, samples: Samples) -> Update:
@@ -89,7 +92,9 @@ class Stream:
                 self._decode()
             self._commit(self._pending)
             self._finished = True
-        return Transcript(self._text, self._plain_text, self._words, self._edits, [])
+        return Transcript(
+            self._text, self._plain_text, self._words, self._edits, [], self._suggestions, self._language()
+        )
 
     def _checked(self, samples: Samples) -> Samples:
         array = np.asarray(samples)
@@ -120,7 +125,7 @@ class Stream:
             self._commit(joining.part(pending, slice(plain.first), slice(biased.first)))
             self._hinge = joining.part(pending, slice(plain.first, plain.last), slice(biased.first, biased.last))
             self._pending = joining.part(pending, slice(plain.first, None), slice(biased.first, None))
-            self._since = min(plain.start, biased.start) - joining.JITTER
+            self._since = min(plain.start, biased.start) - JITTER
         if self._window.end - self._since > self._max_seconds / 2:  # nothing settles, and the window is filling up
             self._commit_up_to(max((end for end in ends if settled - 1 < end <= settled), default=settled))
         self._tentative = self._continuation(self._pending).text
@@ -139,7 +144,8 @@ class Stream:
     def _commit(self, draft: Draft) -> None:
         more = self._continuation(draft)
         self._words += more.words
-        self._edits += [dataclasses.replace(edit, offset=edit.offset + len(self._text)) for edit in more.edits]
+        for past, new in (self._edits, more.edits), (self._suggestions, more.suggestions):
+            past += [dataclasses.replace(edit, offset=edit.offset + len(self._text)) for edit in new]
         self._text += more.text
         self._plain_text += more.plain_text
 
@@ -148,14 +154,18 @@ class Stream:
         space = joining.space_between(self._plain_text or self._text, draft.plain.text or draft.biased.text)
         texts = draft.plain, draft.biased
         plain, biased = (text and TimedText(space, text.marks[: len(space)]) + text for text in texts)
-        return dataclasses.replace(draft, plain=plain, biased=biased).finish()
+        return dataclasses.replace(draft, plain=plain, biased=biased, language=self._language()).finish()
+
+    def _language(self) -> str | None:
+        """The few words of one commit would tell too little, so all the text so far decides."""
+        return self._request.options.language or detect_language(f"{self._plain_text} {self._pending.plain.text}")
 
 
 def stable_prefix(draft: Draft, settled: float) -> tuple[joining.Unit, joining.Unit] | None:
     """The word of the plain text, and its twin in the biased text, before which no later audio changes anything.
 
     It is the last that both searches agree on, that ends by `settled`, and that stands before any match that may
-    still grow into a term.
+    still grow into a term. It is not a later word of a candidate either.
     """
     matcher = draft.tables.matcher if draft.tables else None
 
@@ -165,5 +175,6 @@ def stable_prefix(draft: Draft, settled: float) -> tuple[joining.Unit, joining.U
         limit = min(map(matcher.open_from if matcher else len, endings), default=0)
         return [unit for unit in found if unit.end <= settled and unit.letters_end <= limit]
 
-    plain, biased = stable(draft.plain), stable(draft.biased)
+    inside = {place for each in draft.placed_candidates() for place in range(each.start + 1, each.end)}
+    plain, biased = [unit for unit in stable(draft.plain) if unit.first not in inside], stable(draft.biased)
     return next(((plain[i], biased[j]) for i, j in reversed(joining.agreements(plain, biased))), None)

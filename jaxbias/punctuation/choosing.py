@@ -21,4 +21,4 @@ def punctuator_for(choice: PunctuationChoice) -> Punctuate | None:
         return choice or None  # type: ignore[return-value]
     from jaxbias.punctuation import punctuator  # it needs JAX, which workers otherwise do without
 
-    return punctuator.load_punctuator(None if choice is True else choice)  # type: ignore[arg-type]
+    return punctuator.load_punctuator(None if choice is True else choice)

@@ -7,7 +7,6 @@ import functools
 import logging
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -17,6 +16,7 @@ import tokenizers
 from flax import nnx
 
 from jaxbias.errors import ModelError
+from jaxbias.io.bundled import bundled
 from jaxbias.models.bert.files import load_classifier, load_text_tokenizer
 from jaxbias.models.bert.network import TokenClassifier
 from jaxbias.punctuation.bare import FINAL_MARKS, is_punctuated
@@ -142,15 +142,8 @@ def _write(text: str, labels: Sequence[Label | None]) -> str:
     return "".join(pieces) + text[end:]
 
 
-def bundled_model() -> Path:
-    """The folder of the English model: inside the package once installed, and beside it in a clone."""
-    package = Path(__file__).parents[1]
-    installed, cloned = (root / "checkpoints" / "punctuation-en" for root in (package, package.parent))
-    return installed if installed.is_dir() else cloned
-
-
 def load_punctuator(name: str | os.PathLike[str] | None = None) -> Punctuator:
     """Loads a punctuation model from a folder or the Hugging Face hub. With no name, the bundled English one."""
-    name = bundled_model() if name is None else name
+    name = bundled("punctuation-en") if name is None else name
     classifier = load_classifier(name)
     return Punctuator(classifier, load_text_tokenizer(name, classifier.bert.config))

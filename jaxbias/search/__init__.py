@@ -9,7 +9,7 @@ from jaxbias.search.automaton import Automaton, Bias, DenseRows, PackedRows
 from jaxbias.search.beam import beam_search
 from jaxbias.search.decoder import Decoder
 from jaxbias.search.greedy import greedy_search
-from jaxbias.search.records import PAD, EncoderOutput, Tokens, Wording
+from jaxbias.search.records import PAD, EncoderOutput, Texts, Tokens, Wording
 from jaxbias.search.transducer import Transducer, ctc_decoder
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "EncoderOutput",
     "Opening",
     "PackedRows",
+    "Texts",
     "Tokens",
     "Transducer",
     "Wording",

@@ -16,7 +16,8 @@ import jax.numpy as jnp
 
 from jaxbias.search.alignment import align
 from jaxbias.search.automaton import Bias
-from jaxbias.search.records import PAD, Tokens, Wording, static, varying_like
+from jaxbias.search.forced import IMPOSSIBLE
+from jaxbias.search.records import PAD, Texts, Tokens, Wording, static, varying_like
 from jaxbias.search.text_beam import TextBeam
 
 USUAL_PLACES = 128  # a step's cost grows with the cache, so it gets more room only in a batch that outgrows this
@@ -85,6 +86,31 @@ class AttentionDecoder:
         if states.shape[1] < frames or states.shape[2] != width:
             raise ValueError(f"it reads {frames} frames of width {width}, those past a clip's end included")
         return len(self.tokenizer)
+
+    @property
+    def context(self) -> int:
+        return self.max_tokens
+
+    def within(self, allowed: Any) -> None:
+        """It is told the language instead."""
+
+    def score(self, states: jax.Array, texts: Texts, span: int) -> jax.Array:
+        """Each text is read token by token, from the start of its clip. The frames of its span do not matter."""
+        places, steps = texts.tokens.shape[1], texts.lengths.max()
+        cache = varying_like(steps, self.cache(self.params, places))
+        opening = jax.vmap(self.start, (None, 0, None))(self.params, states[texts.rows, : self.least_frames], cache)
+        step = jax.vmap(self.step, (None, 0, 0, 0, None))
+
+        def read(place: jax.Array, carry: tuple[jax.Array, Any, jax.Array]) -> tuple[jax.Array, Any, jax.Array]:
+            last, cache, total = carry
+            logits, _, cache = step(self.params, opening.audio, cache, last, place)
+            tokens = texts.tokens[:, place]
+            scores = jnp.take_along_axis(jax.nn.log_softmax(logits.astype(jnp.float32)), tokens[:, None], 1)[:, 0]
+            counts = (texts.given <= place) & (place < texts.lengths)
+            return tokens, cache, total + jnp.where(counts, scores.clip(IMPOSSIBLE), 0)
+
+        first = varying_like(steps, (opening.token, opening.cache, jnp.zeros(len(texts.rows), jnp.float32)))
+        return jax.lax.fori_loop(jnp.zeros_like(steps), steps, read, first)[2]
 
     def speaking(self, language: str | None) -> Self:
         return dataclasses.replace(self, params=self.tell(self.params, language)) if language and self.tell else self

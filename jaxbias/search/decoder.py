@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self, runtime_checkable
 import jax
 
 from jaxbias.search.automaton import Bias
-from jaxbias.search.records import Tokens, Wording
+from jaxbias.search.records import Texts, Tokens, Wording
 
 
 @runtime_checkable
@@ -37,11 +37,21 @@ class Decoder(Protocol):
     def invents_in_silence(self) -> bool:
         """Whether a clip without speech must not be searched at all."""
 
+    @property
+    def context(self) -> int:
+        """How many of the tokens before a span bear on its score."""
+
     def width(self, states: jax.Array) -> int:
         """V, the number of tokens scored for `states` float[B, T, D]."""
 
     def speaking(self, language: str | None) -> Self:
         """This decoder for speech in `language`. None leaves it as it was loaded."""
+
+    def within(self, allowed: Any) -> Self | None:
+        """This decoder kept to the tokens that are `allowed` bool[V]. None if it does not stray from its language."""
+
+    def score(self, states: jax.Array, texts: Texts, span: int) -> jax.Array:
+        """float32[Q]: the log-probability of each text after its context. None has more than `span` frames."""
 
     def search(
         self, states: jax.Array, lengths: jax.Array, searches: Sequence[tuple[Bias, int]], wording: Wording

@@ -44,6 +44,17 @@ class Tokens(NamedTuple):
     finite: jax.Array  # bool[B], false where the model gave NaN or infinity, which voids the row
 
 
+class Texts(NamedTuple):
+    """Q texts to score, each over a span of one row's frames. Every text has at least one unused place."""
+
+    rows: jax.Array  # int32[Q]
+    starts: jax.Array  # int32[Q], the span's first frame
+    stops: jax.Array  # int32[Q], the frame after its last
+    tokens: jax.Array  # int32[Q, U], any valid id past the length
+    given: jax.Array  # int32[Q], how many of the tokens came before the span, and are only context
+    lengths: jax.Array  # int32[Q], those included
+
+
 class Cursor(NamedTuple):
     """Where a hypothesis stands in the audio."""
 

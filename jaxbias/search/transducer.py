@@ -11,9 +11,12 @@ import jax.numpy as jnp
 
 from jaxbias.search.automaton import Bias
 from jaxbias.search.beam import beam_search
+from jaxbias.search.forced import forced_scores
 from jaxbias.search.greedy import greedy_search
-from jaxbias.search.records import Cursor, Outlook, Tokens, Wording, select, static
+from jaxbias.search.records import Cursor, Outlook, Texts, Tokens, Wording, select, static
 from jaxbias.search.sparse import map_where
+
+CONTEXT_TOKENS = 10  # a predictor has all but forgotten what came before these
 
 
 @jax.tree_util.register_dataclass
@@ -35,6 +38,7 @@ class Transducer:
         max_symbols: after this many tokens on one frame, the search moves on.
         project: `(params, states[T, D]) -> frames[T, J]`, the joint's work that no hypothesis affects.
         collapse_repeats: as in CTC, a token that repeats the previous frame's emits nothing.
+        allowed: bool[V], the only tokens that it may write. None allows all.
     """
 
     params: Any
@@ -49,6 +53,7 @@ class Transducer:
     max_symbols: int = static(10)
     project: Callable[[Any, jax.Array], jax.Array] | None = static(None)
     collapse_repeats: bool = static(False)
+    allowed: Any = None
 
     least_frames: ClassVar[int] = 0
     takes_language: ClassVar[bool] = False
@@ -73,6 +78,16 @@ class Transducer:
             else greedy_search(self, states, lengths, bias)[0]
             for bias, beam_size in searches
         ]
+
+    def score(self, states: jax.Array, texts: Texts, span: int) -> jax.Array:
+        return forced_scores(self, states, texts, span)
+
+    @property
+    def context(self) -> int:
+        return 0 if self.collapse_repeats else CONTEXT_TOKENS
+
+    def within(self, allowed: Any) -> Self:
+        return dataclasses.replace(self, allowed=allowed)
 
     def speaking(self, language: str | None) -> Self:
         return self
@@ -100,11 +115,15 @@ class Transducer:
         after = map_where(functools.partial(self.predict, self.params), emitted, predictors[1], tokens)
         return select(emitted, after, predictors)
 
-    def look(self, frame: jax.Array, output: Any) -> Outlook:
-        """What the joint makes of one frame and the predictor's `output`."""
+    def logits(self, frame: jax.Array, output: Any) -> tuple[jax.Array, jax.Array]:
+        """The joint's scores of tokens float32[V] and of durations, for one frame and the predictor's `output`."""
         logits = self.joint(self.params, frame, output).astype(jnp.float32)
         chex.assert_rank(logits, 1)
         tokens, lasting = jnp.split(logits, [len(logits) - len(self.durations)])
+        return tokens if self.allowed is None else jnp.where(self.allowed, tokens, -jnp.inf), lasting
+
+    def look(self, frame: jax.Array, output: Any) -> Outlook:
+        tokens, lasting = self.logits(frame, output)
         duration = jnp.array(self.durations, jnp.int32)[jnp.argmax(lasting)] if self.durations else jnp.int32(0)
         total = jax.nn.logsumexp(tokens)
         return Outlook(tokens, total, duration, jnp.isfinite(total + lasting.sum()))

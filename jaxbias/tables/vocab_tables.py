@@ -126,6 +126,21 @@ class VocabTables:
         spellings, base = spell(self.terms)[0], self.base.matcher if self.base else None
         return Matcher(beside(spellings, base.spellings) if base else spellings, base)
 
+    @property
+    def parts(self) -> list[tuple[Matcher, int]]:
+        """The matcher and the size of this list, and of its base."""
+        return [(tables.matcher, len(tables.terms)) for tables in (self, self.base) if tables and tables.terms]
+
+    @functools.cached_property
+    def has_mostly_capitals(self) -> bool:
+        """Whether most terms have one, so that a term without is surely meant to be in lower case."""
+        lists = [tables for tables in (self, self.base) if tables]
+        return 2 * sum(tables._capitalised for tables in lists) > sum(len(tables.terms) for tables in lists)
+
+    @functools.cached_property
+    def _capitalised(self) -> int:
+        return sum(term.written != term.written.lower() for term in self.terms)
+
     @functools.cached_property
     def suppresses(self) -> bool:
         return any(term.suppressed for term in self.terms) or bool(self.base and self.base.suppresses)
@@ -133,8 +148,8 @@ class VocabTables:
     @functools.cached_property
     def shows_case(self) -> bool:
         """Whether a term's lack of capitals may be meant. In a long list with no capital at all, it is not."""
-        terms = (*self.terms, *(self.base.terms if self.base else ()))
-        return len(terms) < _LONG_LIST or any(term.written != term.written.lower() for term in terms)
+        lists = [tables for tables in (self, self.base) if tables]
+        return sum(len(tables.terms) for tables in lists) < _LONG_LIST or any(tables._capitalised for tables in lists)
 
     @functools.cached_property
     def strengths(self) -> strength.Strengths:

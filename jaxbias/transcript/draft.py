@@ -2,20 +2,24 @@
 
 import bisect
 import dataclasses
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from jaxbias.tables import VocabTables
-from jaxbias.transcript.guard.changes import guarded_changes, unguarded_changes
-from jaxbias.transcript.guard.written import written_forms
+from jaxbias.transcript.guard.applying import THRESHOLD, decide, placed
+from jaxbias.transcript.guard.candidates import Candidate
+from jaxbias.transcript.guard.evidence import Hearing
+from jaxbias.transcript.guard.proposing import matched, propose
+from jaxbias.transcript.guard.suppressing import suppressions
+from jaxbias.transcript.guard.unguarded import unguarded_changes, written_forms
 from jaxbias.transcript.records import Edit, Transcript
 from jaxbias.transcript.timed import Change, TimedText, apply
+from jaxbias.vocabulary.language import detect_language
 from jaxbias.vocabulary.spellings import SENTENCE_MARKS
 
 
 @dataclasses.dataclass(frozen=True)
 class Draft:
-    """One row after the device has done its part.
+    """One window, or several joined, after the device has done its part.
 
     Attributes:
         plain: the greedy text with no list.
@@ -24,6 +28,9 @@ class Draft:
         tables: the row's list; None if it has none, or if the list is turned off.
         guard: whether only terms may differ from `plain`.
         zeal: the strength of the search as a multiple of the default. Above 1, the guard asks less of an edit.
+        language: the one that is spoken, if it was given.
+        threshold: the least probability of an edit, if it was given.
+        candidates: with their scores. None if none have been proposed yet, and the guard must do without the device.
     """
 
     plain: TimedText
@@ -32,34 +39,60 @@ class Draft:
     tables: VocabTables | None = None
     guard: bool = True
     zeal: float = 1.0
+    language: str | None = None
+    threshold: float | None = None
+    candidates: Sequence[Candidate] | None = None
 
     def finish(self, *, punctuate: Callable[[str], str] | None = None) -> Transcript:
-        """Runs the guard, then `punctuate`, which may only change case and add marks, and then the written forms.
+        """Judges and applies the candidates. `punctuate` may only change case and add marks.
 
         Only the plain text is punctuated, and the changes are laid over it, so that a list moves no mark elsewhere.
         """
-        if not self.guard:
-            changes = unguarded_changes(self.plain, self.biased, self.tables)
-        else:
-            changes = guarded_changes(self.plain, self.biased, self.tables, self.zeal) if self.tables else []
         plain = _Punctuated(self.plain, punctuate(self.plain.text) if punctuate else self.plain.text)
-        if plain.changed:
-            changes = [plain.recase(change) for change in changes]
-        if self.tables:
-            guarded = apply(changes, plain.bare)
-            forms = list(written_forms(guarded, self.tables, guessed_case=plain.changed))
-            changes = list(_compose(changes, guarded, forms)) if changes else forms
+        language = self.language or detect_language(self.plain.text)
+        assumed = language or (self.tables.language if self.tables else "en")
+        changes, doubted = self._guarded(plain, assumed) if self.guard else (self._unguarded(plain, assumed), [])
 
-        edits, kept, shift = [], [], 0
-        for change in map(plain.carry_over, changes):
-            if plain.timed.text[change.start : change.end] != change.new.text:
-                before, after = plain.timed[change.start : change.end], change.new
+        edits: list[Edit] = []
+        suggestions: list[Edit] = []
+        made, shift, reached = [], 0, 0
+        pending = [(change, edits) for change in changes] + [(change, suggestions) for change in doubted]
+        for change, into in sorted(pending, key=lambda entry: entry[0].start):
+            change = plain.carry_over(change)
+            before, after = plain.timed[change.start : change.end], change.new
+            if before.text != after.text and change.start >= reached:
                 spoken = before.strip() or after.strip() or before or after
-                edits.append(Edit(change.term, before.text, after.text, spoken.start, spoken.end, change.start + shift))
-                kept.append(change)
-                shift += len(after) - len(before)
-        text = apply(kept, plain.timed)
-        return Transcript(text.text, plain.timed.text, text.words(), edits, list(self.tokens))
+                place = spoken.start, spoken.end, change.start + shift
+                into.append(Edit(change.term, before.text, after.text, *place, change.confidence))
+                reached = change.end
+                if into is edits:
+                    made.append(change)
+                    shift += len(after) - len(before)
+        text = apply(made, plain.timed)
+        return Transcript(text.text, plain.timed.text, text.words(), edits, list(self.tokens), suggestions, language)
+
+    def placed_candidates(self) -> list[Candidate]:
+        """Those whose words are in the plain text, with their places there."""
+        return placed(self.candidates or (), self.plain)
+
+    def _guarded(self, plain: "_Punctuated", language: str) -> tuple[list[Change], list[Change]]:
+        if self.tables is None:
+            return [], []
+        candidates = self.candidates
+        if candidates is None:
+            candidates = propose(self.plain, self.biased, self.tables, language, self.zeal)
+        hearing = Hearing(plain.bare, matched(plain.bare, self.tables), self.tables, language, self.zeal)
+        threshold = THRESHOLD if self.threshold is None else self.threshold
+        changes, doubted = decide(candidates, hearing, threshold, plain.changed)
+        return [*map(plain.recase, suppressions(self.plain, self.biased, self.tables)), *changes], doubted
+
+    def _unguarded(self, plain: "_Punctuated", language: str) -> list[Change]:
+        changes = list(map(plain.recase, unguarded_changes(self.plain, self.biased, self.tables)))
+        if self.tables is None:
+            return changes
+        text = apply(changes, plain.bare)
+        written = apply(written_forms(text, self.tables, language, plain.changed), text)
+        return unguarded_changes(plain.bare, written, self.tables)
 
 
 class _Punctuated:
@@ -84,18 +117,19 @@ class _Punctuated:
         """A change takes the capital of the word that it replaces."""
         lower = change.new.text.lower()
         cased = lower[:1].upper() + lower[1:] if self.bare.text[change.start : change.end][:1].isupper() else lower
-        return change._replace(new=change.new.respelled(cased)) if lower else change
+        return change._replace(new=change.new.respelled(cased)) if lower and self.changed else change
 
     def carry_over(self, change: Change) -> Change:
-        """From `bare` to `timed`. Marks inside the change go, and a term's own full stop is not doubled."""
+        """From `bare` to `timed`. Marks inside the change go, and a term that ends in a mark takes no second one."""
         start = self._places[change.start]
         end = self._places[change.end - 1] + 1 if change.end > change.start else start
-        last = change.new.text[-1:]
-        doubled = change.term and last and last in SENTENCE_MARKS and change.term.endswith(last)
-        return Change(start, end, change.new[:-1] if doubled and self._follows(last, end) else change.new, change.term)
-
-    def _follows(self, mark: str, place: int) -> bool:
-        return self.timed.text.startswith(mark, place)
+        new, last, following = change.new, change.new.text[-1:], self.timed.text[end : end + 1]
+        if change.term and last and last in SENTENCE_MARKS and change.term.endswith(last):
+            if following == last:
+                new = new[:-1]
+            elif following == "." and last in "!?":
+                end += 1
+        return change._replace(start=start, end=end, new=new)
 
 
 def _find_in_order(bare: str, punctuated: str) -> Iterator[int]:
@@ -105,25 +139,3 @@ def _find_in_order(bare: str, punctuated: str) -> Iterator[int]:
         if place is None:
             raise ValueError(f"punctuation turned {bare!r} into {punctuated!r}; it may only change case and add marks")
         yield place
-
-
-def _compose(first: list[Change], between: TimedText, second: list[Change]) -> Iterator[Change]:
-    """Changes that do as `first`, which gave `between`, and then `second` would. Those that overlap become one."""
-    growth = [0, *itertools.accumulate(len(change.new) - (change.end - change.start) for change in first)]
-    landed = [  # each of `first` as a change to `between` that changes nothing, and what it had grown by
-        (Change(change.start + grown, change.end + after, change.new, change.term), after - grown)
-        for change, grown, after in zip(first, growth, growth[1:], strict=False)
-    ]
-    pending = sorted([*landed, *((change, None) for change in second)], key=lambda entry: entry[0][:2], reverse=True)
-    shift = 0
-    while pending:
-        group = [pending.pop()]
-        start, end = group[0][0][:2]
-        while pending and pending[-1][0].start < end:
-            group.append(pending.pop())
-            end = max(end, group[-1][0].end)
-        forms = [change for change, grown in group if grown is None]
-        grown = sum(grown or 0 for _, grown in group)
-        term = (forms or [group[0][0]])[0].term
-        yield Change(start - shift, end - shift - grown, apply(forms, between, start, end), term)
-        shift += grown

@@ -13,12 +13,11 @@ from typing import NamedTuple
 import regex
 
 from jaxbias.transcript import Draft, TimedText
-from jaxbias.transcript.timed import PUNCTUATION
+from jaxbias.transcript.timed import JITTER, PUNCTUATION
 from jaxbias.vocabulary.folding import UNSPACED, fold
 from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.matcher import Matcher
 
-JITTER = 0.25  # seconds by which two windows may differ on when a word starts
 _COMMON_ZIPF = 5.5  # more frequent in English than any name that is not also a word
 _UNSPACED_SEAM = regex.compile(rf"[{UNSPACED}。、，！？」][{UNSPACED}「]")
 _STOP = regex.compile(r"\p{Sentence_Terminal}+")
@@ -57,9 +56,11 @@ def join(drafts: Sequence[Draft], seams: Sequence[float]) -> Draft:
     tables = listed.tables
     plain = _join([draft.plain for draft in drafts], seams, None)
     if not tables and all(draft.biased == draft.plain for draft in drafts):
-        return Draft(plain, plain, [], None, drafts[0].guard)
+        return dataclasses.replace(drafts[0], plain=plain, biased=plain, tokens=[])
     biased = _join([draft.biased for draft in drafts], seams, tables.matcher if tables else None)
-    return dataclasses.replace(listed, plain=plain, biased=biased, tokens=[])
+    proposed = [draft.candidates for draft in drafts if draft.candidates is not None]
+    candidates = [each for some in proposed for each in some] if proposed else None
+    return dataclasses.replace(listed, plain=plain, biased=biased, tokens=[], candidates=candidates)
 
 
 def shifted(draft: Draft, seconds: float) -> Draft:
@@ -67,7 +68,8 @@ def shifted(draft: Draft, seconds: float) -> Draft:
         return draft
     plain = draft.plain.shifted(seconds)
     biased = plain if draft.biased == draft.plain else draft.biased.shifted(seconds)
-    return dataclasses.replace(draft, plain=plain, biased=biased)
+    moved = draft.candidates and [dataclasses.replace(c, time=round(c.time + seconds, 3)) for c in draft.candidates]
+    return dataclasses.replace(draft, plain=plain, biased=biased, candidates=moved)
 
 
 def split(draft: Draft, time: float) -> tuple[Draft, Draft]:
@@ -78,7 +80,9 @@ def split(draft: Draft, time: float) -> tuple[Draft, Draft]:
 
 
 def part(draft: Draft, plain: slice, biased: slice) -> Draft:
-    return dataclasses.replace(draft, plain=draft.plain[plain].strip(), biased=draft.biased[biased].strip(), tokens=[])
+    text = draft.plain[plain].strip()
+    kept = draft.candidates and [c for c in draft.candidates if text and text.start - JITTER <= c.time <= text.end]
+    return dataclasses.replace(draft, plain=text, biased=draft.biased[biased].strip(), tokens=[], candidates=kept)
 
 
 def units(timed: TimedText, matcher: Matcher | None = None) -> list[Unit]:

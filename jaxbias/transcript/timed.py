@@ -15,6 +15,8 @@ from jaxbias.vocabulary.folding import UNSPACED
 
 PUNCTUATION = ".,!?;:…—–\"'“”‘’„«»()[]¿¡。、，！？；：「」『』（）؟،।"  # written but not spoken, unlike & or %
 
+JITTER = 0.25  # seconds by which two windows may differ on when a word starts
+
 _WORD = regex.compile(rf"(?:[^\s{UNSPACED}]+|[{UNSPACED}][\p{{M}}{regex.escape(PUNCTUATION)}]*)(?: [—–](?!\S))?")
 _SCORE = operator.attrgetter("score")
 
@@ -112,6 +114,7 @@ class Change(NamedTuple):
     end: int
     new: TimedText
     term: str | None
+    confidence: float | None = None
 
 
 def apply(changes: Iterable[Change], text: TimedText, start: int = 0, end: int | None = None) -> TimedText:

@@ -4,14 +4,14 @@ import collections
 import functools
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import regex
 
 from jaxbias.vocabulary.folding import LETTER, POSSESSIVE, fold
-from jaxbias.vocabulary.sounds import sound_of
-from jaxbias.vocabulary.spellings import Spelling
+from jaxbias.vocabulary.sounds import SoundIndex
+from jaxbias.vocabulary.spellings import Origin, Spelling
 from jaxbias.vocabulary.term import Term
 
 # The units of matching: a word with its inner apostrophes, or any other character but a space or a hyphen.
@@ -29,11 +29,12 @@ class Atoms(NamedTuple):
 
 
 class Match(NamedTuple):
-    """`text[start:end]` is a spelling of a term. A possessive ending stays outside."""
+    """`text[start:end]` is a spelling of a term. A possessive stays outside, and so does a plural's `ending`."""
 
     start: int
     end: int
     spelling: Spelling
+    ending: str = ""
 
     @property
     def term(self) -> Term:
@@ -47,6 +48,13 @@ def split_atoms(text: str) -> Atoms:
     return Atoms(parts[1::2] if text.isascii() else list(map(_fold_atom, parts[1::2])), edges[:-1:2], edges[1::2])
 
 
+def _takes_plural(spelling: Spelling | None) -> bool:
+    if spelling is None or len(spelling.key) < 3 or spelling.key.endswith("s"):
+        return False
+    written = spelling.term.written
+    return spelling.origin is not Origin.WRITTEN or not (written.isalpha() and (written.islower() or written.istitle()))
+
+
 class Matcher:
     """Matches `spellings`, by their keys, and those of `base` that they leave."""
 
@@ -56,34 +64,31 @@ class Matcher:
         self.spellings: Mapping[str, Spelling] = spellings
         self._prefixes: Mapping[str, None] = prefixes  # the whole atoms that a longer spelling starts with
         self._own, self._own_prefixes, self._base = spellings, prefixes, base
+        self._indexes: dict[str, tuple[SoundIndex, list[Spelling]]] = {}
         if base is not None:
             self.spellings = collections.ChainMap(spellings, base.spellings)  # type: ignore[arg-type]
             self._prefixes = collections.ChainMap(prefixes, base._prefixes)  # type: ignore[arg-type]
 
-    def find(self, text: str) -> list[Match]:
+    def find(self, text: str, *, plurals: bool = False) -> list[Match]:
         """The terms in `text` from left to right, the longest where several start together. None overlap."""
         atoms = split_atoms(text)
-        openers = self._openers(atoms.keys)
+        singulars = [key[:-1] for key in atoms.keys if key[-1] == "s"] if plurals else []
+        openers = self._openers(atoms.keys) | {key + "s" for key in self._openers(singulars)}
         matches: list[Match] = []
         for first in [first for first, key in enumerate(atoms.keys) if key in openers or POSSESSIVE in key]:
-            if (not matches or atoms.starts[first] >= matches[-1].end) and (match := self._walk(atoms, first)[0]):
+            is_free = not matches or atoms.starts[first] >= matches[-1].end
+            if is_free and (match := self._walk(atoms, first, text if plurals else None)[0]):
                 matches.append(match)
         return matches
 
-    def sounding_like(self, key: str) -> list[Spelling]:
-        """The spellings of wanted terms that sound like the word `key`."""
-        own = self._by_sound.get(sound_of(key), [])
-        if self._base is None:
-            return own
-        return own + [spelling for spelling in self._base.sounding_like(key) if spelling.key not in self._own]
-
-    @functools.cached_property
-    def _by_sound(self) -> dict[str | None, list[Spelling]]:
-        by_sound: dict[str | None, list[Spelling]] = {}
-        for key, spelling in self._own.items():
-            if (spelling.term.weight is None or spelling.term.weight >= 1) and (sound := sound_of(key)):
-                by_sound.setdefault(sound, []).append(spelling)
-        return by_sound
+    def sounding_like(self, sounds: Sequence[str], language: str, least: float, most: int) -> list[list[Spelling]]:
+        """For each sound, up to `most` typed forms that are at `least` so like it. The base's are left out."""
+        if language not in self._indexes:
+            typed = (spelling for spelling in self._own.values() if spelling.origin is not Origin.AUTOMATIC)
+            wanted = [spelling for spelling in typed if spelling.term.weight is None or spelling.term.weight > 0]
+            self._indexes[language] = SoundIndex([spelling.form for spelling in wanted], language), wanted
+        index, wanted = self._indexes[language]
+        return [[wanted[place] for place, _ in near] for near in index.near(sounds, least=least, most=most)]
 
     def open_from(self, text: str) -> int:
         """Where a match starts that further words could still extend; `len(text)` if there is none."""
@@ -99,8 +104,11 @@ class Matcher:
         own = (self._own.keys() & keys) | (self._own_prefixes.keys() & keys)
         return own | self._base._openers(keys) if self._base else own
 
-    def _walk(self, atoms: Atoms, first: int) -> tuple[Match | None, bool]:
-        """The longest match that starts with atom `first`, and whether the text ran out while one could grow."""
+    def _walk(self, atoms: Atoms, first: int, text: str | None = None) -> tuple[Match | None, bool]:
+        """The longest match that starts with atom `first`, and whether the text ran out while one could grow.
+
+        Given the atoms' `text`, a term that is written in some special way matches with an "s" too: "H100s".
+        """
         keys, starts, ends = atoms
         start = end = starts[first]
         key, longest = "", None
@@ -111,6 +119,8 @@ class Matcher:
                 longest = Match(start, end, self.spellings[key])
             elif key.endswith(POSSESSIVE) and key[:-2] in self.spellings:
                 longest = Match(start, end - 2, self.spellings[key[:-2]])
+            elif text and text[end - 1] == "s" and _takes_plural(spelling := self.spellings.get(key[:-1])):
+                longest = Match(start, end - 1, spelling, "s")  # type: ignore[arg-type]
             if key not in self._prefixes:
                 return longest, False
         return longest, True

@@ -14,8 +14,12 @@ import pytest
 
 from jaxbias import EncoderOutput, compile_vocabulary, decode_batch, decode_tokens, load_model
 from jaxbias.engine import searching as device
+from jaxbias.engine.batch import run_batch
+from jaxbias.engine.options import DecodeOptions, Request
+from jaxbias.engine.scoring import score
 from jaxbias.errors import InputError, ModelError
-from jaxbias.search import attention
+from jaxbias.search import Texts, attention
+from jaxbias.search.forced import IMPOSSIBLE
 from tests.models import random_whisper
 from tests.models.random_whisper import ID, LANGUAGES, SECONDS, TEXT, clips
 from tests.paths import ROOT
@@ -104,6 +108,37 @@ def test_states_cut_to_a_clips_length_are_refused(model, encoded):
 def test_what_does_not_fit_is_refused(tmp_path, saved, language, message):
     with pytest.raises(ModelError, match=message):
         load_model(random_whisper.save(tmp_path, **saved), language=language)
+
+
+def test_a_forced_score_equals_the_slow_sum_over_its_tokens(model, encoded):
+    decoder, tokens = model.decoder, np.random.default_rng(0).integers(0, 200, (3, 6), np.int32)
+    rows, given, lengths = np.int32([[0, 1, 0], [0, 2, 3], [4, 6, 3]])
+    step, expected = jax.jit(decoder.step), []
+    for row, ids, first, length in zip(rows, tokens, given, lengths, strict=True):
+        audio, cache, last, _ = jax.jit(decoder.start)(
+            decoder.params, encoded.states[row], decoder.cache(decoder.params, 8)
+        )
+        scores = []
+        for place, token in enumerate(ids[:length]):
+            logits, _, cache = step(decoder.params, audio, cache, last, place)
+            scores.append(max(float(jax.nn.log_softmax(logits)[token]), IMPOSSIBLE))
+            last = token
+        expected.append(sum(scores[first:]))
+    found = score(encoded, Texts(rows, 0 * rows, 0 * rows + 1, tokens, given, lengths))
+    np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_the_language_belongs_to_a_request(model, encoded):
+    spoken = [decode_batch(encoded, language=code)[0].tokens for code in ("de", "ja")]
+    requests = [Request(None, DecodeOptions(language=code)) for code in ("de", "ja")]
+    twice = EncoderOutput(
+        encoded.states[np.zeros(len(encoded.lengths), int)],
+        0 * encoded.lengths + encoded.lengths[0],
+        model.decoder,
+        encoded.has_speech,
+    )
+    assert [each.draft.tokens for each in run_batch(twice, requests, [0.0, 0.0])] == spoken
+    assert spoken[0] != spoken[1]
 
 
 def test_the_prompt_follows_the_model_and_the_language(folder, model, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from jaxbias import load_punctuator
 from jaxbias.evaluation.punctuation import punctuation_f1
-from jaxbias.punctuation.punctuator import bundled_model
+from jaxbias.io.bundled import bundled
 from tests.paths import ROOT, SHARED
 
 
@@ -15,9 +15,9 @@ def test_no_model_needs_to_be_named():
 
 def test_the_wheel_takes_the_model_and_it_is_small():
     wheel = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]["targets"]["wheel"]
-    folder = bundled_model().relative_to(ROOT).as_posix()
+    folder = bundled("punctuation-en").relative_to(ROOT).as_posix()
     assert wheel["force-include"][folder] == f"jaxbias/{folder}"
-    assert sum(path.stat().st_size for path in bundled_model().iterdir()) < 10e6
+    assert sum(path.stat().st_size for path in bundled("punctuation-en").iterdir()) < 10e6
 
 
 @pytest.mark.shared

@@ -3,10 +3,11 @@
 import bisect
 import difflib
 import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from jaxbias.transcript.timed import PUNCTUATION, TimedText
-from jaxbias.vocabulary.matcher import split_atoms
+from jaxbias.vocabulary.matcher import Match, Matcher, split_atoms
 
 
 class Side:
@@ -70,8 +71,36 @@ def align(first: TimedText, second: TimedText) -> tuple[Side, Side]:
     return ours, theirs
 
 
-def stretch_around(places: range, side: Side) -> Stretch:
+def _stretch_around(places: range, side: Side) -> Stretch:
     """From the last twin before `places` to the first after them."""
     before = next((place for place in range(places.start - 1, -1, -1) if place in side.twins), -1)
     after = next(place for place in range(places.stop, len(side.keys) + 1) if place in side.twins)
     return Stretch(range(before + 1, after), range(side.twins.get(before, -1) + 1, side.twins[after]))
+
+
+def new_matches(side: Side, matcher: Matcher) -> Iterator[tuple[Match, range]]:
+    """The terms of `side` that the other side does not have, with their words."""
+    for match in matcher.find(side.timed.text):
+        places = side.places(match.start, match.end)
+        twins = [side.twins.get(place) for place in places]
+        if twins and (twins[0] is None or twins != list(range(twins[0], twins[0] + len(twins)))):
+            yield match, places
+
+
+def stands_for(places: range, side: Side, other: Side) -> range:
+    """The words of `other` that these cover for half their time, or their counterparts in a one-for-one change."""
+    start, end = side.times(places)
+    ours, theirs = _stretch_around(places, side)
+
+    def cover(words: range) -> float:
+        """The share of their time that lies within ours; 0 if they touch it, and negative if they are apart."""
+        first, last = other.times(words)
+        return (min(end, last) - max(start, first) + 1e-6) / (last - first + 1e-6)
+
+    covered = [place for place in theirs if place in other.twins or cover(range(place, place + 1)) >= 0.5]
+    if len(ours) == len(theirs):
+        counterparts = theirs[places.start - ours.start : places.stop - ours.start]
+        twins_within = all(place in counterparts for place in covered if place in other.twins)
+        if twins_within and (set(covered) & set(counterparts) or (not covered and cover(counterparts) >= 0)):
+            return counterparts
+    return range(covered[0], covered[-1] + 1) if covered else range(0)

@@ -1,57 +1,58 @@
-"""Written forms: wherever a term was heard, it is written as its list has it."""
+"""Written forms: how a term stands in the transcript, given how the model wrote it."""
 
-from collections.abc import Iterator
+import regex
 
 from jaxbias.tables import VocabTables
-from jaxbias.transcript.timed import Change, TimedText
 from jaxbias.vocabulary.folding import fold, fold_char
-from jaxbias.vocabulary.frequency import is_ordinary
 from jaxbias.vocabulary.spellings import Origin, Spelling
 
+_ONLY_WORDS = regex.compile(r"[\p{L}\p{M}'’ \-]+[.!?]?").fullmatch
+_OPENING = regex.compile(  # the start, or a stop that is not that of an initial or a title
+    r"(?r)(?:^|(?<!\b(?:Mrs?|Ms|Dr|St|Prof|\p{L}))\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']*\s)[\s\p{Ps}\p{Pi}\"'¿¡]*"
+)
 
-def written_forms(text: TimedText, tables: VocabTables, *, guessed_case: bool) -> Iterator[Change]:
-    """A change for each term in `text`, even if it is right as it stands, in one pass.
+
+def written_form(heard: str, spelling: Spelling, tables: VocabTables, opens: bool, guessed_case: bool = False) -> str:
+    """The term as it is written where the model has `heard`, which `opens` a sentence or not.
 
     `guessed_case` says that the capitals are a punctuation model's, which knows nothing of "kubectl".
     """
-    for start, end, spelling in tables.matcher.find(text.text):
-        if not spelling.term.suppressed:
-            heard = text[start:end]
-            written = _write(heard.text, spelling, tables, guessed_case)
-            yield Change(
-                start, end, heard if written == heard.text else heard.respelled(written), spelling.term.written
-            )
-
-
-def is_ordinary_word(text: str, tables: VocabTables) -> bool:
-    return text.isalpha() and is_ordinary(text, tables.language)
-
-
-def _write(heard: str, spelling: Spelling, tables: VocabTables, guessed_case: bool) -> str:
-    written, form = spelling.term.written, spelling.form
+    written = spelling.term.written
+    if written != written.lower() or not _ONLY_WORDS(written):
+        return written
+    if tables.has_mostly_capitals or (guessed_case and tables.shows_case):
+        return written[0].upper() + written[1:] if opens and heard[:1].isupper() else written
     if spelling.origin is Origin.READING and spelling.key != fold(written):
         return written
-    unmistakable = not (form.islower() or form.istitle() or form.isupper())  # YouTube
-    if not unmistakable and is_ordinary_word(heard, tables) and (heard != form or heard.islower()):
-        return heard  # "us" is not the US, nor "will" Will
-    if written != written.lower() or (guessed_case and tables.shows_case):
-        return written
-    return written.upper() if heard.isupper() else _in_the_case_of(heard, written)
+    return written.upper() if heard.isupper() else _with_the_capitals_of(heard, written)
 
 
-def _in_the_case_of(heard: str, written: str) -> str:
+def opens_sentence(text: str, place: int) -> bool:
+    return bool(_OPENING.match(text, 0, place))
+
+
+def in_the_case_of(words: str, form: str) -> str:
+    """`form` as a model would write it in place of `words`: all in capitals, all without, or word by word."""
+    if words.isupper() and len(words) > 3 and " " not in words:
+        return form.upper()
+    models, parts = words.split(), form.split(" ")
+    models = (
+        models if len(models) == len(parts) else [max(models, key=len) if words[0].islower() else words] * len(parts)
+    )
+    cased = (
+        part[0].upper() + part[1:] if model[0].isupper() else part.lower()
+        for model, part in zip(models, parts, strict=True)
+    )
+    return " ".join(cased)
+
+
+def _with_the_capitals_of(heard: str, written: str) -> str:
     """`written` with a capital for each letter that has one in `heard`."""
     if heard.islower():
         return written
-    # The "and" of "Q and A" has no letters in "q&a".
-    heard = " ".join(word for word in heard.replace("-", " ").split() if _letters(word) in _letters(written)) or heard
     letters, after, cased = [fold_char(char) for char in heard], 0, []
     for char in written:
         if found := fold_char(char) in letters[after:]:
             after = letters.index(fold_char(char), after) + 1
         cased.append(char.upper() if found and heard[after - 1].isupper() else char)
     return "".join(cased)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalpha, fold(text)))

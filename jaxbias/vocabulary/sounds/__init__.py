@@ -1,8 +1,7 @@
 """How words and terms sound, and which terms sound like a stretch of speech. NumPy only."""
 
 from jaxbias.vocabulary.sounds.index import SoundIndex
-from jaxbias.vocabulary.sounds.key import sound_of
 from jaxbias.vocabulary.sounds.phonemes import similarity
 from jaxbias.vocabulary.sounds.pronouncing import pronounce, respellings, sounds_of, sounds_of_all
 
-__all__ = ["SoundIndex", "pronounce", "respellings", "similarity", "sound_of", "sounds_of", "sounds_of_all"]
+__all__ = ["SoundIndex", "pronounce", "respellings", "similarity", "sounds_of", "sounds_of_all"]

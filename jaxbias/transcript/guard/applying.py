@@ -1,0 +1,106 @@
+"""The guard's last step: the best candidates that do not overlap become changes, and near misses suggestions."""
+
+import bisect
+import dataclasses
+from collections.abc import Sequence
+
+import regex
+
+from jaxbias.transcript.guard import judge
+from jaxbias.transcript.guard.candidates import Candidate
+from jaxbias.transcript.guard.evidence import Hearing
+from jaxbias.transcript.guard.proposing import is_allowed
+from jaxbias.transcript.guard.written import opens_sentence, written_form
+from jaxbias.transcript.timed import JITTER, Change, TimedText
+from jaxbias.vocabulary.endings import inflect
+from jaxbias.vocabulary.folding import fold, joins
+from jaxbias.vocabulary.frequency import zipf
+
+THRESHOLD = 0.5
+SUGGESTED = 0.15  # the least probability that is worth a reader's look
+
+_LONE_SIGN = regex.compile(r" (\p{Lu}|\d)\b(?![.'’-]\w)")
+
+
+def decide(
+    proposed: Sequence[Candidate], hearing: Hearing, threshold: float, guessed_case: bool
+) -> tuple[list[Change], list[Change]]:
+    """The changes to make and those to suggest. Each list is in order, and none of them overlap."""
+    changes = {}
+    candidates = weighed(proposed, hearing)
+    for place, (candidate, probability) in enumerate(
+        zip(candidates, judge.probabilities(candidates, hearing), strict=True)
+    ):
+        if probability >= min(SUGGESTED, threshold):
+            changes[place] = change_of(candidate, probability, hearing, guessed_case)
+
+    def rank(place: int) -> tuple[bool, bool, float]:
+        """A term that the text has already gives way to a likely one that holds it, as "Jean" does to Jean Valjean."""
+        probability = changes[place].confidence or 0.0
+        return probability < threshold, candidates[place].matched, -probability
+
+    taken, chosen = bytearray(len(hearing.plain)), []
+    for change in (changes[place] for place in sorted(changes, key=rank)):
+        if not any(taken[change.start : change.end]):
+            taken[change.start : change.end] = b"\1" * (change.end - change.start)
+            chosen.append(change)
+    chosen.sort(key=lambda change: change.start)
+    made = [change for change in chosen if (change.confidence or 0.0) >= threshold]
+    return made, [change for change in chosen if (change.confidence or 0.0) < threshold]
+
+
+def weighed(proposed: Sequence[Candidate], hearing: Hearing) -> list[Candidate]:
+    """In order: the recording's matches, and the windows' candidates whose words are still in the joined text."""
+    found = {each.identity: each for each in hearing.matches if is_allowed(each)}
+    found |= {
+        each.identity: each for each in placed(proposed, hearing.plain) if not each.matched or each.identity in found
+    }
+    return sorted(found.values(), key=lambda each: each.start)
+
+
+def placed(candidates: Sequence[Candidate], plain: TimedText) -> list[Candidate]:
+    """Those of windows' `candidates` whose words `plain` has, with their places and their case there."""
+    starts = [mark.start for mark in plain.marks] if candidates else []
+    places = ((each, _place_of(each, plain, starts)) for each in candidates)
+    return [
+        dataclasses.replace(each, start=start, before=plain.text[start : start + len(each.before)])
+        for each, start in places
+        if start is not None
+    ]
+
+
+def _place_of(candidate: Candidate, plain: TimedText, starts: list[float]) -> int | None:
+    """Where the text has the candidate's words, whole and at about their time."""
+    text, words = plain.text, candidate.before.lower()
+
+    def holds(place: int) -> bool:
+        end = place + len(words)
+        if text[place:end].lower() != words:
+            return False
+        return not any(joins(text[edge - 1]) and joins(text[edge]) for edge in (place, end) if 0 < edge < len(text))
+
+    if starts[candidate.start : candidate.start + 1] == [candidate.time] and holds(candidate.start):
+        return candidate.start
+    near = range(bisect.bisect_left(starts, candidate.time - JITTER), bisect.bisect(starts, candidate.time + JITTER))
+    return min(filter(holds, near), key=lambda place: abs(starts[place] - candidate.time), default=None)
+
+
+def change_of(candidate: Candidate, probability: float, hearing: Hearing, guessed_case: bool) -> Change:
+    plain, heard, language = hearing.plain, candidate.heard, hearing.language
+    if guessed_case:
+        heard = heard.lower()
+        heard = heard[0].upper() + heard[1:] if candidate.before[0].isupper() else heard
+    opens = opens_sentence(plain.text, candidate.start)
+    written = written_form(heard, candidate.spelling, hearing.tables, opens, guessed_case)
+    new, end = inflect(written, candidate.ending, language), candidate.end
+    if new != candidate.before and _is_echo(echo := _LONE_SIGN.match(plain.text, end), new, language):
+        end = echo.end()
+    words = plain[candidate.start : end]
+    return Change(
+        candidate.start, end, words if new == words.text else words.respelled(new), candidate.term.written, probability
+    )
+
+
+def _is_echo(sign: regex.Match[str] | None, written: str, language: str) -> bool:
+    """A model may write a term and then its last letter or digit again, because that was spoken apart: "NGINX X"."""
+    return bool(sign and fold(written).endswith(fold(sign[1])) and (sign[1].isdigit() or zipf(sign[1], language) < 6.5))
