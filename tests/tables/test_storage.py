@@ -8,8 +8,8 @@ import pytest
 
 from jaxbias import Term, Tokenizer, VocabTables, compile_vocabulary, decode_batch, load_tokenizer
 from jaxbias.errors import TablesError
-from jaxbias.tables import RULES
-from tests.paths import DATA
+from jaxbias.tables import RULES, Progressive
+from tests.paths import DATA, TINY_MODEL
 from tests.tokenizers import containers
 from tests.vocabulary.test_limits import retype
 
@@ -171,3 +171,11 @@ def test_files_of_version_1_still_decode(rule):
     [result] = decode_batch(logits, tables)
     assert (tables.rule, result.plain_text, result.text) == (rule, "abc", "abb")
     assert rule == "token" or tables.terms == (Term("abb", ["a cab"], 1.5), Term("cabb"))
+
+
+def test_a_file_of_version_2_keeps_its_options_and_what_a_term_never_replaces():
+    tables = VocabTables.load(DATA / "tables-v2" / "progressive.npz")
+    terms, rule = (Term("abb", ["a cab"], 1.5, ["abc"]), Term("cabb")), Progressive(default_weight=2, cap=3)
+    assert (tables.terms, tables.progressive) == (terms, rule)
+    fresh = compile_vocabulary(terms, load_tokenizer(TINY_MODEL), rule=rule)
+    np.testing.assert_equal(vars(tables.packed), vars(fresh.packed))
