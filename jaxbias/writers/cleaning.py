@@ -1,6 +1,7 @@
 """Text to hand on: without fillers, and with numbers as digits. Terms, edits and suggestions are never touched."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -19,6 +20,16 @@ _PARTS = regex.compile(r"(\W*)(.*?)(\W*)$", regex.DOTALL)
 _SCALE = regex.compile(r"(?:m|b|tr)il+(?:i[oa]|jo|ja|[oó]n|h[ãõ]).*|(?:ten|hundred|thousand)s")
 _MULTIPLIERS = ("hundred", "thousand")
 _CENTURIES = ("19", "20")
+_UNIT = regex.compile(r"(?:per ?cent|percentage|basis|(?:dollar|euro|pound|cent|degree|time|point)s)\b")
+# Numbers that text2num reads only in part. Its part stands between the bars, and digits for it would mislead.
+_PARTLY_READ = regex.compile(
+    r"\bpoint \|"  # point five percent
+    r"|\| (?:point oh|and a (?:half|quarter))\b"
+    r"|ty\| (?:one|two|three|four|five|six|seven|eight|nine)[-'’]"  # sixty five-year-old
+    r"|(?:teen|twenty)\| (?:twenty-\w+['’]s|(?:twen|thir|for|fif|six|seven|eigh|nine)ties|tens|hundreds)\b"
+    r"|ty second\| (?!of\b)\w"  # a thirty second spot
+    r"|\bone (?:or|to|and) \|(?:two|three|four|five|six|seven|eight|nine)\|"  # "one" stays a word
+)
 
 
 class _Token(NamedTuple):
@@ -113,11 +124,27 @@ def _numbers(tokens: list[_Token], language: str) -> Iterator[tuple[int, int, st
         start, end, digits = group[0].start, group[-1].end, "".join(number.text for number in group)
         is_scaled = end < len(tokens) and not tokens[end].apart and _SCALE.fullmatch(tokens[end].word)
         is_small = group[0].value < 10 if group[0].is_ordinal else group[0].value < 2 and not is_scaled
+        before, said, after = _phrase_around(tokens, start, end)
         if len(group) > 1:
-            if len(group) == 2 and group[0].text in _CENTURIES and len(digits) == 4 and digits.isdigit():
-                yield start, end, digits
-        elif end - start > 1 or not is_small:  # "no one" and "wait a second" stay
+            is_year = len(group) == 2 and group[0].text in _CENTURIES and len(digits) == 4 and digits.isdigit()
+            is_clear = is_year and not (is_scaled or _UNIT.match(after))  # "twenty twenty two percent" is a range
+        else:
+            is_clear = end - start > 1 or not is_small  # "no one" and "wait a second" stay
+        if is_clear and not _PARTLY_READ.search(f"{before} |{said}| {after}"):
             yield start, end, digits
+
+
+def _phrase_around(tokens: Sequence[_Token], start: int, end: int) -> tuple[str, str, str]:
+    """The words before a span, in it and after it: up to three on each side, and none beyond a mark or a pause."""
+    first, last = start, end
+    while first > start - 3 and not tokens[first].apart:
+        first -= 1
+    while last < min(end + 3, len(tokens)) and not tokens[last].apart:
+        last += 1
+    before, said, after = (
+        " ".join(token.word for token in tokens[a:b]) for a, b in itertools.pairwise([first, start, end, last])
+    )
+    return before, said, after
 
 
 def _tokens(turn: Sequence[Passage], spared: set[int], language: str) -> list[_Token]:

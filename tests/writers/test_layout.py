@@ -31,6 +31,12 @@ def test_paragraphs_end_at_a_sentence_after_a_pause_or_many_words():
         ("Capital One hundred and seven eleven sold two", "Capital One hundred and seven eleven sold 2"),
         ("Ask [am>um] at [forty too>forty two] or Channel Four", "Ask um at forty two or Channel Four"),
         ("Dial five oh five, one two three", "Dial five oh five, one two three"),
+        ("Up twenty twenty two percent in twenty twenty two", "Up twenty twenty two percent in 2022"),
+        ("In twenty twenty, two percent, or nineteen twenty million", "In 2020, 2 percent, or nineteen twenty million"),
+        ("Up point five to five point oh, at that point, six", "Up point five to five point oh, at that point, 6"),
+        ("One or two of two and a half million, or two to three", "One or two of two and a half million, or 2 to 3"),
+        ("A sixty five-year-old of the nineteen nineties", "A sixty five-year-old of the nineteen nineties"),
+        ("A thirty second spot on the twenty second of May", "A thirty second spot on the 22nd of May"),
     ],
 )
 def test_clean_text(said, written):
