@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from jaxbias.cli.merge import say
-from jaxbias.cli.vocab_options import _columns
+from jaxbias.cli.vocab_options import add_sheet_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,10 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="a .csv list, made if it is missing, that gains new terms, new readings and edits never to make again",
     )
-    parser.add_argument(
-        "--vocab-columns", type=_columns, metavar="FIELD=HEADING,...", help="that list's headings, if they are unusual"
-    )
-    parser.add_argument("--encoding", default="utf-8", help="of that list, such as cp1252 (default: utf-8)")
+    add_sheet_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -37,6 +37,15 @@ def add_vocab_options(parser: argparse.ArgumentParser, *, positional: bool = Fal
     group.add_argument(
         "--vocab-format", choices=FORMATS, metavar="FORMAT", help=f"of every list: one of {', '.join(FORMATS)}"
     )
+    add_sheet_options(group)
+    group.add_argument(
+        "--keep-capitals", action="store_true", help="write terms as typed even if a list is all in capitals"
+    )
+    group.add_argument("--strict", action="store_true", help="fail on a problem with a term, instead of warning")
+
+
+def add_sheet_options(group: "argparse._ActionsContainer") -> None:
+    """How to read a list that is headed or encoded in its own way."""
     group.add_argument(
         "--vocab-columns",
         type=_columns,
@@ -44,10 +53,6 @@ def add_vocab_options(parser: argparse.ArgumentParser, *, positional: bool = Fal
         help="a sheet's unusual headings, or its columns' numbers, such as written=Begriff,readings=Klang",
     )
     group.add_argument("--encoding", default="utf-8", help="of text files, such as cp1252 (default: utf-8)")
-    group.add_argument(
-        "--keep-capitals", action="store_true", help="write terms as typed even if a list is all in capitals"
-    )
-    group.add_argument("--strict", action="store_true", help="fail on a problem with a term, instead of warning")
 
 
 def add_rule_options(parser: argparse.ArgumentParser) -> None:
