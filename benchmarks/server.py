@@ -21,7 +21,7 @@ import openai
 import psutil
 
 import jaxbias
-from benchmarks.timing import spread, take_turns
+from benchmarks.timing import ratios, spread, take_turns
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.engine import devices
 from jaxbias.engine.options import LIST_BEAM
@@ -58,8 +58,8 @@ def speed(args: argparse.Namespace, folder: Path) -> None:
             "new list": lambda: served.transcribe(lone, prompt=", ".join(chance.sample(words, 100))),
         }
         seconds, _ = take_turns(systems, args.lone_rounds)
-        print("a lone request over the library:", ratios(seconds["request"], seconds["library"]))
-        print("with 100 new terms over without:", ratios(seconds["new list"], seconds["request"]))
+        print("a lone request over the library:", spread(ratios(seconds["request"], seconds["library"])))
+        print("with 100 new terms over without:", spread(ratios(seconds["new list"], seconds["request"])))
 
         def clients() -> list[str]:
             with ThreadPoolExecutor(16) as pool:
@@ -72,13 +72,9 @@ def speed(args: argparse.Namespace, folder: Path) -> None:
         seconds, texts = take_turns(systems, args.rounds)
     running = [whole - start for whole, start in zip(seconds["job"], seconds["its start"], strict=True)]
     print(f"{len(paths)} clips, {sum(map(len, audio)) / SAMPLE_RATE:.0f} s")
-    print("the clients' throughput over the job's:", ratios(seconds["job"], seconds["16 clients"]))
-    print("the same, without the job's start:", ratios(running, seconds["16 clients"]))
+    print("the clients' throughput over the job's:", spread(ratios(seconds["job"], seconds["16 clients"])))
+    print("the same, without the job's start:", spread(ratios(running, seconds["16 clients"])))
     print("texts that differ:", sum(map(str.__ne__, texts["job"][-1], texts["16 clients"][-1])))
-
-
-def ratios(above: list[float], below: list[float]) -> str:
-    return spread([first / second for first, second in zip(above, below, strict=True)])
 
 
 def load(args: argparse.Namespace, folder: Path) -> None:

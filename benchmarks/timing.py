@@ -23,6 +23,10 @@ def take_turns(systems: Mapping[str, Callable[[], Any]], rounds: int) -> tuple[F
     return seconds, results
 
 
+def ratios(above: list[float], below: list[float]) -> list[float]:
+    return [first / second for first, second in zip(above, below, strict=True)]
+
+
 def spread(values: list[float]) -> str:
     digits = 3 if max(values) < 0.5 else 2
     return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
