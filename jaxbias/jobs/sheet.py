@@ -29,9 +29,10 @@ _TITLE_LINES = 30  # the header is among this many
 
 
 class _Header(NamedTuple):
-    """`number` is its line, and `columns` has the place of each field that some heading stands for."""
+    """`number` is its line's, and `columns` has the place of each field that some heading stands for."""
 
     number: int
+    line: str
     separator: str
     cells: list[str]
     columns: dict[str, int]
@@ -43,8 +44,9 @@ def lines(text: str, folder: str) -> list[tuple[int, str]]:
     header = _find_header(text)
     is_common_voice = header.separator == "\t" and _COMMON_VOICE.issubset(header.cells)
     clips = "clips/" if is_common_voice and (storage.is_web(folder) or storage.exists(f"{folder}clips")) else ""
-    found = []
-    for number, cells in _rows(text, header, quoted=not is_common_voice):  # its sentences have lone quotation marks
+    # Common Voice's sentences have lone quotation marks, unless a spreadsheet has quoted every cell since.
+    quoted, found = not is_common_voice or '"' in header.line, []
+    for number, cells in _rows(text, header, quoted=quoted):
         if any(cells[len(header.cells) :]):
             raise ManifestError(
                 f"line {number} has more cells than the header's {len(header.cells)}; "
@@ -69,7 +71,7 @@ def _find_header(text: str) -> _Header:
                 if (key := next((heading for heading in headings.split() if heading in keys), None))
             }
             if "audio_filepath" in columns:
-                headers.append(_Header(number, separator, cells, columns))
+                headers.append(_Header(number, line, separator, cells, columns))
     if not headers:
         raise ManifestError(
             "no column names the recordings; head it 'audio_filepath' or 'path', or give a list of terms to --vocab"

@@ -57,7 +57,7 @@ class Review:
     def parse(cls, fields: Any) -> "Review":
         """An error's message reads well after the file's name."""
         try:
-            if (version := fields["version"]) != REVIEW_VERSION and "decisions" in fields:
+            if (version := fields["version"]) > REVIEW_VERSION and "decisions" in fields:
                 raise InputError(f"has version {version!r}, and this reads {REVIEW_VERSION}; upgrade jaxbias")
             decisions = tuple(Decision(**decision) for decision in fields["decisions"])
             return cls(str(fields["recording"]), fields["offset"], str(fields["digest"]), decisions)

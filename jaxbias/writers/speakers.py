@@ -93,11 +93,11 @@ def _key(name: str) -> str:
 
 def _read_rttm(path: str) -> dict[str, list[Turn]]:
     try:
-        lines = decode_text(storage.read(path)).splitlines()
+        text = decode_text(storage.read(path)).replace("\ufeff", "")  # joined files keep their byte order marks
     except InputError:
         raise InputError(f"{path} is not UTF-8 text; give an RTTM file, saved as UTF-8") from None
     recordings = collections.defaultdict(list)
-    for number, fields in enumerate(map(str.split, lines), 1):
+    for number, fields in enumerate(map(str.split, unicodedata.normalize("NFC", text).splitlines()), 1):
         if fields[:1] == ["SPEAKER"]:
             try:
                 start, length = float(fields[3]), float(fields[4])

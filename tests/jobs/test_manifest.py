@@ -76,9 +76,12 @@ def test_a_sheet_gives_the_rows_that_json_would(tmp_path, name, text):
     ]
 
 
-def test_common_voice_has_its_clips_in_a_folder_and_lone_quotation_marks(tmp_path):
+@pytest.mark.parametrize("quoted", [False, True])
+def test_common_voice_has_its_clips_in_a_folder_and_lone_quotation_marks(tmp_path, quoted):
     (tmp_path / "clips").mkdir()
     lines = ["client_id\tpath\tsentence\tage", '007\ta.mp3\t"Come here\t', '008\tb.mp3\tat once."\tteens']
+    if quoted:
+        lines = ['"' + line.replace('"', '""').replace("\t", '"\t"') + '"' for line in lines]
     (tmp_path / "test.tsv").write_text("\n".join(lines))
     rows = read_manifest(tmp_path / "test.tsv")
     assert [(row.path, row.fields["text"], row.fields["client_id"]) for row in rows] == [

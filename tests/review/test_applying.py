@@ -81,6 +81,7 @@ def test_a_decision_on_no_whole_words_is_refused(span):
         ("[]", "is not a review"),
         (json.dumps(review(ROW, ("We", "He")).fields()).replace('"He"', "3"), "is damaged"),
         ('{"version": 2, "decisions": []}', "has version 2.*upgrade"),
+        ('{"version": "1", "decisions": []}', "is damaged"),
         (None, "cannot read"),
     ],
 )

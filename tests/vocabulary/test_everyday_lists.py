@@ -160,6 +160,15 @@ def test_a_line_that_holds_more_than_a_term_is_named(tmp_path, name, content, re
     assert warning.startswith("line 1, ") and remedy in warning
 
 
+@pytest.mark.parametrize(("name", "form"), [("a.txt", "{}\n"), ("a.csv", "term,boost\n{},2\n"), ("a.json", '["{}"]')])
+@pytest.mark.parametrize(
+    ("term", "mark"), [("**Ada**", "**"), ("`ls`", "`"), ("<b>Ada</b>", "</b>"), ("R&amp;D", "&amp;")]
+)
+def test_formatting_in_a_term_is_named(tmp_path, name, form, term, mark):
+    warning = load(tmp_path, name, form.format(term))[1][-1]
+    assert f"{term!r} would be written with its {mark!r}" in warning
+
+
 @pytest.mark.parametrize(
     ("content", "warning"),
     [

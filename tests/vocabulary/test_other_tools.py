@@ -73,6 +73,7 @@ SAMPLES = [
         },
         [Term("Tern Point"), Term("Ada", weight=1.5), Term("VX", ["vex"])],
     ),
+    ("assemblyai", {"word_boost": ["Ada"], "boost_param": " Low"}, [Term("Ada", weight=0.5)]),
     ("assemblyai", {"keyterms_prompt": ["Ada", "Bob"]}, [Term("Ada"), Term("Bob")]),
     ("assemblyai", {"word_boost": ["Ada"], "custom_spelling": None}, [Term("Ada")]),
     ("assemblyai", {"sampleRate": 16000, "keytermsPrompt": '["Ada"]'}, [Term("Ada")]),

@@ -96,6 +96,12 @@ def test_speakers_take_the_place_of_channels(tmp_path):
     assert writers.render("txt", fields) == "[Ann] Hello.\n[Bo] Yes.\n"
 
 
+def test_joined_rttm_files_lose_no_turn_and_split_no_speaker(tmp_path):
+    line = "\ufeffSPEAKER call 1 {} 1 <NA> <NA> {} <NA> <NA>\r\n"
+    (tmp_path / "all.rttm").write_text(line.format(0, "Zo\u00eb") + line.format(1, "Zoe\u0308"), "utf-8")
+    assert writers.read_speakers(tmp_path / "all.rttm").turns("call.wav") == [(0, 1, "Zoë"), (1, 2, "Zoë")]
+
+
 def test_a_recording_is_found_by_its_name_its_stem_or_the_files(tmp_path):
     rttm(tmp_path / "x.rttm", (0, 1, "name"), recording="one.wav")
     rttm(tmp_path / "y.RTTM", (0, 1, "stem"), recording="my_call")

@@ -132,7 +132,7 @@ def _read_file(path: Path, format: str | None, encoding: str, headings: Headings
                 found.append((f"{path}, {place}", term))
         except VocabularyError as error:
             findings.append(Finding(f"{path}, {place}", str(error), is_error=True))
-    findings += _joined_readings(found)
+    findings += [*_joined_readings(found), *_marked_up(found)]
     return found
 
 
@@ -142,6 +142,13 @@ def _joined_readings(found: Placed) -> Iterator[Finding]:
         for reading in term.readings:
             if any(mark in reading and mark not in term.written for mark in ",;"):
                 yield Finding(place, f"{reading!r} is read as one reading; in a cell, put | between several")
+
+
+def _marked_up(found: Placed) -> Iterator[Finding]:
+    """Terms that were copied from a page or a chat together with their formatting."""
+    for place, term in found:
+        if mark := pasted.MARKUP.search(term.written):
+            yield Finding(place, f"{term.written!r} would be written with its {mark[0]!r}; remove the formatting")
 
 
 def _read_bytes(path: Path) -> bytes:

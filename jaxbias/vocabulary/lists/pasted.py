@@ -12,6 +12,7 @@ MARKER = re.compile(
     r"|\(?(?P<number>\d{1,6})(?:[.)]\s+|\)|\t\s*)|(?P<outline>\d{1,3}(?:\.\d{1,3}){1,3})\.?(?:\t|\s\s)\s*"
     r"|\(?(?P<letter>[a-z])[.)]\s+|\(?(?P<capital>[A-Z])(?:\)\s|\.\t)\s*"
 )
+MARKUP = re.compile(r"^(\*\*|`)(?=.+\1)|</[a-z]+>|<br ?/?>|&(?:nbsp|amp|quot|apos|lt|gt|#x?[0-9a-fA-F]+);")
 
 EXAMINED_LINES = 5000  # in search of a layout
 
@@ -23,10 +24,7 @@ _PROSE_WORDS = 30
 # By the remedy: the sign of a line that will never be spoken as it stands, and the share of lines that must show it.
 _LAYOUTS = {
     "if it holds several, give each a line": (r"[,;，、|].+[,;，、|].", 0.3),
-    "remove any bullets, numbering, quotes or commas around the terms": (
-        r'^([-*•–]|\d+[.)])\s|^"[^"]+"$|[,;]$|^\*\*|^`',
-        0.3,
-    ),
+    "remove any bullets, numbering, quotes or commas around the terms": (r'^([-*•–]|\d+[.)])\s|^"[^"]+"$|[,;]$', 0.3),
     "keep the term alone; how it sounds goes in a sheet's column 'readings', and what it means is not needed": (
         r"\S\s+([-–—=→]|[-=]>|--)\s+\S|\w—\w+ \w+|\S\s+[(\[/].+[)\]/]$",
         0.0,

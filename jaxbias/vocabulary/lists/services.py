@@ -134,7 +134,7 @@ def assemblyai_entries(source: ListFile) -> Entries:
     request = {key: find(content, key) for key in _ASSEMBLYAI_KEYS} if is_request else {"custom_spelling": content}
     if isinstance(spellings := request["custom_spelling"], dict):
         request["custom_spelling"] = [{"to": written, "from": readings} for written, readings in spellings.items()]
-    weight = _ASSEMBLYAI_BOOSTS.get(str(find(content, "boost_param")))
+    weight = _ASSEMBLYAI_BOOSTS.get(str(find(content, "boost_param")).strip().lower())
     for place, (name, item) in _named_arrays(request, _ASSEMBLYAI_KEYS):
         yield place, (item, weight if name == "word_boost" else None)
 
