@@ -23,8 +23,8 @@ from jaxbias.transcript import Draft, Edit, TimedText, Transcript, Word, joining
 from jaxbias.transcript.timed import JITTER
 from jaxbias.vocabulary.language import detect_language
 
-_CONTEXT_SECONDS = 4.0  # of committed audio that is decoded again, so that the model hears what came before
-_PAUSE_SECONDS = 1.0  # of settled silence after which everything is committed
+_CONTEXT_SECONDS = 4.0  # This much committed audio is decoded again, so that the model hears what came before.
+_PAUSE_SECONDS = 1.0  # Everything is committed after a silence this long, beyond the delay.
 
 
 class Update(NamedTuple):
@@ -38,11 +38,11 @@ class Stream:
     """Takes audio in pieces of any size, and gives text that is final and text that may still change.
 
     Args:
-        model: from `load_model`, or a name for it.
+        model: what `load_model` gave, or a name for it.
         vocab_tables: the list, or None.
         delay: the seconds of audio that must follow a word before it can be committed.
         interval: the seconds of new audio that it takes to decode again.
-        options: as for `decode_batch`.
+        options: the same decoding options as `decode_batch` takes.
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class Stream:
             check_same_tokenizer(tokenizer, self._engine.model.tokenizer)
         self._window = Window(np.zeros(0, np.float32))
         self._decoded_to = 0.0
-        self._since = 0.0  # all speech before this time is committed
+        self._since = 0.0  # All speech before this time is committed.
         self._pending = self._hinge = Draft(TimedText(), TimedText(), [], guard=self._request.options.guard)
         self._text = self._plain_text = self._tentative = ""
         self._words: list[Word] = []
@@ -107,7 +107,11 @@ class Stream:
         return array.astype(np.float32)
 
     def _decode(self) -> None:
-        """The hinge, the first word not yet committed, stays as it was, so its case fits the marks before it."""
+        """Decodes the window again, and replaces the pending text.
+
+        The first word that is not yet committed is the hinge. It stays as it was, so that its case still fits the
+        committed marks before it.
+        """
         draft = self._engine.decode(self._window, self._request).draft
         _, fresh = joining.split(joining.shifted(draft, self._window.start), self._since)
         seam = self._hinge.plain.words()[-1].end if self._hinge.plain.text else self._since
@@ -126,7 +130,7 @@ class Stream:
             self._hinge = joining.part(pending, slice(plain.first, plain.last), slice(biased.first, biased.last))
             self._pending = joining.part(pending, slice(plain.first, None), slice(biased.first, None))
             self._since = min(plain.start, biased.start) - JITTER
-        if self._window.end - self._since > self._max_seconds / 2:  # nothing settles, and the window is filling up
+        if self._window.end - self._since > self._max_seconds / 2:  # Nothing settles, and the window is filling up.
             self._commit_up_to(max((end for end in ends if settled - 1 < end <= settled), default=settled))
         self._tentative = self._continuation(self._pending).text
 
@@ -150,7 +154,7 @@ class Stream:
         self._plain_text += more.plain_text
 
     def _continuation(self, draft: Draft) -> Transcript:
-        """`draft` finished, with the space that sets it off from the committed text."""
+        """Finishes `draft`, and puts before it the space that sets it off from the committed text."""
         space = joining.space_between(self._plain_text or self._text, draft.plain.text or draft.biased.text)
         texts = draft.plain, draft.biased
         plain, biased = (text and TimedText(space, text.marks[: len(space)]) + text for text in texts)
@@ -162,16 +166,16 @@ class Stream:
 
 
 def stable_prefix(draft: Draft, settled: float) -> tuple[joining.Unit, joining.Unit] | None:
-    """The word of the plain text, and its twin in the biased text, before which no later audio changes anything.
+    """Finds the word before which no later audio changes anything, in the plain text and in the biased text.
 
-    It is the last that both searches agree on, that ends by `settled`, and that stands before any match that may
-    still grow into a term. It is not a later word of a candidate either.
+    It is the last word that both searches agree on, that ends by `settled`, and that stands before any match that may
+    still grow into a term. A word inside one of the guard's candidates does not count, unless it is the first.
     """
     matcher = draft.tables.matcher if draft.tables else None
 
     def stable(text: TimedText) -> list[joining.Unit]:
         found = joining.units(text, matcher)
-        endings = [text.text[: unit.letters_end] for unit in found[-2:]]  # the last word may be cut short
+        endings = [text.text[: unit.letters_end] for unit in found[-2:]]  # The last word may be cut short.
         limit = min(map(matcher.open_from if matcher else len, endings), default=0)
         return [unit for unit in found if unit.end <= settled and unit.letters_end <= limit]
 

@@ -1,4 +1,7 @@
-"""Beam search for TDT, RNN-T and CTC, in which hypotheses that say the same words are merged."""
+"""Beam search for TDT, RNN-T and CTC, in which hypotheses that say the same words are merged.
+
+Axes: B rows, K hypotheses, T frames, D the width of a state, U steps.
+"""
 
 from __future__ import annotations
 
@@ -16,22 +19,22 @@ from jaxbias.search.sparse import map_where
 if TYPE_CHECKING:
     from jaxbias.search.transducer import Transducer
 
-DEAD = -1e30  # the score of an empty place in the beam; finite, so that sums never give NaN
-SPARE_TOKENS = 2  # each hypothesis offers K + this many tokens, since some will merge
-SHORTLIST = 4  # this many × K of all offers are compared for merging
-HOPELESS = 12.0  # a hypothesis this far behind the best is dropped
+DEAD = -1e30  # An empty place in the beam has this score. It is finite, so that sums never give NaN.
+SPARE_TOKENS = 2  # Each hypothesis offers this many tokens more than K, since some offers will merge.
+SHORTLIST = 4  # Only the best SHORTLIST × K offers are compared for merging.
+HOPELESS = 12.0  # A hypothesis is dropped once its score is this far behind the best.
 
 
 class _Key(NamedTuple):
-    """Hypotheses that agree on all of this, but for the symbols of the frame, are one."""
+    """Hypotheses are merged if they agree on all of this, except for how many tokens the frame has given so far."""
 
     cursor: Cursor
     match: jax.Array  # int32[2], the state of the bias
-    digest: jax.Array  # uint32[]
+    digest: jax.Array  # uint32[], a hash of the wording so far
 
 
 class _Beam(NamedTuple):
-    """One row's hypotheses, best first. All but `finite` have a leading axis K."""
+    """Holds one row's hypotheses, best first. Every field but `finite` has a leading axis K."""
 
     key: _Key
     predictor: Any
@@ -40,7 +43,7 @@ class _Beam(NamedTuple):
 
 
 class _Offers(NamedTuple):
-    """The tokens with which one hypothesis could go on, best first."""
+    """Holds the tokens with which one hypothesis could go on, best first."""
 
     tokens: jax.Array  # int32[K + 2]
     gains: jax.Array  # float32[K + 2], what each adds to the score
@@ -50,19 +53,22 @@ class _Offers(NamedTuple):
 
 
 class Link(NamedTuple):
-    """How a hypothesis came from the step before. Following these back gives its tokens, so no step copies any."""
+    """Says how a hypothesis came from the step before.
 
-    parent: jax.Array  # int32
+    Following the links back gives its tokens, so no step has to copy any.
+    """
+
+    parent: jax.Array  # int32, its place in the beam of the step before
     token: jax.Array  # int32, PAD if nothing was emitted
-    frame: jax.Array  # int32
-    end: jax.Array  # int32, of the last token emitted; 0 if that does not move
-    score: jax.Array  # float32
+    frame: jax.Array  # int32, the frame at which the token was chosen
+    end: jax.Array  # int32, the frame at which the last token now ends, or 0 if this step leaves that as it was
+    score: jax.Array  # float32, the model's own log-probability of the token
 
 
 def beam_search(
     model: Transducer, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int
 ) -> Tokens:
-    """The best of `beam_size` hypotheses for each row of `states` float[B, T, D], with `lengths` int32[B]."""
+    """Finds the best of `beam_size` hypotheses for each row of `states` float[B, T, D], with `lengths` int32[B]."""
     frames, finite = jax.vmap(model.frames)(states, lengths)
     beams = jax.vmap(functools.partial(_start, model, beam_size), (Bias.axes(), 0, 0))(bias, lengths, finite)
     zeros = jnp.zeros_like(beams.score, jnp.int32, shape=(states.shape[1] * model.max_symbols, *beams.score.shape))
@@ -109,16 +115,19 @@ def _step(
 def _keep_best(
     model: Transducer, wording: Wording, bias: Bias, length: jax.Array, active: jax.Array, beam: _Beam, offers: _Offers
 ) -> tuple[_Beam, Link]:
-    """One row's next beam, whose predictors have yet to see their new tokens."""
+    """Chooses one row's next beam. Its predictors have not yet seen their new tokens."""
     beam_size, per_parent = offers.tokens.shape
+    # A hypothesis that is waiting makes a single offer, which is to stay as it is.
     gains = select(active, offers.gains, jnp.full_like(offers.gains, DEAD).at[:, 0].set(0))
     scores = jnp.nan_to_num(beam.score[:, None] + gains, nan=DEAD)
     scores, places = jax.lax.top_k(scores.ravel(), min(SHORTLIST * beam_size, scores.size))
 
     def finished(key: _Key) -> _Key:
+        """Keeps only the wording, so that finished hypotheses with the same words are merged."""
         return _Key(Cursor(length, jnp.int32(0), jnp.int32(model.blank_id)), bias.start(), key.digest)
 
     def take(score: jax.Array, place: jax.Array) -> tuple[jax.Array, _Key, Link]:
+        """Makes a hypothesis of one offer, and settles its open match if it has reached the end of the audio."""
         parent, token = place // per_parent, offers.tokens.ravel()[place]
         old = jax.tree.map(lambda field: field[parent], beam.key)
         cursor, emitted = model.move(old.cursor, token, offers.duration[parent])
@@ -146,14 +155,17 @@ def _keep_best(
 
 
 def merge_equal(scores: jax.Array, identity: jax.Array) -> jax.Array:
-    """Gives the best of each group its summed probability, and the rest DEAD. float32[N], int32[N, F] to float32[N]."""
+    """Merges the `scores` float32[N] whose rows of `identity` int32[N, F] are equal.
+
+    The best of each group gets the sum of the group's probabilities, and the others become DEAD.
+    """
     group = jnp.where((identity[:, None] == identity).all(axis=-1), scores, 2 * DEAD)
     leads = jnp.argmax(group, axis=1) == jnp.arange(len(scores))
     return jnp.where(leads, jnp.maximum(jax.nn.logsumexp(group, axis=1), DEAD), DEAD)
 
 
 def trace_back(trail: Link, steps: jax.Array, finite: jax.Array) -> Tokens:
-    """The tokens of each row's first hypothesis, from the first `steps` of `trail` [U, B, K]."""
+    """Reads the tokens of each row's best hypothesis from the first `steps` links of `trail` [U, B, K]."""
     places, batch, _ = trail.parent.shape
     rows = jnp.arange(batch)
 

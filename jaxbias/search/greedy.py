@@ -1,7 +1,7 @@
-"""Greedy search: one step function, and two loops that give the same tokens.
+"""Greedy search. It has one step function, and two loops around it that give the same tokens.
 
-The guard needs the plain tokens as well as the biased ones, so each row can hold N = 2 hypotheses. The plain one
-borrows its twin's network outputs until a bonus first changes a choice, and only then costs anything.
+The guard needs the plain tokens as well as the biased ones, so each row can hold N = 2 hypotheses, its twins. The
+plain twin borrows the biased one's network outputs until a bonus first changes a choice. Until then it costs nothing.
 """
 
 from __future__ import annotations
@@ -26,8 +26,8 @@ class _Hypothesis(NamedTuple):
     cursor: Cursor
     predictor: Any
     match: jax.Array  # int32[2], the state of the bias
-    out: Tokens  # without the axis B
-    borrows: jax.Array  # bool[], whether it has so far chosen just as the row's first hypothesis
+    out: Tokens  # the tokens of this hypothesis alone, so far
+    borrows: jax.Array  # bool[], whether this is the plain twin, and all its choices so far were the biased one's
 
 
 class _Choice(NamedTuple):
@@ -53,9 +53,9 @@ def greedy_search(
         states: float[B, T, D].
         lengths: int32[B].
         bias: the lists and their strengths.
-        with_plain: follow the biased tokens with those of a search without bias.
-        lockstep: scan over frames, so that all rows are on the same one. Otherwise each row moves at its own pace,
-            which takes fewer steps where frames can be skipped or hold several tokens. None chooses by the model.
+        with_plain: whether the result also holds the tokens of a search without bias, after the biased ones.
+        lockstep: whether all rows move through the frames together. Otherwise each moves at its own pace, which takes
+            fewer steps where frames can be skipped or hold several tokens. None chooses by the model.
     """
     frames, finite = jax.vmap(model.frames)(states, lengths)
     start = functools.partial(_start, model, states.shape[1] * model.max_symbols, 1 + with_plain)
@@ -63,7 +63,7 @@ def greedy_search(
     step = functools.partial(_step, model, bias, frames, lengths)
 
     def run(rows: _Hypothesis, stops: jax.Array) -> _Hypothesis:
-        # One test for the batch: a vmapped loop would copy every row's whole state at each step.
+        # The batch shares one loop, because a vmapped loop would copy every row's whole state at each step.
         return jax.lax.while_loop(lambda rows: (rows.cursor.frame < stops).any(), functools.partial(step, stops), rows)
 
     def one_frame(rows: _Hypothesis, frame: jax.Array) -> tuple[_Hypothesis, None]:
@@ -87,9 +87,10 @@ def _start(model: Transducer, places: int, twins: int, bias: Bias, length: jax.A
 def _step(
     model: Transducer, bias: Bias, frames: jax.Array, lengths: jax.Array, stops: jax.Array, rows: _Hypothesis
 ) -> _Hypothesis:
-    """One choice for each hypothesis that has not reached its row's frame of `stops` int32[B, 1]."""
+    """Chooses a token for each hypothesis that has not yet reached its row's frame in `stops` int32[B, 1]."""
 
     def choose(row: jax.Array, cursor: Cursor, output: Any, match: jax.Array) -> list[_Choice]:
+        """Gives the choice with the bonus and the choice without it, from one call of the network."""
         logits, total, duration, finite = model.look(frames[row, cursor.frame], output)
         tokens = (jnp.argmax(scores) for scores in (model.biased(logits, cursor, bias.row(row), match), logits))
         return [_Choice(token.astype(jnp.int32), logits[token] - total, duration, finite) for token in tokens]
@@ -107,17 +108,18 @@ def _step(
 
 
 def _borrowed(borrows: jax.Array, tree: Tree) -> Tree:
+    """Gives each hypothesis that borrows the values of its biased twin."""
     return jax.tree.map(lambda field: select(~borrows, field, field[:, :1]), tree)
 
 
 def _take(
     model: Transducer, bias: Bias, length: jax.Array, active: jax.Array, hyp: _Hypothesis, choice: _Choice
 ) -> tuple[_Hypothesis, jax.Array]:
-    """One hypothesis after its choice, but for its predictor, and whether it emitted a token."""
+    """Applies a choice to one hypothesis, and says whether that emitted a token. The caller updates the predictor."""
     cursor, out = hyp.cursor, hyp.out
     moved, emitted = model.move(cursor, choice.token, choice.duration)
     emitted &= active
-    place = jnp.where(emitted, out.lengths, len(out.tokens))  # a write past the end is dropped
+    place = jnp.where(emitted, out.lengths, len(out.tokens))  # A write past the end is dropped.
     sounding = jnp.where(active & model.repeats(cursor, choice.token), out.lengths - 1, place)
     out = Tokens(
         out.tokens.at[place].set(choice.token, mode="drop"),

@@ -1,4 +1,8 @@
-"""A beam whose hypotheses all grow by one token a step, until each writes the end. The beam of one is greedy."""
+"""Beam search for an attention decoder. With a beam of one, it is greedy search.
+
+All hypotheses grow by one token a step, until each has written the end token.
+Axes: K hypotheses, U places for tokens, V tokens.
+"""
 
 from typing import NamedTuple
 
@@ -13,11 +17,11 @@ from jaxbias.search.selection import top_k
 
 # Text is in a loop once it has said something this many times in a row, and this many of its tokens are repeats.
 LOOP_ROUNDS, LOOP_TOKENS = 3, 12
-PLAUSIBLE = 6.0  # no bonus lifts a token that the model puts this far below its best
+PLAUSIBLE = 6.0  # No bonus lifts a token whose log-probability is this far below the best.
 
 
 class TextBeam(NamedTuple):
-    """One row's hypotheses, best first by their mean score a token. Every field has a leading axis K."""
+    """Holds one row's hypotheses, ranked by their mean score for each token. Every field has a leading axis K."""
 
     tokens: jax.Array  # int32[K, U], PAD past the length
     scores: jax.Array  # float32[K, U], the model's own log-probabilities, 0 past the length
@@ -27,8 +31,8 @@ class TextBeam(NamedTuple):
     total: jax.Array  # float32[K], bonuses included
     room: jax.Array  # float32[K], the most that the open match can be paid
     match: jax.Array  # int32[K, 2], the state of the bias
-    digest: jax.Array  # uint32[K]
-    echoes: jax.Array  # int32[K, U]: at p - 1, how many tokens at the end each equal the one p before
+    digest: jax.Array  # uint32[K], a hash of the wording so far
+    echoes: jax.Array  # int32[K, U]. Entry p - 1 counts the last tokens that repeat the token p places before them.
     done: jax.Array  # bool[K]
     finite: jax.Array  # bool[K]
 
@@ -46,20 +50,21 @@ class TextBeam(NamedTuple):
     def extend(
         self, logits: jax.Array, place: jax.Array, must_end: jax.Array, end_id: int, bias: Bias, wording: Wording
     ) -> "TextBeam":
-        """The beam after choosing the tokens at `place` by logits float32[K, V]. It is final once its first is done."""
+        """Chooses the tokens at `place` by `logits` float32[K, V]. Once the best hypothesis is done, the beam stays."""
         size, width = logits.shape
         periods = jnp.arange(1, self.tokens.shape[1] + 1)
 
         def earlier(hyp: TextBeam) -> jax.Array:
-            """int32[U]: the token each period before `place`, or V, which is no token."""
+            """Gives the tokens 1, 2, ... U places before `place`, as int32[U]. Where there is none, it gives V."""
             return jnp.where(periods <= place, hyp.tokens[place - periods], width)
 
         def offer(hyp: TextBeam, own: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
+            """Gives the gains of the best tokens for one hypothesis, those tokens, and the room that each leaves."""
             gains, rooms = refunded(bias, hyp.match, hyp.room, own, earlier(hyp), end_id)
             ending = jnp.where(hyp.done, 0, gains[end_id])
             looping = hyp.echoes >= jnp.maximum((LOOP_ROUNDS - 1) * periods, LOOP_TOKENS)
             allowed = own.at[jnp.where(looping, earlier(hyp), width)].set(DEAD, mode="drop")
-            if size > 1:  # a beam would take any chance to end before a hard passage
+            if size > 1:  # A beam would take any chance to end before a hard passage, so the end must be likely.
                 allowed = allowed.at[end_id].set(jnp.where(jnp.exp(own[end_id]) > 0.5, own[end_id], DEAD))
             gains = jnp.where(allowed >= allowed.max() - PLAUSIBLE, gains, DEAD)
             gains, tokens = top_k(gains, 1 if size == 1 else min(size + SPARE_TOKENS, width))
@@ -68,6 +73,7 @@ class TextBeam(NamedTuple):
             return gains, tokens, rooms[tokens]
 
         def take(choice: jax.Array) -> TextBeam:
+            """Makes a hypothesis of one offer."""
             slot, token = choice // tokens.shape[1], tokens.ravel()[choice]
             hyp = jax.tree.map(lambda field: field[slot], self)
             longer = TextBeam(
