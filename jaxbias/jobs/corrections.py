@@ -77,15 +77,23 @@ def _name(entry: Entry) -> str:
 
 
 def _names(key: str, path: str, given: Mapping[str, Any]) -> list[str]:
-    """Those by which a row is still found if it moves, or if its own terms or its length change."""
+    """Those by which a row is still found if it moves, or if its own terms or its length change, surest first."""
     return [key, *(f"{name} from {given['offset']}" for name in (storage.bare(path), given["audio_filepath"]))]
 
 
 class Corrections:
-    """The latest corrections of each row."""
+    """The latest corrections of each row.
 
-    def __init__(self, store: Store) -> None:
+    Rows of two manifests may have one name, so a stored correction belongs only to the rows that fit it most surely.
+    """
+
+    def __init__(self, store: Store, keys: Sequence[str], rows: Sequence[Row]) -> None:
+        """`rows` are those of all hosts, and `keys` has the stored key of each."""
         self._store, self._filed = store, store.corrections()
+        self._surest: dict[Filed, int] = {}
+        for key, row in zip(keys, rows, strict=True) if self._filed else ():
+            for rank, filed in self._fitting(key, row):
+                self._surest[filed] = min(rank, self._surest.get(filed, rank))
 
     def lacking(self, rows: Mapping[str, Row], done: Mapping[str, Done]) -> dict[str, Done]:
         """The results of those `rows` that are older than their corrections."""
@@ -111,4 +119,9 @@ class Corrections:
         return result
 
     def _find(self, key: str, row: Row) -> Filed | None:
-        return max(filter(None, map(self._filed.get, _names(key, row.path, as_read(row.fields)))), default=None)
+        return max((filed for rank, filed in self._fitting(key, row) if rank == self._surest[filed]), default=None)
+
+    def _fitting(self, key: str, row: Row) -> list[tuple[int, Filed]]:
+        """The corrections that are stored under the row's names, each after the place of that name among them."""
+        names = _names(key, row.path, as_read(row.fields))
+        return [(rank, self._filed[name]) for rank, name in enumerate(names) if name in self._filed]

@@ -95,7 +95,7 @@ class Job:
         self.states = StateStore(f"{self._store.folder}/states/{encoding}") if run.keep_states else None
 
         mine = {keys[place]: rows[place] for place in reversed(share(rows, *run.host))}  # of equal rows, the first
-        self._corrections = Corrections(self._store)
+        self._corrections = Corrections(self._store, keys, rows)
         self._withdraw_replaced(mine, done)
         header = self._style(before)
         if self.mirror and done:

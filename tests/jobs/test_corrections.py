@@ -2,8 +2,9 @@ import json
 import shutil
 
 from jaxbias.cli import main
+from jaxbias.jobs.manifest import as_read
 from jaxbias.review import text_digest
-from tests.jobs.jobs import PHRASES, contents, read_rows, rerun, texts, transcribe
+from tests.jobs.jobs import PHRASES, contents, read_rows, rerun, texts, transcribe, write_rows
 from tests.paths import DATA
 
 
@@ -12,7 +13,7 @@ def review(project, number, old, new, **fields):
     row = read_rows(project / "out/transcripts.jsonl")[number]
     start = row["pred_text"].index(old)
     decision = {"time": 1, "start": start, "end": start + len(old), "kind": "retype", "text": new}
-    saved = {"version": 1, "recording": row["audio_filepath"], "offset": None, "digest": text_digest(row)}
+    saved = {"version": 1, "recording": as_read(row)["audio_filepath"], "offset": None, "digest": text_digest(row)}
     (path := project / f"{number}.review.json").write_text(json.dumps(saved | {"decisions": [decision]} | fields))
     return str(path)
 
@@ -69,3 +70,18 @@ def test_a_job_of_version_2_keeps_its_results_its_corrections_and_its_files(call
         "play the casoo\n",
         "Zachary went home\n",
     ]
+
+
+def test_recordings_of_one_name_in_two_manifests_keep_their_own_corrections(calls, monkeypatch, capsys):
+    monkeypatch.chdir(project := calls.parent)
+    manifests = []
+    for number in range(3):
+        (folder := project / f"day{number}").mkdir()
+        shutil.copy(calls / f"{number}.wav", folder / "clip.wav")
+        manifests.append(write_rows(folder / "rows.jsonl", [{"audio_filepath": "clip.wav"}]))
+    assert transcribe(*manifests, "--output-dir", "out") == 0
+    assert main(["correct", "out", review(project, 0, "casoo", "kazoo"), review(project, 1, "sacc ", "Zack")]) == 0
+    for flags in [], ["--overwrite"]:
+        assert transcribe(*manifests, "--output-dir", "out", *flags) == 0
+        assert texts(read_rows(project / "out/transcripts.jsonl")) == ["play the kazoo", "Zack went home", PHRASES[2]]
+    assert "warning" not in capsys.readouterr().err
