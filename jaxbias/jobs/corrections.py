@@ -13,7 +13,7 @@ from jaxbias.io import storage
 from jaxbias.jobs.claims import claim
 from jaxbias.jobs.manifest import Row, as_read
 from jaxbias.jobs.output import Output
-from jaxbias.jobs.results import Result, output_row
+from jaxbias.jobs.results import Result, understood_row
 from jaxbias.jobs.store import Done, Entry, Filed, Store, time_of
 from jaxbias.review import Review, apply_review, carry_over, text_digest
 from jaxbias.review.applying import corrections
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 def correct(output: Output, reviews: Sequence[Review]) -> list[dict[str, Any]]:
-    """Applies `reviews` to a job and rewrites its files, with no model or audio. Returns the corrected output rows.
+    """Applies `reviews` to a job and rewrites its files, with no model or audio. Returns the corrected rows.
 
     If any review does not fit, it raises InputError and nothing is written.
     """
@@ -49,7 +49,7 @@ def correct(output: Output, reviews: Sequence[Review]) -> list[dict[str, Any]]:
         for key, entry in corrected.items() if output.is_folder else ():
             output.mirror(header).write(entry, results[key])
         output.merge()
-    return [output_row(entry.fields, results[key]) for key, entry in corrected.items()]
+    return [understood_row(entry.fields, results[key]) for key, entry in corrected.items()]
 
 
 def _reviewed(review: Review, entries: Sequence[Entry], results: Mapping[str, Any], output: str) -> list[Entry]:

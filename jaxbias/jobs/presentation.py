@@ -8,8 +8,8 @@ from typing import Any
 
 from jaxbias import writers
 from jaxbias.io import storage
-from jaxbias.jobs.manifest import Row, as_read, terms_of
-from jaxbias.jobs.results import output_row
+from jaxbias.jobs.manifest import Row, terms_of
+from jaxbias.jobs.results import output_row, understood_row
 from jaxbias.vocabulary.term import Term
 
 Turns = Sequence[Sequence[Any]]  # each has its start, its end and its speaker
@@ -66,10 +66,10 @@ class Presentation:
         self, format: str, given: dict[str, Any], fields: Mapping[str, Any], turns: Turns, **links: str | None
     ) -> str:
         """A row's file, from the input fields `given` and its result's. `links` are those of `writers.render`."""
-        row = writers.label_speakers(output_row(given, fields), turns)
+        row = (output_row if format == "json" else understood_row)(given, fields)
         return writers.render(
             format,
-            row if format == "json" else row | as_read(given),
+            writers.label_speakers(row, turns),
             layout=self.layout,
             terms=self.terms,
             own_terms=terms_of(given),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from jaxbias import writers
+from jaxbias.jobs.manifest import as_read, language_of
 from jaxbias.jobs.stamps import Stamp
 
 # An output file can be the next job's manifest, so these give way to the new result.
@@ -42,6 +43,12 @@ class Result(NamedTuple):
 def output_row(given: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
     """The input fields `given` with a result's. A language that was given stays as it was typed."""
     return {**_kept(given), **fields, **({"language": given["language"]} if given.get("language") else {})}
+
+
+def understood_row(given: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The output row with its name, offset and language as they were understood, however they were typed."""
+    typed = dict(given)
+    return output_row(given, fields) | as_read(typed) | {"language": fields.get("language") or language_of(typed)}
 
 
 def _kept(given: Mapping[str, Any]) -> dict[str, Any]:

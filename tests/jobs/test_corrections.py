@@ -1,6 +1,9 @@
 import json
 import shutil
 
+import pytest
+
+from jaxbias import Term, load_vocabulary
 from jaxbias.cli import main
 from jaxbias.jobs.manifest import as_read
 from jaxbias.review import text_digest
@@ -85,3 +88,13 @@ def test_recordings_of_one_name_in_two_manifests_keep_their_own_corrections(call
         assert transcribe(*manifests, "--output-dir", "out", *flags) == 0
         assert texts(read_rows(project / "out/transcripts.jsonl")) == ["play the kazoo", "Zack went home", PHRASES[2]]
     assert "warning" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("language", ["English", 7])
+def test_a_row_is_corrected_and_teaches_however_its_manifest_was_typed(calls, monkeypatch, language):
+    monkeypatch.chdir(project := calls.parent)
+    manifest = write_rows(project / "rows.jsonl", [{"Audio_Filepath": "calls/1.wav", "language": language}])
+    assert transcribe(manifest, "--output-dir", "out", "--clean") == 0
+    assert main(["correct", "out", review(project, 0, "sacc ", "Zachary"), "--learn", "terms.csv"]) == 0
+    assert load_vocabulary(project / "terms.csv") == [Term("Zachary", ["sacc"])]
+    assert read_rows(project / "out/transcripts.jsonl")[0]["language"] == language

@@ -5,6 +5,7 @@ import pickle
 import pytest
 
 from jaxbias import InputError, Term, writers
+from jaxbias.jobs.presentation import Presentation
 from jaxbias.writers import Layout
 from tests.scripted import STORY
 from tests.writers.rows import edited, row, transcript
@@ -133,3 +134,10 @@ def test_a_bad_rttm_file_is_named(tmp_path, content, message):
     with pytest.raises(InputError, match=message) as raised:
         writers.read_speakers(tmp_path / "a.rttm")
     assert "a.rttm" in str(raised.value)
+
+
+@pytest.mark.parametrize("language", ["English", "en_US", "eng", " EN", 7, ["en"]])
+@pytest.mark.parametrize("stored", ["en", None])
+def test_text_is_cleaned_however_the_manifest_names_its_language(language, stored):
+    given, fields = {"audio_filepath": "a.wav", "language": language}, edited("We um sold twenty five", language=stored)
+    assert Presentation(CLEAN).render("txt", given, fields, ()) == "We sold 25\n"
