@@ -8,6 +8,7 @@ _REMEDY = "save it as UTF-8, or name its encoding with --encoding (such as cp125
 def decode_text(data: bytes, encoding: str = "utf-8") -> str:
     """`data` without its byte order mark. An error's message reads well after the file's name and a colon."""
     try:
+        "".encode(encoding)  # Empty bytes would decode under any name.
         text = data.decode(encoding).removeprefix("\ufeff")
     except LookupError:
         raise InputError(f"{encoding!r} is not a text encoding; check --encoding") from None

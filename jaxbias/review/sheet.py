@@ -37,6 +37,8 @@ class ListSheet:
     """
 
     def __init__(self, path: Path, encoding: str = "utf-8", columns: Columns | None = None) -> None:
+        if path.is_dir():
+            raise VocabularyError(f"{path} is a folder, and only a list can learn; give a file, such as terms.csv")
         self.path = path if path.suffix.lower() in _SEPARATORS else path.with_suffix(".csv")
         if self.path != path and (self.path.exists() or not path.exists()):
             raise VocabularyError(f"only a .csv or .tsv list can learn, and {path} is neither; give {self.path}")

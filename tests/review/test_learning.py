@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -130,3 +131,12 @@ def test_a_learned_cell_is_no_formula_and_reads_back_as_typed(tmp_path, typed):
 def test_only_terms_are_learned_and_the_list_stays_sound(tmp_path, text, decisions, learned):
     (tmp_path / "terms.csv").write_text("written,readings\nJavert,jav|java\n")
     assert teach(tmp_path / "terms.csv", corrected(edited(text), *decisions)) == learned
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "cause"), [("", "utf-8", "is a folder"), ("a.csv", "ansi-1", "--encoding")]
+)
+def test_a_list_that_cannot_be_made_is_refused(tmp_path, monkeypatch, name, encoding, cause):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=cause):
+        ListSheet(Path(name), encoding)
