@@ -28,6 +28,7 @@ _DECODER = json.JSONDecoder(
 )
 _LANGUAGE = re.compile(r"([a-z]{2,3})([-_]\w+)*")
 _PLAIN_PATH = re.compile(r"/?\w[\w.-]*(?:/\w[\w.-]*)*", re.ASCII)  # most are, and need no tidying
+_CODE_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # around a manifest that was copied from a chat
 _EXAMPLE = '{"audio_filepath": "call.wav"}'
 
 logger = logging.getLogger(__name__)
@@ -136,6 +137,7 @@ def _lines(path: str, encoding: str) -> tuple[str, Iterator[tuple[int, str]]]:
     name = storage.bare(path)
     try:
         text = decode_text(storage.read(storage.absolute(path)), encoding)
+        text = _CODE_FENCE.sub("", text) if "```" in text else text
         if name.lower().endswith(sheet.SUFFIXES):
             return "line", iter(sheet.lines(text, _folder(path)))
         if text.lstrip().startswith("["):

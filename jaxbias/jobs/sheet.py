@@ -25,6 +25,7 @@ _HEADINGS = {
     "language": "language",
 }
 _COMMON_VOICE = {"client_id", "path", "sentence"}
+_THOUSANDS = re.compile(r",\d{3}")  # "1,200" may be either, unless semicolons part the cells
 _TITLE_LINES = 30  # the header is among this many
 
 
@@ -40,7 +41,6 @@ class _Header(NamedTuple):
 
 def lines(text: str, folder: str) -> list[tuple[int, str]]:
     """Each row's line number and object. `folder` is the manifest's, with a slash at its end."""
-    text = re.sub(r"(?m)^```\w*", "", text)  # around a table that was copied from a chat
     header = _find_header(text)
     is_common_voice = header.separator == "\t" and _COMMON_VOICE.issubset(header.cells)
     clips = "clips/" if is_common_voice and (storage.is_web(folder) or storage.exists(f"{folder}clips")) else ""
@@ -102,7 +102,8 @@ def _fields(header: _Header, cells: list[str]) -> dict[str, Any]:
     """The fields that jaxbias reads, under its own names, and then the other columns as text."""
     fields: dict[str, Any] = {field: cells[column] for field, column in header.columns.items()}
     for field in fields.keys() & {"offset", "duration"}:
-        fields[field] = _number(fields[field], decimal_comma=header.separator == ";")
+        is_decimal = header.separator == ";" or not _THOUSANDS.search(fields[field])
+        fields[field] = _number(fields[field], decimal_comma=is_decimal)
     if "terms" in fields:
         fields["terms"] = [term.strip() for term in re.split(r"[|\n]", fields["terms"]) if term.strip()]
     others = zip(header.cells, cells, strict=False)
