@@ -11,6 +11,8 @@ from jaxbias.writers.rows import OutputRow
 
 REVIEW_VERSION = 1  # of the file that a page saves
 
+_FIELDS = {"decisions", "edits", "suggestions", "words"}
+
 
 def unreviewed(row: OutputRow) -> OutputRow:
     """`row` as it was before any review."""
@@ -42,4 +44,4 @@ def text_digest(row: OutputRow) -> str:
 def _review(row: OutputRow) -> OutputRow:
     """A manifest may have a field of its own with this name."""
     review = row.get("review")
-    return review if isinstance(review, dict) and "decisions" in review else {}
+    return review if isinstance(review, dict) and review.keys() >= _FIELDS else {}

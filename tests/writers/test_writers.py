@@ -167,3 +167,9 @@ def test_a_page_names_only_so_many_unheard_terms_and_the_index_all():
     terms = [Term(f"term{number}x") for number in range(2_001)]
     assert "term2000x" not in writers.render("html", row("hello"), terms=terms)
     assert "term2000x" in writers.Index(terms).render()
+
+
+@pytest.mark.parametrize("own", ["approved", {"decisions": ["keep"], "by": "Ann"}])
+def test_a_manifests_own_field_named_review_changes_no_page(own):
+    plain = row("play the kazoo")
+    assert writers.render("html", plain | {"review": own}) == writers.render("html", plain)
