@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from jaxbias.engine.options import DecodeOptions, Keywords, checked_language
 from jaxbias.errors import InputError
-from jaxbias.io.hub import DEFAULT_MODEL
+from jaxbias.io.hub import DEFAULT_MODEL, DTYPES
 
 Number = TypeVar("Number", int, float)
 
@@ -17,9 +17,7 @@ Number = TypeVar("Number", int, float)
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
     group.add_argument("--model", default=DEFAULT_MODEL, help="a hub name, folder or .nemo file (default: %(default)s)")
-    group.add_argument(
-        "--dtype", choices=("float32", "bfloat16"), help="default: bfloat16 where the device computes it natively"
-    )
+    group.add_argument("--dtype", choices=DTYPES, help="default: bfloat16 where the device computes it natively")
 
 
 def add_decode_options(parser: argparse.ArgumentParser, without: Container[str] = ()) -> None:

@@ -17,6 +17,7 @@ from typing import Any
 from jaxbias.errors import ModelError
 
 DEFAULT_MODEL = "nvidia/parakeet-tdt-0.6b-v3"
+DTYPES = ("float32", "bfloat16", "int8")  # in which a model can be loaded
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 
 ModelName = str | os.PathLike[str]  # a folder, or a hub name

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxbias.errors import ModelError
-from jaxbias.io.hub import DEFAULT_MODEL, nemo_file_of
+from jaxbias.io.hub import DEFAULT_MODEL, DTYPES, nemo_file_of
 from jaxbias.models.checkpoint import Checkpoint
 from jaxbias.models.model import Model
 from jaxbias.models.parakeet import model as parakeet
@@ -17,7 +17,6 @@ from jaxbias.models.whisper import model as whisper
 
 __all__ = ["DEFAULT_MODEL", "DTYPES", "Model", "load_model"]
 
-DTYPES = ("float32", "bfloat16", "int8")
 
 # By the architecture that a config.json names.
 FAMILIES: dict[str, Callable[[Checkpoint, np.dtype, str | None], Model]] = {

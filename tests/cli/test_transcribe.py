@@ -20,6 +20,12 @@ def test_one_recording_prints_its_text_alone(tmp_path, capsys):
     assert all(stage in printed.err for stage in ("reading", "formatting"))
 
 
+@pytest.mark.parametrize("dtype", ["bfloat16", "int8"])
+def test_the_command_takes_each_dtype(dtype, tmp_path, capsys):
+    assert transcribe(record(tmp_path / "a.wav", "open the window"), "--dtype", dtype) == 0
+    assert capsys.readouterr().out == "open the window\n"
+
+
 def test_names_stay_text_on_the_terminal_and_whole_in_json(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     good, bad = "[bold]\x1b[2J\udcff.wav", "two\nlines\u202e.wav"
