@@ -81,7 +81,7 @@ def _search(
         states = states if states.shape[1] else jnp.pad(states, ((0, 0), (0, 1), (0, 0)))
         wording = wording or Wording.of_ids(decoder.width(states))
         with jax.default_matmul_precision("float32"):
-            return decoder.search(states, lengths, list(zip(biases, sizes, strict=True)), wording)
+            return decoder.search_together(states, lengths, list(zip(biases, sizes, strict=True)), wording)
 
     if mesh is not None:
         whole = PartitionSpec()

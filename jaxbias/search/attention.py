@@ -115,7 +115,11 @@ class AttentionDecoder:
     def speaking(self, language: str | None) -> Self:
         return dataclasses.replace(self, params=self.tell(self.params, language)) if language and self.tell else self
 
-    def search(
+    def search(self, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int) -> Tokens:
+        """The best tokens for `states` float[B, T, D] with `lengths` int32[B]."""
+        return self.search_together(states, lengths, [(bias, beam_size)], wording)[0]
+
+    def search_together(
         self, states: jax.Array, lengths: jax.Array, searches: Sequence[tuple[Bias, int]], wording: Wording
     ) -> list[Tokens]:
         """The searches share one loop, at little more than the cost of the largest."""

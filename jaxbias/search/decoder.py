@@ -53,7 +53,7 @@ class Decoder(Protocol):
     def score(self, states: jax.Array, texts: Texts, span: int) -> jax.Array:
         """float32[Q]: the log-probability of each text after its context. None has more than `span` frames."""
 
-    def search(
+    def search_together(
         self, states: jax.Array, lengths: jax.Array, searches: Sequence[tuple[Bias, int]], wording: Wording
     ) -> list[Tokens]:
         """The best tokens for `states` float[B, T, D] with `lengths` int32[B], under each bias and beam size.

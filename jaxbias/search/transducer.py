@@ -67,17 +67,18 @@ class Transducer:
                 "give durations of 0 or more and max_symbols of 1 or more"
             )
 
-    def search(
+    def search(self, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int) -> Tokens:
+        """The best tokens for `states` float[B, T, D] with `lengths` int32[B]."""
+        if beam_size == 1:
+            return greedy_search(self, states, lengths, bias)[0]
+        return beam_search(self, states, lengths, bias, wording, beam_size)
+
+    def search_together(
         self, states: jax.Array, lengths: jax.Array, searches: Sequence[tuple[Bias, int]], wording: Wording
     ) -> list[Tokens]:
         if [beam_size for _, beam_size in searches] == [1, 1]:  # the plain search comes almost free with the other
             return greedy_search(self, states, lengths, searches[1][0], with_plain=True)[::-1]
-        return [
-            beam_search(self, states, lengths, bias, wording, beam_size)
-            if beam_size > 1
-            else greedy_search(self, states, lengths, bias)[0]
-            for bias, beam_size in searches
-        ]
+        return [self.search(states, lengths, bias, wording, beam_size) for bias, beam_size in searches]
 
     def score(self, states: jax.Array, texts: Texts, span: int) -> jax.Array:
         return forced_scores(self, states, texts, span)

@@ -57,7 +57,7 @@ def cache_that_must_grow():
 @jax.jit
 def _searches(states, lengths, automaton, strengths):
     biases = Bias(None, None, strengths), Bias(automaton, None, strengths), Bias(automaton, None, strengths)
-    return DECODER.search(states, lengths, list(zip(biases, SIZES, strict=True)), WORDING)
+    return DECODER.search_together(states, lengths, list(zip(biases, SIZES, strict=True)), WORDING)
 
 
 def search(states, automaton, strength=1.0, lengths=T):
