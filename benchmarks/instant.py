@@ -68,6 +68,7 @@ def run(data: Path, flags: list[str]) -> None:
     resources = devices.Resources(format_apart=True, **{name: MACHINE[name] for name in known & MACHINE.keys()})
     devices.open_model, devices.choose_resources = lambda *_: model, lambda **_: resources
     batch.search = instant_search(rows, set((data / "terms-2000.txt").read_text().split()), tokenizer)
+    batch.score = lambda _, texts: -np.asarray(texts.lengths, np.float32)
     batch.checked_input = lambda states, *_: states
     spent, run_job = [], running.run_job
 

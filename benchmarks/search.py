@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 
 import jaxbias
 from benchmarks.encoded import batches, read_rows
@@ -57,9 +58,12 @@ def main() -> int:
         return time.perf_counter() - start
 
     def nemo(beam_size: int) -> float:
-        with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as manifest:
-            print(*(json.dumps(row, default=str) for row in rows), sep="\n", file=manifest, flush=True)
-            script = [args.nemo_python, args.data / "peers" / "nemo_decode.py", manifest.name, cache]
+        with tempfile.TemporaryDirectory() as states:
+            manifest = Path(states, "manifest.jsonl")
+            manifest.write_text("".join(json.dumps(row, default=str) + "\n" for row in rows))
+            for name in (row["path"].stem for row in rows):
+                np.save(Path(states, name), np.load(cache / f"{name}.npz")["states"])
+            script = [args.nemo_python, args.data / "peers" / "nemo_decode.py", manifest, states]
             run = subprocess.run([*script, "--terms", lists[0], f"--beam={beam_size}"], capture_output=True, check=True)
         return json.loads(run.stdout)["seconds"]
 

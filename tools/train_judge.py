@@ -81,8 +81,10 @@ def labels(candidates: Sequence[Candidate], hearing: Hearing, reference: str) ->
         first, last, replaced = len(parts[0]), len(parts[0]) + len(parts[1]), normalise(candidate.before)
         if change.new.text == candidate.before or (parts[1] == replaced and candidate.term.written.islower()):
             verdicts.append(None)
-        elif parts[1] == replaced:  # a reference without capitals has only ordinary words under a capitalised term
+        elif parts[1] == replaced and not reference.islower():
             verdicts.append(change.new.text in reference)
+        elif parts[1] == replaced:  # a reference without capitals cannot tell, but everyday words are seldom names
+            verdicts.append(False if candidate.before.islower() and hearing.is_open(candidate) else None)
         else:
             wrong = (
                 first < edit.src_pos < last or (edit.src_pos in (first, last) and said[edit.dest_pos] in replaced)
@@ -105,7 +107,8 @@ def examples(
     fold: int,
     scored: bool,
 ) -> Examples:
-    evidence = hearing.evidence(candidates, scored=scored)
+    places = [place for place, each in enumerate(candidates) if hearing.is_open(each)]
+    evidence, right = hearing.evidence([candidates[p] for p in places], scored=scored), [right[p] for p in places]
     known = np.array([verdict is not None for verdict in right], bool)
     count = known.sum()
     return Examples(evidence[known], np.array(right, bool)[known], np.full(count, weight), np.full(count, fold))
@@ -152,17 +155,27 @@ def recording_of(row: Row) -> str:
     return row["path"].stem.rpartition("-")[0] or row.get("domain") or str(zlib.crc32(row["path"].stem.encode()) % 4)
 
 
-def without_capitals(given: Examples) -> Examples:
-    """The same as a model that writes no capitals would show them: bare, or with a punctuator's guesses."""
-    parts = []
-    for hidden in ("has_name_gain", "name_gain"), ("has_name_gain", "name_gain", "capital", "lacks_capital", "opens"):
+def with_less_evidence(given: Examples) -> Examples:
+    """The same as other models would show them: with no capitals, with a punctuator's guesses, or with no scores."""
+
+    def without(*names: str) -> np.ndarray:
         evidence = given.evidence.copy()
-        evidence[:, [COLUMN[name] for name in hidden]] = 0
-        evidence[:, COLUMN["bare_text"]] = ("capital" in hidden) * (1 - evidence[:, COLUMN["beyond_doubt"]])
-        only_case = (evidence[:, COLUMN["matched"]] > 0) & (evidence[:, COLUMN["letters_alike"]] == 1)
-        evidence[np.ix_(only_case, [COLUMN[name] for name in ("has_gain", "gain", "gain_a_letter", "gain_lead")])] = 0
-        parts.append(given._replace(evidence=evidence, weights=0.1 * given.weights))
-    return Examples.join(parts)
+        evidence[:, [COLUMN[name] for name in names]] = 0
+        return evidence
+
+    name_gains, gains = ("has_name_gain", "name_gain"), ("has_gain", "gain", "gain_a_letter", "gain_lead")
+    punctuated, bare = without(*name_gains), without(*name_gains, "capital", "lacks_capital", "opens")
+    bare[:, COLUMN["bare_text"]] = 1
+    only_case = (bare[:, COLUMN["matched"]] > 0) & (bare[:, COLUMN["letters_alike"]] == 1)
+    for evidence in punctuated, bare:
+        evidence[np.ix_(only_case, [COLUMN[name] for name in gains])] = 0
+    unscored = given.weights * (given.evidence[:, COLUMN["searched"]] == 0)
+    parts = (
+        (punctuated, 0.1 * given.weights),
+        (bare, 0.1 * given.weights),
+        (without(*name_gains, *gains), 0.05 * unscored),
+    )
+    return Examples.join([given._replace(evidence=evidence, weights=weights) for evidence, weights in parts])
 
 
 def fit(given: Examples, left_out: Sequence[int]) -> list[Network]:
@@ -258,7 +271,7 @@ def main() -> None:
     with mock.patch.object(judge, "load_judge", lambda: Judge(screen, screen)):
         drafts = {name: trial.drafts(model, args.cache) for name, trial in trials.items()}
     scored = Examples.join([each for name, trial in taught.items() for each in to_judge(trial, drafts[name])])
-    verdicts = fit(Examples.join([scored, without_capitals(scored)]), [*range(FOLDS), -1])
+    verdicts = fit(Examples.join([scored, with_less_evidence(scored)]), [*range(FOLDS), -1])
     save(Judge(screen, verdicts[-1]), args.output)
     cross_validate(trials, drafts, screen, verdicts)
 

@@ -33,28 +33,34 @@ def is_ordinary(text: str, language: str) -> bool:
     return zipf(text, language) >= ORDINARY
 
 
-def is_everyday_word(word: str, language: str) -> bool:
-    """Whether `word` is well known, and usually no name: "rust" and "latex", but not "goodwin".
+def is_everyday_word(word: str, language: str, least: float = _WELL_KNOWN) -> bool:
+    """Whether `word` is at `least` so frequent, and has a meaning that is no name: "rust" and "python", not "goodwin".
 
-    The frequencies know no capitals, so this is a guess. In English a name often has a possessive and seldom another
-    ending. In other languages only an ordinary word counts.
+    English has a dictionary that tells. Those of other languages take seconds to load, so there only a word counts
+    that is too frequent to be a name.
     """
-    if not word.isalpha() or zipf(word, language) < _WELL_KNOWN:
+    if not word.isalpha() or zipf(word, language) < least:
         return False
     if _nearest(language) != "en" or len(word) < 3:  # most of the shortest are abbreviations
         return is_ordinary(word, language)
-    frequencies, word = word_frequencies(language), word.casefold()
-    stems = {word, word.removesuffix("e"), word + word[-1], re.sub("y$", "i", word)}
-    derived = sum(frequencies.get(stem + ending, 0) for stem in stems for ending in ("ed", "ing", "ly", "ness"))
-    endings = "", "'s", "es" if word.endswith(("s", "x", "ch", "sh")) else "s"
-    whole, possessive, plural = (frequencies.get(word + ending, 0) for ending in endings)
-    return possessive < 0.002 * whole or max(derived, plural - 5 * possessive) > 0.03 * whole
+    return dictionary("en").get(word.lower(), "").islower()
 
 
 def everyday_words(language: str) -> list[str]:
     """From the commonest on."""
     known = itertools.takewhile(lambda entry: entry[1] >= 10 ** (_WELL_KNOWN - 9), word_frequencies(language).items())
     return [word for word, _ in known if is_everyday_word(word, language)]
+
+
+@functools.cache
+def dictionary(language: str) -> Mapping[str, str]:
+    """The lemma of each word form, with its capitals. It is empty for a language that has no dictionary."""
+    from simplemma.strategies import DefaultDictionaryFactory  # slow to import
+
+    try:
+        return DefaultDictionaryFactory().get_dictionary(language.partition("-")[0])
+    except ValueError:
+        return {}
 
 
 @functools.cache

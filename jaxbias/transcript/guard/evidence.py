@@ -24,8 +24,7 @@ FOR, AGAINST, EITHER = 1, -1, 0
 # Each feature, and the only way in which more of it may move the judge. "The words" are the plain words that differ
 # from the term's. These are known before the device has scored anything:
 SEEN = {
-    "beyond_doubt": FOR,  # the plain text has the term, and cannot mean anything else; all other features are then 0
-    "matched": EITHER,  # it has a spelling of the term, which is also everyday language
+    "matched": EITHER,  # the plain text has a spelling of the term, which is also everyday language
     "reading": EITHER,
     "searched": FOR,
     "search_gain": FOR,
@@ -42,6 +41,8 @@ SEEN = {
     "rarest_word": AGAINST,
     "commonest_word": AGAINST,
     "unknown_word": FOR,
+    "dictionary_words": AGAINST,  # each has a meaning that is no name
+    "name_like": EITHER,
     "term_frequency": EITHER,
     "confidence": AGAINST,
     "capital": EITHER,  # the words have one that no sentence start explains
@@ -72,9 +73,8 @@ SCORED = {
 }
 FEATURES = SEEN | SCORED
 
-_WELL_KNOWN, _KNOWN, _FUNCTION_WORD = 3.3, 2.5, 6.0  # on the Zipf scale
+_KNOWN, _WELL_KNOWN, _COMMON, _VERY_COMMON, _FUNCTION_WORD = 2.5, 3.3, 3.8, 5.5, 6.0  # on the Zipf scale
 _UNSPOKEN = str.maketrans("", "", PUNCTUATION.replace("'", ""))
-_COLUMN = {name: column for column, name in enumerate(FEATURES)}
 
 
 class Hearing:
@@ -94,23 +94,21 @@ class Hearing:
 
     def evidence(self, candidates: Sequence[Candidate], *, scored: bool) -> np.ndarray:
         """float32[N, F] for N candidates in order, with the features of SEEN, and if `scored` those of SCORED."""
-        table = np.zeros((len(candidates), len(FEATURES if scored else SEEN)), np.float32)
-        is_open = [not each.matched or is_doubtful(each, self.plain, self.language) for each in candidates]
-        table[:, _COLUMN["beyond_doubt"]] = np.logical_not(is_open)
-        rows = np.flatnonzero(is_open).tolist()
-        if not rows:
-            return table
-        weighed = [candidates[row] for row in rows]
-        known = [self._seen(each) | (self._scored(each) if scored else {}) for each in weighed]
-        for ours, theirs in overlapping(weighed):
+        known = [self._seen(each) | (self._scored(each) if scored else {}) for each in candidates]
+        for ours, theirs in overlapping(candidates):
             own, rival = known[ours], known[theirs]
-            lead = "sound_lead_in_span" if weighed[ours].term == weighed[theirs].term else "sound_lead_in_list"
+            is_same_term = candidates[ours].term == candidates[theirs].term
+            lead = "sound_lead_in_span" if is_same_term else "sound_lead_in_list"
             own[lead] = min(own[lead], 3 * (own["sound"] - rival["sound"]))
             if scored and own["has_gain"] and rival["has_gain"]:
                 own["gain_lead"] = min(own["gain_lead"], own["gain"] - rival["gain"])
         names = list(FEATURES if scored else SEEN)
-        table[rows] = [[each.get(name, 0) for name in names] for each in known]
-        return table
+        table = np.array([[each.get(name, 0) for name in names] for each in known], np.float32)
+        return table.reshape(len(candidates), len(names))
+
+    def is_open(self, candidate: Candidate) -> bool:
+        """Whether there is anything to weigh. There is not if the text has the term, and cannot mean anything else."""
+        return not candidate.matched or is_doubtful(candidate, self.language)
 
     def _seen(self, candidate: Candidate) -> dict[str, float]:
         language, text, written = self.language, self.plain.text, candidate.term.written
@@ -142,6 +140,8 @@ class Hearing:
             "rarest_word": min(frequencies),
             "commonest_word": max(frequencies),
             "unknown_word": not min(frequencies),
+            "dictionary_words": all(is_everyday_word(word, language, 1) for word in words),
+            "name_like": _share_of_possessives(said, language),
             "term_frequency": zipf(" ".join(wanted), language),
             "confidence": -math.log(0.01 - self.plain[first:last].score),
             "capital": has_capital,
@@ -184,7 +184,7 @@ class Hearing:
     def _recording(self) -> tuple[collections.Counter[str], set[str]]:
         """How often the text has each term beyond doubt, and its rare words that are no terms."""
         text, language = self.plain.text, self.language
-        sure = (each for each in self.matches if not is_doubtful(each, self.plain, language))
+        sure = (each for each in self.matches if not is_doubtful(each, language))
         atoms = split_atoms(text)
         words = {text[start:end] for start, end in zip(atoms.starts, atoms.ends, strict=True) if end - start > 3}
         rare = {fold(word) for word in words if zipf(word, language) < _WELL_KNOWN}
@@ -192,7 +192,7 @@ class Hearing:
         return collections.Counter(each.term.written for each in sure), rare - listed
 
 
-def is_doubtful(match: Candidate, plain: TimedText, language: str) -> bool:
+def is_doubtful(match: Candidate, language: str) -> bool:
     """Whether a term's spelling in the plain text may be everyday language instead: "rust", "red hat" or "sneak"."""
     words, written = match.before.replace("-", " ").split(), match.term.written
     if match.spelling.key == fold(written):
@@ -201,17 +201,19 @@ def is_doubtful(match: Candidate, plain: TimedText, language: str) -> bool:
             return False
     elif len(words) > 1:  # a reading of several words is rare, unless they are of those that hold sentences together
         return match.spelling.origin is Origin.READING and max(zipf(word, language) for word in words) >= _FUNCTION_WORD
-    return all(_is_everyday(word.lower(), language) for word in words)
+    frequencies = [zipf(word, language) for word in words]
+    if len(words) > 1 and max(frequencies) < _COMMON:  # rare words do not meet by chance: "coca cola"
+        return False
+    return all(
+        frequency >= (_VERY_COMMON if language == "en" else _COMMON) or is_everyday_word(word, language, _KNOWN)
+        for word, frequency in zip(words, frequencies, strict=True)
+    )
 
 
-@functools.lru_cache(1 << 14)
-def _is_everyday(word: str, language: str) -> bool:
-    frequency = zipf(word, language)
-    if language != "en" or frequency >= _WELL_KNOWN:
-        return is_everyday_word(word, language) or frequency >= (5.5 if language == "en" else _WELL_KNOWN + 0.5)
+def _share_of_possessives(word: str, language: str) -> float:
+    """Its logarithm, from 0 up. Names have many, which is all that tells them in a text without capitals."""
     known = word_frequencies(language)
-    derived = sum(known.get(stem + end, 0) for stem in (word, word.removesuffix("e")) for end in ("s", "ed", "ing"))
-    return frequency >= _KNOWN and (word[:-1] in known if word.endswith("s") else derived > 0.03 * known.get(word, 1))
+    return math.log1p(100 * known.get(f"{word}'s", 0) / known.get(word, 1))
 
 
 def _differing(before: str, form: str) -> tuple[list[str], list[str], int]:

@@ -6,6 +6,7 @@ H hidden units.
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -23,7 +24,8 @@ from jaxbias.vocabulary.spellings import Origin
 
 VERSION = 1
 SURE = math.log(0.5)  # the score above which the model counts as sure of a mark
-HOPELESS = 0.03  # a candidate that is less likely than this before it is scored is not worth the device's time
+BEYOND_DOUBT = 0.99  # of a spelling of a term that can mean nothing else: "pytorch" for PyTorch
+HOPELESS = 0.02  # a candidate that is less likely than this before it is scored is not worth the device's time
 
 _PUSH = 3.0  # the log-odds that a candidate gains for each e-fold of its term's weight, and of the strength
 
@@ -56,7 +58,10 @@ def screen(candidates: Sequence[Candidate], hearing: Hearing) -> list[Candidate]
 
 def probabilities(candidates: Sequence[Candidate], hearing: Hearing) -> list[float]:
     """For each of a recording's `candidates`, in order, the probability that it is right."""
-    return _probabilities(load_judge().verdict, hearing.evidence(candidates, scored=True), candidates, hearing)
+    is_open = list(map(hearing.is_open, candidates))
+    weighed = list(itertools.compress(candidates, is_open))
+    found = iter(_probabilities(load_judge().verdict, hearing.evidence(weighed, scored=True), weighed, hearing))
+    return [next(found) if each else BEYOND_DOUBT for each in is_open]
 
 
 def _probabilities(

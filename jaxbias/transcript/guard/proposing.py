@@ -28,7 +28,7 @@ def propose(plain: TimedText, biased: TimedText, tables: VocabTables, language: 
     others = [variant for each in found.values() for variant in _with_endings(each, language)]
     others = [each for each in others if is_allowed(each) and not _crosses_a_sentence_end(each, plain)]
     sounding.compare(others, language)
-    doubtful = [each for each in matches if _would_change(each, plain, tables) and is_doubtful(each, plain, language)]
+    doubtful = [each for each in matches if _would_change(each, plain, tables) and is_doubtful(each, language)]
     merged = {each.identity: each for each in [*(o for o in others if _would_change(o, plain, tables)), *doubtful]}
     candidates = sorted(merged.values(), key=lambda each: each.start)
     return judge.screen(candidates, Hearing(plain, matches, tables, language, zeal))
@@ -45,7 +45,7 @@ def matched(plain: TimedText, tables: VocabTables) -> list[Candidate]:
 
 
 def is_allowed(candidate: Candidate) -> bool:
-    return not candidate.term.never or fold(candidate.before) not in map(fold, candidate.term.never)
+    return not any(f" {fold(words)} " in f" {fold(candidate.before)} " for words in candidate.term.never)
 
 
 def wordings(candidate: Candidate, plain: TimedText, language: str) -> tuple[list[str], str | None]:

@@ -1,10 +1,9 @@
 """What a language's word lists say about a word, apart from any document."""
 
-import functools
 import string
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from jaxbias.vocabulary.frequency import word_frequencies, zipf
+from jaxbias.vocabulary.frequency import dictionary, word_frequencies, zipf
 
 FUNCTION_WORD = 5.7  # from this Zipf frequency on, words hold sentences together: with, will, our
 
@@ -20,7 +19,7 @@ class Lexicon:
     def __init__(self, language: str) -> None:
         self.language = language
         self._frequencies = word_frequencies(language)
-        self._lemmas = _dictionary(language)
+        self._lemmas = dictionary(language)
         self.capitalises_nouns = language.partition("-")[0] in ("de", "lb")
 
     def zipf(self, word: str) -> float:
@@ -72,17 +71,6 @@ class Lexicon:
     def _starts_compounds(self, start: str) -> bool:
         stems = start, start.removesuffix("s"), start + "en"
         return any(stem.capitalize() in self._lemmas or stem.lower() in self._lemmas for stem in stems)
-
-
-@functools.cache
-def _dictionary(language: str) -> Mapping[str, str]:
-    """The lemma of each word form. It is empty for a language that has no dictionary."""
-    from simplemma.strategies import DefaultDictionaryFactory  # slow to import
-
-    try:
-        return DefaultDictionaryFactory().get_dictionary(language.partition("-")[0])
-    except ValueError:
-        return {}
 
 
 def _one_slip_from(word: str) -> Iterator[str]:
