@@ -61,7 +61,7 @@ def measured(data: Path) -> Iterator[tuple[str, Trial]]:
     yield "unspoken", Trial(books, clips, unspoken := load(books / "terms-unspoken-2000.txt"), 1)
     phrases = (books / "terms-near-phrases.txt").read_text().splitlines()
     near = (row | {"terms": [each for each in phrases if each.split()[0] in row["text"].split()]} for row in clips)
-    yield "near-phrases", Trial(books, [row for row in near if row["terms"]])
+    yield "near-phrases", Trial(books, [row for row in near if row["terms"]], weight=0.7)
 
     clips = read_rows(call / "manifest.jsonl")
     yield "call-2000", Trial(call, clips, load(call / "terms-2000.txt"), 1)

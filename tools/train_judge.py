@@ -36,10 +36,11 @@ from jaxbias.transcript.guard.candidates import Candidate, overlapping
 from jaxbias.transcript.guard.evidence import FEATURES, Hearing
 from jaxbias.transcript.guard.judge import Judge, Network
 from jaxbias.transcript.guard.proposing import matched
+from jaxbias.transcript.guard.written import opens_sentence
 from jaxbias.vocabulary.language import detect_language
 from tests.paths import SHARED
 
-FOLDS, HIDDEN, STEPS, DECAY = 5, 24, 1200, 2e-4
+FOLDS, HIDDEN, STEPS, DECAY = 5, 24, 600, 1e-3
 IN_RECORDINGS = 0.3  # the weight of a candidate seen again among the other clips of its chapter or call
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
 
@@ -81,8 +82,9 @@ def labels(candidates: Sequence[Candidate], hearing: Hearing, reference: str) ->
         first, last, replaced = len(parts[0]), len(parts[0]) + len(parts[1]), normalise(candidate.before)
         if change.new.text == candidate.before or (parts[1] == replaced and candidate.term.written.islower()):
             verdicts.append(None)
-        elif parts[1] == replaced and not reference.islower():
-            verdicts.append(change.new.text in reference)
+        elif parts[1] == replaced and not reference.islower():  # a sentence's first capital shows no name
+            is_only_first = change.new.text[1:] == candidate.before[1:] and opens_sentence(text, candidate.start)
+            verdicts.append(change.new.text in reference and not is_only_first)
         elif parts[1] == replaced:  # a reference without capitals cannot tell, but everyday words are seldom names
             verdicts.append(False if candidate.before.islower() and hearing.is_open(candidate) else None)
         else:

@@ -17,7 +17,7 @@ HOSTILE = [
     "&amp;",
     '"><img src=x>',
 ]
-HOSTILE_TERMS = [Term(written, [f"word {letter}"]) for written, letter in zip(HOSTILE, "abcdefgh", strict=True)]
+HOSTILE_TERMS = [Term(written, [f"word {letter}"]) for written, letter in zip(HOSTILE, "bcdefghj", strict=True)]
 
 
 def transcript(text, terms=(), **timing):

@@ -2,7 +2,7 @@
 
 import bisect
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import regex
 
@@ -55,7 +55,18 @@ def weighed(proposed: Sequence[Candidate], hearing: Hearing) -> list[Candidate]:
     found |= {
         each.identity: each for each in placed(proposed, hearing.plain) if not each.matched or each.identity in found
     }
-    return sorted(found.values(), key=lambda each: each.start)
+    return sorted(_with_the_best_endings(found.values()), key=lambda each: each.start)
+
+
+def _with_the_best_endings(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Of those that differ only in their ending, the one that the model scores highest. A tie keeps the ending."""
+    ranked = sorted(candidates, key=lambda each: (_score(each) or 0.0, len(each.ending)))
+    best = {(each.start, each.end, each.term.written): each for each in ranked if _score(each) is not None}
+    return [*best.values(), *(each for each in ranked if _score(each) is None)]
+
+
+def _score(candidate: Candidate) -> float | None:
+    return candidate.scores and candidate.scores.term
 
 
 def placed(candidates: Sequence[Candidate], plain: TimedText) -> list[Candidate]:

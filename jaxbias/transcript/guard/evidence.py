@@ -15,7 +15,7 @@ from jaxbias.transcript.guard.written import opens_sentence
 from jaxbias.transcript.timed import PUNCTUATION, TimedText
 from jaxbias.vocabulary.endings import inflect, is_inflection
 from jaxbias.vocabulary.folding import fold
-from jaxbias.vocabulary.frequency import is_everyday_word, word_frequencies, zipf
+from jaxbias.vocabulary.frequency import is_everyday_word, zipf
 from jaxbias.vocabulary.matcher import split_atoms
 from jaxbias.vocabulary.spellings import Origin
 
@@ -33,7 +33,6 @@ SEEN = {
     "sound_lead_in_span": FOR,  # over the same term in another span
     "sound_lead_in_list": FOR,  # over other terms
     "letters_alike": FOR,
-    "term_length": EITHER,
     "words_longer": AGAINST,
     "words_shorter": AGAINST,
     "word_count": EITHER,
@@ -42,7 +41,6 @@ SEEN = {
     "commonest_word": AGAINST,
     "unknown_word": FOR,
     "dictionary_words": AGAINST,  # each has a meaning that is no name
-    "name_like": EITHER,
     "term_frequency": EITHER,
     "confidence": AGAINST,
     "capital": EITHER,  # the words have one that no sentence start explains
@@ -132,7 +130,6 @@ class Hearing:
             "sound_lead_in_span": 0,
             "sound_lead_in_list": 0,
             "letters_alike": Levenshtein.normalized_similarity(said, meant),
-            "term_length": math.log(len(meant) + 1),
             "words_longer": max(ratio, 0),
             "words_shorter": max(-ratio, 0),
             "word_count": min(len(words), 4),
@@ -141,7 +138,6 @@ class Hearing:
             "commonest_word": max(frequencies),
             "unknown_word": not min(frequencies),
             "dictionary_words": all(is_everyday_word(word, language, 1) for word in words),
-            "name_like": _share_of_possessives(said, language),
             "term_frequency": zipf(" ".join(wanted), language),
             "confidence": -math.log(0.01 - self.plain[first:last].score),
             "capital": has_capital,
@@ -208,12 +204,6 @@ def is_doubtful(match: Candidate, language: str) -> bool:
         frequency >= (_VERY_COMMON if language == "en" else _COMMON) or is_everyday_word(word, language, _KNOWN)
         for word, frequency in zip(words, frequencies, strict=True)
     )
-
-
-def _share_of_possessives(word: str, language: str) -> float:
-    """Its logarithm, from 0 up. Names have many, which is all that tells them in a text without capitals."""
-    known = word_frequencies(language)
-    return math.log1p(100 * known.get(f"{word}'s", 0) / known.get(word, 1))
 
 
 def _differing(before: str, form: str) -> tuple[list[str], list[str], int]:

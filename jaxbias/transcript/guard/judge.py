@@ -25,7 +25,7 @@ from jaxbias.vocabulary.spellings import Origin
 VERSION = 1
 SURE = math.log(0.5)  # the score above which the model counts as sure of a mark
 BEYOND_DOUBT = 0.99  # of a spelling of a term that can mean nothing else: "pytorch" for PyTorch
-HOPELESS = 0.02  # a candidate that is less likely than this before it is scored is not worth the device's time
+HOPELESS = 0.01  # a candidate that is less likely than this before it is scored is not worth the device's time
 
 _PUSH = 3.0  # the log-odds that a candidate gains for each e-fold of its term's weight, and of the strength
 

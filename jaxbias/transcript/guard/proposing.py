@@ -28,6 +28,7 @@ def propose(plain: TimedText, biased: TimedText, tables: VocabTables, language: 
     others = [variant for each in found.values() for variant in _with_endings(each, language)]
     others = [each for each in others if is_allowed(each) and not _crosses_a_sentence_end(each, plain)]
     sounding.compare(others, language)
+    others = _without_swallowers(others, matches)
     doubtful = [each for each in matches if _would_change(each, plain, tables) and is_doubtful(each, language)]
     merged = {each.identity: each for each in [*(o for o in others if _would_change(o, plain, tables)), *doubtful]}
     candidates = sorted(merged.values(), key=lambda each: each.start)
@@ -106,6 +107,17 @@ def _with_endings(candidate: Candidate, language: str) -> Iterator[Candidate]:
         )
         if fits and ending.islower() and (fold(ending) == POSSESSIVE or not key.endswith(fold(ending))):
             yield dataclasses.replace(candidate, ending=ending)
+
+
+def _without_swallowers(candidates: list[Candidate], matches: list[Candidate]) -> list[Candidate]:
+    """Less those that would take a neighbour too, where some of their words already are the term or sound just so."""
+    whole = [*matches, *(each for each in candidates if each.sound == 1)]
+
+    def swallows(outer: Candidate, inner: Candidate) -> bool:
+        holds = outer.start <= inner.start and inner.end <= outer.end and outer.term == inner.term
+        return holds and (inner.matched or inner.before != outer.before)
+
+    return [each for each in candidates if not any(swallows(each, inner) for inner in whole)]
 
 
 def _crosses_a_sentence_end(candidate: Candidate, plain: TimedText) -> bool:

@@ -13,6 +13,7 @@ from jaxbias.transcript.guard.written import in_the_case_of, opens_sentence
 from jaxbias.transcript.timed import TimedText
 from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.sounds import pronounce, similarity, sounds_of_all
+from jaxbias.vocabulary.spellings import Origin
 
 _RARE, _UNSURE = 4.0, math.log(0.9)  # a word that is neither, and has no capital of its own, is left alone
 _MOST_WORDS, _MOST_LETTERS_A_WORD = 4, 2  # beyond those words, only short ones are added, as in "A T and T"
@@ -46,7 +47,9 @@ def sound_alikes(
 def compare(candidates: Sequence[Candidate], language: str) -> None:
     """Fills in how alike each candidate's plain words, without their ending, and its term sound."""
     stems = [each.before[: len(each.before) - len(each.ending)].split() for each in candidates]
-    forms = [each.spelling.form for each in candidates]
+    forms = [
+        each.term.written if each.spelling.origin is Origin.AUTOMATIC else each.spelling.form for each in candidates
+    ]
     words = list({word for split in (*stems, *map(str.split, forms)) for word in split})
     said = dict(zip(words, pronounce(words, language), strict=True))
     for candidate, stem, form, ways in zip(candidates, stems, forms, sounds_of_all(forms, language), strict=True):

@@ -18,7 +18,7 @@ def written_form(heard: str, spelling: Spelling, tables: VocabTables, opens: boo
     `guessed_case` says that the capitals are a punctuation model's, which knows nothing of "kubectl".
     """
     written = spelling.term.written
-    if written != written.lower() or not _ONLY_WORDS(written):
+    if written != written.lower() or (tables.shows_case and not _ONLY_WORDS(written)):
         return written
     if tables.has_mostly_capitals or (guessed_case and tables.shows_case):
         return written[0].upper() + written[1:] if opens and heard[:1].isupper() else written
