@@ -40,8 +40,9 @@ from jaxbias.transcript.guard.written import opens_sentence
 from jaxbias.vocabulary.language import detect_language
 from tests.paths import SHARED
 
-FOLDS, HIDDEN, STEPS, DECAY = 5, 24, 600, 1e-3
+FOLDS, HIDDEN, STEPS, DECAY = 5, 24, 600, 7e-4
 IN_RECORDINGS = 0.3  # the weight of a candidate seen again among the other clips of its chapter or call
+LEAST_WEIGHTS = {"mentions": 0.15}  # set by hand: recordings made of a few clips have too few repeated terms to tell
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
 
 
@@ -184,14 +185,14 @@ def fit(given: Examples, left_out: Sequence[int]) -> list[Network]:
     """A network for each fold to leave out; -1 leaves out none."""
     width = given.evidence.shape[1]
     signs = np.array(list(FEATURES.values())[:width], np.float32)
+    least = np.array([LEAST_WEIGHTS.get(name, 0) for name in FEATURES][:width], np.float32)
     mean, spread = given.evidence.mean(axis=0), given.evidence.std(axis=0).clip(0.3)
     evidence, right = (given.evidence - mean) / spread, given.right.astype(np.float32)
 
     def constrained(net: Network) -> Network:
         first = jnp.where(signs[:, None] * net.first < 0, 0, net.first)
-        return net._replace(
-            first=first, second=net.second.clip(0), direct=jnp.where(signs * net.direct < 0, 0, net.direct)
-        )
+        direct = jnp.where(signs * net.direct < least, signs * least, net.direct)
+        return net._replace(first=first, second=net.second.clip(0), direct=direct)
 
     def loss(net: Network, weights: jax.Array) -> jax.Array:
         fault = jnp.average(optax.sigmoid_binary_cross_entropy(net.log_odds(evidence), right), weights=weights)

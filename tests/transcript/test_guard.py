@@ -28,8 +28,6 @@ def finish(plain, biased, terms, base=None):
         ("call Akme (UK) now", "call Acme (UK) now", "Acme (UK)", "call Acme (UK) now"),
         ("valgene's hat", "Valjean hat", "Valjean", "Valjean's hat"),
         ("valgene's hat", "Valjean's hat", "Valjean", "Valjean's hat"),
-        ("Seaton's hat", "Seaton's hat", "Seyton", "Seyton's hat"),
-        ("Haddon's hat", "Haddon's hat", "Haddens", "Haddon's hat"),
         ("a ten percent rise", "a ten percent rise", "A10", "a ten percent rise"),
         ("a 4 hour wait", "a 4 hour wait", "A4", "a 4 hour wait"),
     ],

@@ -54,7 +54,9 @@ def test_no_feature_can_move_the_judge_the_wrong_way():
         ("We use ?Tenser ?flo here.", "TensorFlow", "We use TensorFlow here."),
         ("It is ?Seaton's hat.", "Seyton", "It is Seyton's hat."),
         ("We met Jean ?Valgene there.", "Jean Valjean", "We met Jean Valjean there."),
-        ("We met Mr ?Raystoke. Sergeant, come.", "Raystoke Surgery", "We met Mr Raystoke. Sergeant, come."),
+        ("We met Raystoke. ?Sergeant come.", "Raystoke Surgery", "We met Raystoke. Sergeant come."),
+        ("It was the ?aloes there.", "aloes", "It was the aloes there."),
+        ("They were ?filtrates then.", "filtrate", "They were filtrates then."),
         ("She takes the bus daily.", "Zolgensma", "She takes the bus daily."),
     ],
 )

@@ -106,7 +106,12 @@ class Hearing:
 
     def is_open(self, candidate: Candidate) -> bool:
         """Whether there is anything to weigh. There is not if the text has the term, and cannot mean anything else."""
-        return not candidate.matched or is_doubtful(candidate, self.language)
+        return not candidate.matched or (is_doubtful(candidate, self.language) and not self._is_named(candidate))
+
+    def _is_named(self, match: Candidate) -> bool:
+        """Whether the text gives a reading the capitals of a name: "We tried Sneak". German gives every noun one."""
+        is_telling = self.language != "de" and not opens_sentence(self.plain.text, match.start)
+        return is_telling and match.spelling.origin is Origin.READING and match.before.istitle() and match.before != "I"
 
     def _seen(self, candidate: Candidate) -> dict[str, float]:
         language, text, written = self.language, self.plain.text, candidate.term.written
@@ -195,8 +200,9 @@ def is_doubtful(match: Candidate, language: str) -> bool:
         only_capitals = match.heard.lower().replace("-", " ") == written.lower().replace("-", " ")
         if only_capitals and (written.islower() or match.heard == written):
             return False
-    elif len(words) > 1:  # a reading of several words is rare, unless they are of those that hold sentences together
-        return match.spelling.origin is Origin.READING and max(zipf(word, language) for word in words) >= _FUNCTION_WORD
+    elif len(words) > 1:  # a reading of several words is rare, but for a pair such as "a leave"
+        is_a_typed_pair = match.spelling.origin is Origin.READING and len(words) == 2
+        return is_a_typed_pair and max(zipf(word, language) for word in words) >= _FUNCTION_WORD
     frequencies = [zipf(word, language) for word in words]
     if len(words) > 1 and max(frequencies) < _COMMON:  # rare words do not meet by chance: "coca cola"
         return False

@@ -91,8 +91,15 @@ def _term_spans(plain: str, span: slice, biased: str, words: slice, match: Match
 
 
 def _with_endings(candidate: Candidate, language: str) -> Iterator[Candidate]:
-    """The term bare, and with each ending that the plain words may have. A possessive that it lacks always stays."""
+    """The term bare, and with each ending that the plain words may have.
+
+    Words that are the term with an ending keep it, and a possessive that the term lacks always stays.
+    """
     key, endings = candidate.spelling.key, endings_in(candidate.before.rpartition(" ")[2], language)
+    for ending in endings:
+        if fold(inflect(candidate.spelling.form, ending, language)) == fold(candidate.before) != key:
+            yield dataclasses.replace(candidate, ending=ending)
+            return
     if endings and fold(endings[0]) == POSSESSIVE:
         endings = endings[:1]
         if not key.endswith("s"):

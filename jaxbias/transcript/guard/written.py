@@ -50,6 +50,8 @@ def _with_the_capitals_of(heard: str, written: str) -> str:
     """`written` with a capital for each letter that has one in `heard`."""
     if heard.islower():
         return written
+    spelt = (word for word in heard.split() if not word.islower() or fold(word) in fold(written))
+    heard = " ".join(spelt)  # without words for signs, as in "Q and A"
     letters, after, cased = [fold_char(char) for char in heard], 0, []
     for char in written:
         if found := fold_char(char) in letters[after:]:

@@ -1,0 +1,27 @@
+"""Recordings on which a list once did harm, with the real model."""
+
+import functools
+import json
+
+import pytest
+
+import jaxbias
+from tests.paths import ROOT, SHARED
+
+
+@pytest.mark.shared
+@pytest.mark.download
+def test_each_known_fault_of_the_guard_is_mended():
+    load, wrong = functools.cache(jaxbias.load_model), {}
+    cases = list(map(json.loads, (SHARED / "faults" / "cases.jsonl").read_text(encoding="utf-8").splitlines()))
+    for case in cases:
+        flags = dict(zip(case["flags"][::2], case["flags"][1::2], strict=True))
+        if "--format" not in flags:  # the writers' tests have the subtitles
+            model = load(ROOT / flags["--model"]) if "--model" in flags else load()
+            [row] = jaxbias.transcribe(
+                SHARED / case["audio"], case["terms"], model=model, language=flags.get("--language")
+            )
+            has = row["pred_text"].__contains__
+            if not all(map(has, case["must_contain"])) or any(map(has, case["must_not_contain"])):
+                wrong[case["name"]] = row["pred_text"]
+    assert cases and not wrong
