@@ -15,6 +15,8 @@ _VOWELS = tuple("aeiouyаеёиоуыэюяіїєйьαεηιοωυ")  # and the
 def endings_in(word: str, language: str) -> list[str]:
     """The ends of `word`, as it has them, that may be a plural, a possessive or a case. The longest comes first."""
     known, lower = _endings(language), word.lower().replace("’", "'")
+    if lower.endswith(POSSESSIVE):  # however short the word, as in "engine X's"
+        return [word[-2:]]
     if language == "en" and lower.endswith("ss"):  # "truss" is no plural
         return []
     return [word[-size:] for size in range(min(_LONGEST, len(word) - _LEAST_STEM + 1), 0, -1) if lower[-size:] in known]

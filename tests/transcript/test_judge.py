@@ -117,6 +117,7 @@ def test_a_punctuator_tells_a_name_where_the_model_writes_no_capitals():
         ("Studoval v Manchesteru.", "Studoval v Manchester.", "Manchester", "cs", "Studoval v Manchesteru."),
         ("Studoval v ?Mančestru.", None, "Manchester", "cs", "Studoval v Manchesteru."),
         ("Die Hildesheimer Fehde.", "Die Hildesheim Fehde.", "Hildesheim", "de", "Die Hildesheimer Fehde."),
+        ("It is ?Sistem D's fault.", None, "SystemD", "en", "It is SystemD's fault."),
         ("We bought H one hundreds.", None, "H100", "en", "We bought H100s."),
     ],
 )
