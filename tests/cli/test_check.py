@@ -25,7 +25,7 @@ def test_all_problems_are_reported_at_once(check):
         "Quillon,,high": "error: the weight of 'Quillon' is 'high'",
         "東京": "error: the model cannot write '東京'",
         "Kubecuddle,cube control": "error: 'cube control' stands for both 'kubectl' and 'Kubecuddle'",
-        "Xu": "warning: 'Xu' is very short",
+        "Kz": "warning: 'Kz' is very short",
         "business": "warning: 'business' is an ordinary word",
         "Jonn,john": "warning: the reading 'john' is an ordinary word",
         "GPT-4": "warning: 'GPT-4' has digits, read as in 'GPT-four'",

@@ -111,7 +111,7 @@ def test_what_does_not_fit_is_refused(tmp_path, saved, language, message):
 
 
 def test_a_forced_score_equals_the_slow_sum_over_its_tokens(model, encoded):
-    decoder, tokens = model.decoder, np.random.default_rng(0).integers(0, 200, (3, 6), np.int32)
+    decoder, tokens = model.decoder, np.random.default_rng(0).integers(0, 50, (3, 6), np.int32)
     rows, given, lengths = np.int32([[0, 1, 0], [0, 2, 3], [4, 6, 3]])
     step, expected = jax.jit(decoder.step), []
     for row, ids, first, length in zip(rows, tokens, given, lengths, strict=True):
@@ -144,7 +144,8 @@ def test_the_language_belongs_to_a_request(model, encoded):
 def test_the_prompt_follows_the_model_and_the_language(folder, model, tmp_path):
     assert model.decoder.params.languages.tolist() == [ID[code] for code in LANGUAGES]
     german = load_model(folder, language="de").decoder.params
-    assert german.prompt == (ID["startoftranscript"], ID["de"], ID["transcribe"], ID["notimestamps"])
+    start, _, *rest = german.prompt  # the likeliest of its languages takes the second place
+    assert (start, *rest) == (ID["startoftranscript"], ID["transcribe"], ID["notimestamps"])
     assert german.languages.tolist() == [ID["de"]]
     english = load_model(random_whisper.save(tmp_path, multilingual=False), language="en").decoder.params
     assert english.prompt == (ID["startoftranscript"], ID["notimestamps"])

@@ -162,7 +162,7 @@ def decode(text, terms, punctuate, case=str.lower):
     [
         ("iphone we use iphone", "IPHONE we use IPHONE.", "iPhone we use iPhone."),
         ("we use cube control now", "We use cube, Control, now.", "We use kubectl, now."),
-        ("cube control we use", "Cube, Control, we use.", "kubectl, we use."),
+        ("cube control we use", "Cube, Control, we use.", "Kubectl, we use."),
         ("yes new york now we go", "Yes, new, york now. We go.", "Yes, New York now. We go."),
         ("we go rome now", "We go Rome — now.", "We go Rome — now."),
     ],

@@ -101,7 +101,7 @@ def test_an_index_just_out_of_range_is_refused(path, name, place):
         ("completion", lambda values: values[:-1], r"completion is float32\["),
         ("targets", lambda values: values.astype(np.int64), "targets is int64"),
         ("offsets", lambda values: values[::-1], "offsets are out of order"),
-        ("header", lambda header: header | {"version": 2}, "version 2.*upgrade jaxbias"),
+        ("header", lambda header: header | {"version": 3}, "version 3.*upgrade jaxbias"),
         ("header", lambda header: header | {"texts": header["texts"][::-1]}, "does not match its fingerprint"),
         ("header", lambda header: header | {"rule": "fuzzy"}, "its rule is 'fuzzy'"),
         ("header", lambda header: header | {"terms": [["a\x1b", [], None]]}, "control character"),

@@ -107,9 +107,16 @@ def change_of(candidate: Candidate, probability: float, hearing: Hearing, guesse
     if new != candidate.before and _is_echo(echo := _LONE_SIGN.match(plain.text, end), new, language):
         end = echo.end()
     words = plain[candidate.start : end]
-    return Change(
-        candidate.start, end, words if new == words.text else words.respelled(new), candidate.term.written, probability
-    )
+    if new != words.text:
+        words = words.respelled(new, _models_score(candidate, words))
+    return Change(candidate.start, end, words, candidate.term.written, probability)
+
+
+def _models_score(candidate: Candidate, words: TimedText) -> float | None:
+    """That of the plain `words`, less what the model holds against the term. None if it is theirs, or unknown."""
+    if candidate.matched or candidate.scores is None or candidate.scores.term is None:
+        return None
+    return min(words.score + candidate.scores.term - candidate.scores.plain, 0.0)
 
 
 def _is_echo(sign: regex.Match[str] | None, written: str, language: str) -> bool:

@@ -196,9 +196,11 @@ class Hearing:
 def is_doubtful(match: Candidate, language: str) -> bool:
     """Whether a term's spelling in the plain text may be everyday language instead: "rust", "red hat" or "sneak"."""
     words, written = match.before.replace("-", " ").split(), match.term.written
+    if match.spelling.origin is Origin.WRITTEN and match.heard == match.spelling.form:
+        return False
     if match.spelling.key == fold(written):
         only_capitals = match.heard.lower().replace("-", " ") == written.lower().replace("-", " ")
-        if only_capitals and (written.islower() or match.heard == written):
+        if only_capitals and written.islower():
             return False
     elif len(words) > 1:  # a reading of several words is rare, but for a pair such as "a leave"
         is_a_typed_pair = match.spelling.origin is Origin.READING and len(words) == 2

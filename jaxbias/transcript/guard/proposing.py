@@ -1,5 +1,6 @@
 """The guard's first step: every change that is worth asking the model about."""
 
+import collections
 import dataclasses
 from collections.abc import Iterator
 
@@ -16,6 +17,7 @@ from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.matcher import Match
 from jaxbias.vocabulary.spellings import Origin
 
+_FAR_CLOSER = 0.4  # in sound, from 0 to 1
 _KNOWN = 2.5  # on the Zipf scale: from here on a word may be meant as itself, and so its capital says something
 
 
@@ -105,6 +107,8 @@ def _with_endings(candidate: Candidate, language: str) -> Iterator[Candidate]:
         if not key.endswith("s"):
             yield dataclasses.replace(candidate, ending=endings[0])
             return
+        if fold(candidate.before).removesuffix(POSSESSIVE).endswith(key.rpartition(" ")[2][:-1]):
+            endings = []  # "Walgreen's" has no ending beyond that of Walgreens
     yield candidate
     for ending in endings[:2]:
         fits = (
@@ -117,14 +121,17 @@ def _with_endings(candidate: Candidate, language: str) -> Iterator[Candidate]:
 
 
 def _without_swallowers(candidates: list[Candidate], matches: list[Candidate]) -> list[Candidate]:
-    """Less those that would take a neighbour too, where some of their words already are the term or sound just so."""
-    whole = [*matches, *(each for each in candidates if each.sound == 1)]
+    """Less those that would take a neighbour too, where fewer of their words are the term, or far more like it."""
 
     def swallows(outer: Candidate, inner: Candidate) -> bool:
-        holds = outer.start <= inner.start and inner.end <= outer.end and outer.term == inner.term
-        return holds and (inner.matched or inner.before != outer.before)
+        holds = outer.start <= inner.start and inner.end <= outer.end
+        is_closer = inner.before != outer.before and inner.sound >= min(outer.sound + _FAR_CLOSER, 1)
+        return holds and (inner.matched or is_closer)
 
-    return [each for each in candidates if not any(swallows(each, inner) for inner in whole)]
+    rivals = collections.defaultdict(list)
+    for each in *matches, *candidates:
+        rivals[each.term.written].append(each)
+    return [each for each in candidates if not any(swallows(each, inner) for inner in rivals[each.term.written])]
 
 
 def _crosses_a_sentence_end(candidate: Candidate, plain: TimedText) -> bool:

@@ -33,14 +33,15 @@ def opens_sentence(text: str, place: int) -> bool:
 
 def in_the_case_of(words: str, form: str) -> str:
     """`form` as a model would write it in place of `words`: all in capitals, all without, or word by word."""
-    if words.isupper() and len(words) > 3 and " " not in words:
+    is_one_word = " " not in words or not (" " in form or form.isalpha())  # as "Q & A" is for "q&a"
+    if words.isupper() and len(words) > 3 and is_one_word:
         return form.upper()
     models, parts = words.split(), form.split(" ")
     models = (
         models if len(models) == len(parts) else [max(models, key=len) if words[0].islower() else words] * len(parts)
     )
     cased = (
-        part[0].upper() + part[1:] if model[0].isupper() else part.lower()
+        model if model.lower() == part else part[0].upper() + part[1:] if model[0].isupper() else part.lower()
         for model, part in zip(models, parts, strict=True)
     )
     return " ".join(cased)

@@ -39,14 +39,14 @@ _MOST_SPELLED = 3  # letters at the ends of a word
 _MOST_DIGITS = 12  # longer numbers are read digit by digit
 
 
-class Word(NamedTuple):
+class Spelt(NamedTuple):
     """What the model is asked to say."""
 
     letters: str
     language: str
 
 
-Way = tuple[Word | str, ...]  # words to pronounce, and sounds that are known
+Way = tuple[Spelt | str, ...]  # words to pronounce, and sounds that are known
 
 
 def parts_of(form: str, language: str) -> list[list[Way]]:
@@ -129,7 +129,7 @@ def _word_ways(word: str, language: str) -> list[Way]:
     ways: list[Way] = [*as_words, *([by_letters] if is_acronym and len(stem) <= 5 else [])]
     if "'" not in letters and len(spelt) == 1 and zipf(letters, language) < _KNOWN:
         for start, end in _speakable(letters, onset, coda, onsets, codas):
-            ways.append((*spelled(letters[:start]), Word(letters[start:end], language), *spelled(letters[end:])))
+            ways.append((*spelled(letters[:start]), Spelt(letters[start:end], language), *spelled(letters[end:])))
     return ways
 
 
@@ -146,16 +146,16 @@ def _speakable(
             yield stretch
 
 
-def _spelt(letters: str, language: str) -> list[Word]:
+def _spelt(letters: str, language: str) -> list[Spelt]:
     """`letters` in `language`, less the accents that it lacks, and in the first language that has them all."""
     alphabets = _alphabets()
     if alphabets[language].issuperset(letters):
-        return [Word(letters, language)]
+        return [Spelt(letters, language)]
     plain = "".join(char if char in alphabets[language] else _bare(char) for char in letters)
-    found = [Word(plain, language)] if plain and alphabets[language].issuperset(plain) else []
+    found = [Spelt(plain, language)] if plain and alphabets[language].issuperset(plain) else []
     for text in (letters, "".join(map(_bare, letters))):
         if other := next((other for other, alphabet in alphabets.items() if text and alphabet.issuperset(text)), None):
-            return list(dict.fromkeys([*found, Word(text, other)]))
+            return list(dict.fromkeys([*found, Spelt(text, other)]))
     return found
 
 

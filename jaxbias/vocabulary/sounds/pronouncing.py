@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.sounds.network import load_sound_model
-from jaxbias.vocabulary.sounds.parts import Way, Word, combine, parts_of
+from jaxbias.vocabulary.sounds.parts import Way, Spelt, combine, parts_of
 from jaxbias.vocabulary.sounds.phonemes import respell, single
 
 MOST_SOUNDS = 6  # of a form, in one language
@@ -73,9 +73,9 @@ def _say_forms(forms: Sequence[str], language: str) -> list[list[list[str]]]:
 
 def _say(ways: list[Way]) -> list[list[str]]:
     by_language = collections.defaultdict(list)
-    for word in {word for way in ways for word in way if isinstance(word, Word)}:
+    for word in {word for way in ways for word in way if isinstance(word, Spelt)}:
         by_language[word.language].append(word)
-    said: dict[Word, str] = {}
+    said: dict[Spelt, str] = {}
     for language, words in by_language.items():
         said.update(zip(words, load_sound_model().say([word.letters for word in words], language), strict=True))
     return [[part if isinstance(part, str) else said[part] for part in way] for way in ways]
