@@ -54,7 +54,7 @@ def test_a_term_is_found_after_its_false_start(pause, beam_size):
 
 def test_clear_words_are_not_overwritten(transcribe, beam_size):
     terms, said = ["BRAN", "Lynk"], "she ran to fix the link"
-    assert hear("she [_b]ran to fix the l[iy]nk", terms, doubt=7, beam_size=beam_size).text == said
+    assert hear("she [_b]ran to fix the l[iy]nk", terms, doubt=8, beam_size=beam_size).text == said
     assert transcribe(hiss(speak("she ran the line")), ["BRAN", "Lyne"], beam_size=beam_size).text == "she ran the line"
 
 
