@@ -24,7 +24,7 @@ from jaxbias.cli import main
 from jaxbias.models import DEFAULT_MODEL, Model
 from jaxbias.search import EncoderOutput, Tokens, ctc_decoder
 
-FRAME, FRAMES, COPIES = 1280, 392, 2
+FRAME, FRAMES, COPIES = 1280, 392, 8  # in a shorter job, starting workers and compiling would dominate
 MACHINE = {"batch_size": 32, "readers": 2, "files_at_once": 32, "lanes": 3, "drafters": 1, "formatters": 1}
 
 
@@ -83,7 +83,7 @@ def run(data: Path, flags: list[str]) -> None:
         for copy in range(COPIES):
             Path(folder, str(copy)).symlink_to(data.resolve())
         listed = [row | {"audio_filepath": f"{n}/{row['audio_filepath']}"} for n in range(COPIES) for row in rows]
-        for name, some in ("warm", listed[: len(rows) : 2]), ("timed", listed):  # the first run compiles
+        for name, some in ("warm", listed[: 2 * len(rows)]), ("timed", listed):  # the first run compiles
             (manifest := Path(folder, f"{name}.jsonl")).write_text("".join(json.dumps(row) + "\n" for row in some))
             command = "transcribe", manifest, "--vocab", data / "terms-2000.txt", "-o", f"{manifest}.out", *flags
             if main(list(map(str, command))):
