@@ -24,7 +24,7 @@ from jaxbias.cli import main
 from jaxbias.models import DEFAULT_MODEL, Model
 from jaxbias.search import EncoderOutput, Tokens, ctc_decoder
 
-FRAME, FRAMES, COPIES = 1280, 392, 8  # in a shorter job, starting workers and compiling would dominate
+FRAME, FRAMES, COPIES = 1280, 392, 8  # a shorter job would mostly start workers and compile
 MACHINE = {"batch_size": 32, "readers": 2, "files_at_once": 32, "lanes": 3, "drafters": 1, "formatters": 1}
 
 
