@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.sounds.network import load_sound_model
-from jaxbias.vocabulary.sounds.parts import Way, Spelt, combine, parts_of
+from jaxbias.vocabulary.sounds.parts import Spelt, Way, combine, parts_of
 from jaxbias.vocabulary.sounds.phonemes import respell, single
 
 MOST_SOUNDS = 6  # of a form, in one language
