@@ -103,7 +103,6 @@ def _with_endings(candidate: Candidate, language: str) -> Iterator[Candidate]:
             yield dataclasses.replace(candidate, ending=ending)
             return
     if endings and fold(endings[0]) == POSSESSIVE:
-        endings = endings[:1]
         if not key.endswith("s"):
             yield dataclasses.replace(candidate, ending=endings[0])
             return
