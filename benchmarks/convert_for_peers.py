@@ -60,13 +60,15 @@ def for_onnx_asr(name: str, folder: Path) -> None:
 
     model = transformers.ParakeetForTDT.from_pretrained(name, dtype="float32", attn_implementation="eager").eval()
     config, bands = model.config, model.config.encoder_config.num_mel_bins
+    has_vnni = "vnni" in Path("/proc/cpuinfo").read_text()  # without it, sums of full 8-bit products saturate
     width, one = config.decoder_hidden_size, torch.ones(1, dtype=torch.int32)
 
     def export(part: str, module: torch.nn.Module, inputs: dict, outputs: list[str], axes: dict | None = None) -> None:
         names = {"input_names": list(inputs), "output_names": outputs, "dynamic_axes": axes}
         file = folder / f"{part}-model.onnx"
         torch.onnx.export(module.eval(), tuple(inputs.values()), str(file), **names, opset_version=OPSET, dynamo=False)
-        quantize_dynamic(file, file.with_suffix(".int8.onnx"), ["MatMul", "LSTM"], per_channel=True)
+        int8 = file.with_suffix(".int8.onnx")
+        quantize_dynamic(file, int8, ["MatMul", "LSTM"], per_channel=True, reduce_range=not has_vnni)
 
     step = {"encoder_outputs": torch.zeros(1, width, 1), "targets": one[None], "target_length": one}
     step |= {f"input_states_{part}": torch.zeros(config.num_decoder_layers, 1, width) for part in (1, 2)}

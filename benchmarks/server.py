@@ -102,7 +102,15 @@ def _mixed_requests(served: Served, server: psutil.Process, args: argparse.Names
     print(f"{len(set(alone.values()))} different answers to {len(cases)} lone requests")
     deadline = time.monotonic() + args.seconds
 
+    refusals = itertools.count()
+
     def request(number: int) -> tuple[str, str]:
+        while (outcome := attempt(number))[1] == "429":
+            next(refusals)
+            time.sleep(1)  # as Retry-After asks
+        return outcome
+
+    def attempt(number: int) -> tuple[str, str]:
         chance = random.Random(number)
         [kind], (clip, prompt) = chance.choices([*KINDS], [*KINDS.values()]), chance.choice(cases)
         fields: dict = {"file": clip, "prompt": prompt, "stream": kind == "stream"}
@@ -137,6 +145,7 @@ def _mixed_requests(served: Served, server: psutil.Process, args: argparse.Names
                 megabytes = sum(each.memory_info().rss for each in processes) / 1e6
                 print(f"{number}: {megabytes:.0f} MB in {len(processes)} processes, {server.num_fds()} open files")
     print(f"{time.monotonic() - start:.0f} s", *(f"{': '.join(k)}: {n}" for k, n in sorted(outcomes.items())), sep="\n")
+    print("refused with 429 and sent again:", next(refusals))
     until(lambda: served.metric("requests_under_way") == 0, 30)
     print("5xx by the server's own count:", failed := round(served.metric("requests_total", status="500")))
     return failed + sum(count for (_, outcome), count in outcomes.items() if outcome.startswith("fault"))
