@@ -99,7 +99,7 @@ def run_batch(
         scores = _scores_by_row(states, shares, drafted)
         for share, drafts in zip(shares, drafted, strict=True):
             for row, decoded in zip(share, drafts.decoded, strict=True):
-                results[row] = Decoded(decoded.sealed, in_force[row], decoded.pauses, scores.get(row, ()))
+                results[row] = Decoded(decoded.sealed, in_force[row], decoded.pauses, scores.get(row, b""))
         return [share[place] for share, drafts in zip(shares, drafted, strict=True) for place in drafts.strayed]
 
     for rows in _groups(batch.decoder, requests):
@@ -111,7 +111,7 @@ def run_batch(
     return results
 
 
-def _scores_by_row(batch: EncoderOutput, shares: list[list[int]], drafted: list[Drafts]) -> dict[int, list[float]]:
+def _scores_by_row(batch: EncoderOutput, shares: list[list[int]], drafted: list[Drafts]) -> dict[int, bytes]:
     if not any(len(drafts.texts) for drafts in drafted):
         return {}
     width = max(drafts.texts.shape[1] for drafts in drafted)
@@ -120,11 +120,9 @@ def _scores_by_row(batch: EncoderOutput, shares: list[list[int]], drafted: list[
         [np.array(share, np.int32)[each.texts[:, 0]] for share, each in zip(shares, drafted, strict=True)]
     )
     starts, stops, given, lengths = table[:, 1:5].T
-    by_row: dict[int, list[float]] = {}
     answers = score(batch, Texts(rows, starts, stops, table[:, 5:], given, lengths))  # type: ignore[arg-type]
-    for row, answer in zip(rows.tolist(), answers.tolist(), strict=True):
-        by_row.setdefault(row, []).append(answer)
-    return by_row
+    edges = [0, *(np.flatnonzero(np.diff(rows)) + 1).tolist(), len(rows)]  # a row's texts lie together
+    return {int(rows[first]): answers[first:last].tobytes() for first, last in itertools.pairwise(edges)}
 
 
 @functools.lru_cache(16)

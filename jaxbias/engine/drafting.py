@@ -68,14 +68,14 @@ class Decoded(NamedTuple):
         sealed: the draft without its tables, and what was asked about each of its candidates.
         tables: the list that was in force.
         pauses: the long stretches without words, timed from the window's start.
-        scores: the device's answers.
+        scores: the device's answers, in float32.
         saved: the window's encoder states, if they were asked for.
     """
 
     sealed: Sealed[tuple[Draft, Sequence[Asked | None]]]
     tables: VocabTables | None
     pauses: list[Span]
-    scores: Sequence[float] = ()
+    scores: bytes = b""
     saved: "SavedStates | None" = None
 
     @classmethod
@@ -86,13 +86,12 @@ class Decoded(NamedTuple):
     @property
     def draft(self) -> Draft:
         draft, asked = self.sealed.open()
+        scores = np.frombuffer(self.scores, np.float32).tolist()
         for candidate, places in zip(draft.candidates or (), asked, strict=False):
             if places:
-                term = (
-                    float(np.logaddexp.reduce([self.scores[place] for place in places.term])) if places.term else None
-                )
-                recased = None if places.recased is None else self.scores[places.recased]
-                candidate.scores = Scores(self.scores[places.plain], term, recased)
+                term = float(np.logaddexp.reduce([scores[place] for place in places.term])) if places.term else None
+                recased = None if places.recased is None else scores[places.recased]
+                candidate.scores = Scores(scores[places.plain], term, recased)
         return dataclasses.replace(draft, tables=self.tables)
 
 

@@ -20,7 +20,7 @@ from jaxbias.tokenizers import Tokenizer
 
 Channel = int | None  # None is the mix of all
 
-_ANSWER_SECONDS = 0.1  # a reader that has something to give answers after so long
+_ANSWER_SECONDS = 0.5  # a reader that has something to give answers after so long
 
 
 class Opened(NamedTuple):

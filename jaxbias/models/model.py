@@ -14,6 +14,7 @@ from jaxbias.audio import SAMPLE_RATE, SpeechGate
 from jaxbias.errors import AudioError, ModelError
 from jaxbias.models.machine import on_cpu
 from jaxbias.models.padding import bucket, parts
+from jaxbias.models.staging import Staging
 from jaxbias.search import Decoder, EncoderOutput
 from jaxbias.tokenizers import Tokenizer
 
@@ -22,6 +23,7 @@ Stage = Callable[[jax.Array, jax.Array], tuple[jax.Array, jax.Array]]
 
 _BY_CLIP = PartitionSpec("batch")
 _DEFAULT_GATE = SpeechGate()
+_STAGING = Staging()
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -77,9 +79,7 @@ class Model:
 
     def _at_once(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
         lengths = np.array([len(clip) for clip in clips], np.int32)
-        samples = np.zeros((len(clips), self.padded_length(int(lengths.max()))), np.float32)
-        for row, clip in zip(samples, clips, strict=True):
-            row[: len(clip)] = clip
+        samples = _STAGING.padded(clips, self.padded_length(int(lengths.max())))
         return self.forward(self.put(samples), self.put(lengths))
 
     def _in_parts(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:

@@ -63,6 +63,14 @@ def on_own_pages(tensor: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return copy
 
 
+def pages(size: int) -> mmap.mmap:
+    """So many bytes apart from the heap, on huge pages where the kernel has them."""
+    block = mmap.mmap(-1, max(size, 1), flags=mmap.MAP_PRIVATE)
+    with contextlib.suppress(AttributeError, OSError):
+        block.madvise(mmap.MADV_HUGEPAGE)
+    return block
+
+
 class _File:
     """Stays open, so that all tensors come from one file even if training saves another in its place."""
 
@@ -84,7 +92,4 @@ class _File:
 
 
 def _empty(shape: Sequence[int], dtype: np.dtype) -> np.ndarray:
-    pages = mmap.mmap(-1, max(math.prod(shape) * dtype.itemsize, 1), flags=mmap.MAP_PRIVATE)
-    with contextlib.suppress(AttributeError, OSError):  # not every kernel has them
-        pages.madvise(mmap.MADV_HUGEPAGE)
-    return np.ndarray(shape, dtype, pages)
+    return np.ndarray(shape, dtype, pages(math.prod(shape) * dtype.itemsize))
