@@ -159,7 +159,7 @@ def main() -> None:
     command.add_argument("vocab", help="the server's list")
     command.add_argument("own_terms", help="a list from which each request draws 100 terms")
     command.add_argument("--model", default=DEFAULT_MODEL)
-    command.add_argument("--dtype", default="bfloat16")
+    command.add_argument("--dtype", default=devices.choose_dtype())
     command.add_argument("--clips", type=int, default=96)
     command.add_argument("--rounds", type=int, default=3)
     command.add_argument("--lone-rounds", type=int, default=15)

@@ -42,8 +42,6 @@ from jaxbias.models import DTYPES, Model
 from jaxbias.models.checkpoint import Checkpoint
 from jaxbias.models.int8 import quantise
 from jaxbias.models.layers import einsum
-from jaxbias.models.machine import on_cpu
-from jaxbias.models.padding import parts
 from jaxbias.models.parakeet.conformer import ConformerConfig
 
 Rows = list[dict[str, Any]]
@@ -104,17 +102,6 @@ def useful_flops(sizes: ConformerConfig, frames: int) -> float:
     return 2.0 * frames * (subsampling + sizes.num_hidden_layers * layer)
 
 
-def padding(model: Model, batches: list[list[np.ndarray]]) -> float:
-    """The share of what is encoded that is not audio."""
-    padded = 0
-    for batch in batches:
-        lengths = [len(clip) and model.padded_length(len(clip)) for clip in batch]
-        padded += (
-            sum(len(rows) * lengths[rows[0]] for rows in parts(lengths)) if on_cpu() else len(batch) * max(lengths)
-        )
-    return 1 - sum(len(clip) for batch in batches for clip in batch) / padded
-
-
 def encoder(args: argparse.Namespace, rows: Rows) -> bool:
     model = open_model(args.model, dtype := args.dtype[0])
     batcher: Batcher[np.ndarray] = Batcher(choose_resources().capacity)
@@ -127,7 +114,6 @@ def encoder(args: argparse.Namespace, rows: Rows) -> bool:
         batches.append(clips + [np.zeros(0, np.float32)] * (size - len(clips)))
         waiting -= len(clips)
     chosen = batches[args.every // 2 :: args.every]
-    print(f"padding: {padding(model, chosen):.1%} of {len(chosen)} batches, and {padding(model, batches):.1%} of all")
     sizes = Checkpoint.open(args.model).settings(ConformerConfig, "encoder_config")
     in_turn = itertools.cycle(chosen)
 

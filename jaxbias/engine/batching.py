@@ -36,10 +36,11 @@ class Batcher(Generic[Clip]):
     Args:
         capacity: the most clips of a padded length that one device takes at once.
         devices: how many share each batch.
+        packs: whether the model spends nothing on a batch's padding.
     """
 
-    def __init__(self, capacity: Callable[[int], int], devices: int = 1) -> None:
-        self._capacity, self._devices = capacity, devices
+    def __init__(self, capacity: Callable[[int], int], devices: int = 1, packs: bool = False) -> None:
+        self._capacity, self._devices, self._packs = capacity, devices, packs
         self._buckets: dict[int, list[_Waiting[Clip]]] = collections.defaultdict(list)  # heaps, by deadline
         self._order, self._changed = itertools.count(), threading.Condition()
         self._sizes: set[int] = set()
@@ -111,7 +112,8 @@ class Batcher(Generic[Clip]):
         shares = {}  # of the work that is not waste, by the longest clip and the number of clips
         for longest in (length for length, bucket in self._buckets.items() if bucket and first <= length <= reach):
             for count, useful in enumerate(itertools.accumulate(self._filling(first, longest)), 1):
-                shares[longest, count] = useful / (self._tight_rows(count, longest) * longest + overhead)
+                work = useful if self._packs else self._tight_rows(count, longest) * longest
+                shares[longest, count] = useful / (work + overhead)
         enough = _NEARLY * max(shares.values())
         longest, count = max((key for key in shares if shares[key] >= enough), key=lambda key: (key[1], shares[key]))
         return self._filling(first, longest)[:count]

@@ -59,7 +59,7 @@ class Engine:
         self.model, self._resources, self._common = model, resources or Resources(), common
         self.window_seconds = min(WINDOW_SECONDS, model.max_seconds)
         self._devices = model.mesh.size if model.mesh else 1
-        self._batcher: Batcher[_Order] = Batcher(functools.cache(self._resources.capacity), self._devices)
+        self._batcher: Batcher[_Order] = Batcher(functools.cache(self._resources.capacity), self._devices, model.packs)
         self._lanes: list[threading.Thread] = []
         self._workers: list[Worker] = []
 

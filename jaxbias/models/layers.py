@@ -55,6 +55,15 @@ def zero_padding(x: jax.Array, lengths: jax.Array) -> jax.Array:
     return jnp.where(jnp.expand_dims(valid, range(2, x.ndim)), x, 0)
 
 
+def owners(lengths: jax.Array, frames: int) -> jax.Array:
+    """int[B, T]: the number of each frame's clip, in rows that hold lengths[B] or, end to end, lengths[B, K].
+
+    The padding counts as one more clip.
+    """
+    ends = lengths.reshape(len(lengths), 1, -1).cumsum(axis=-1)
+    return (ends <= jnp.arange(frames)[:, None]).sum(axis=-1)
+
+
 class Linear(nnx.Module):
     """[..., inputs] to [..., outputs]. A convolution of width 1 is one too, stored with `kernel_axes` more axes."""
 

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxbias.audio import SAMPLE_RATE, SpeechGate
 from jaxbias.errors import AudioError, ModelError
 from jaxbias.models.machine import on_cpu
-from jaxbias.models.padding import bucket, parts
+from jaxbias.models.packing import run_packed
+from jaxbias.models.padding import bucket
 from jaxbias.models.staging import Staging
 from jaxbias.search import Decoder, EncoderOutput
 from jaxbias.tokenizers import Tokenizer
@@ -36,6 +36,7 @@ class Model:
         max_seconds: the longest clip that the model transcribes well.
         padded_length: the N for a batch whose longest clip has so many samples.
         mesh: the devices that share a batch; None for the default device.
+        packing_stages: how many of the last stages also take rows of K clips end to end, with lengths[B, K].
     """
 
     stages: tuple[Stage, ...]
@@ -43,13 +44,19 @@ class Model:
     max_seconds: float
     padded_length: Callable[[int], int] = bucket
     mesh: Mesh | None = None
+    packing_stages: int = 0
 
     @property
     def tokenizer(self) -> Tokenizer:
         return self.decoder.tokenizer
 
+    @property
+    def packs(self) -> bool:
+        """Whether a batch costs what its clips do, and not what its longest does for each row."""
+        return on_cpu() and not self.mesh and self.packing_stages > 0
+
     def encode(self, clips: Sequence[np.ndarray], *, gate: SpeechGate | None = _DEFAULT_GATE) -> EncoderOutput:
-        """One row of states for each clip of 16 kHz mono float samples. Returns before the device has finished.
+        """One row of states for each clip of 16 kHz mono float samples. It does not wait for an accelerator.
 
         A clip may be empty. One that `gate` finds no speech in is decoded without bias; None lets all through.
         """
@@ -62,10 +69,7 @@ class Model:
         """The device half of `encode`: from padded samples[B, N] and lengths[B] to states[B, T, D] and lengths."""
         if not self.stages:
             raise ModelError("this model was loaded without its encoder; leave out encoder=False to encode audio")
-        for stage in self.stages:
-            x, changed = _run(stage, x, lengths, self.mesh)
-            lengths = lengths if changed is None else changed
-        return x, lengths
+        return self._through(self.stages, x, lengths)
 
     def replicate(self, devices: Sequence[jax.Device]) -> Self:
         """This model with its weights on each of `devices`, which then take equal shares of every batch."""
@@ -78,20 +82,33 @@ class Model:
         return jax.device_put(rows, self.mesh and NamedSharding(self.mesh, _BY_CLIP))
 
     def _at_once(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
-        lengths = np.array([len(clip) for clip in clips], np.int32)
-        samples = _STAGING.padded(clips, self.padded_length(int(lengths.max())))
-        return self.forward(self.put(samples), self.put(lengths))
+        return self.forward(*self._laid_out(clips))
 
     def _in_parts(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
-        """A CPU pays in full for padding, and gains little from a large batch."""
-        places = parts([len(clip) and self.padded_length(len(clip)) for clip in clips])
-        if not places or len(places[0]) == len(clips):
+        """A CPU gains little from a large batch. So clips go one by one, and then packed where the stages allow it."""
+        if not self.stages or not any(map(len, clips)):
             return self._at_once(clips)
-        encoded = [self._at_once([clips[row] for row in rows]) for rows in places]
-        states, frames = (jnp.zeros((len(clips), *field.shape[1:]), field.dtype) for field in encoded[0])
-        for rows, part in zip(places, encoded, strict=True):
-            states, frames = _set_rows(states, frames, np.array(rows), *part)
-        return states, frames
+        split = len(self.stages) - self.packing_stages
+        first, rest = self.stages[:split], self.stages[split:]
+        alone = {row: self._through(first, *self._laid_out([clip])) for row, clip in enumerate(clips) if len(clip)}
+        longest = max((x for x, _ in alone.values()), key=lambda x: x.shape[1])
+        states, frames = np.zeros((len(clips), *longest.shape[1:]), longest.dtype), np.zeros(len(clips), np.int32)
+        for row, ([x], [frames[row]]) in jax.device_get(alone).items():
+            states[row, : len(x)] = x
+        if rest:
+            filled = [each[:length] for each, length in zip(states, frames, strict=True)]
+            run_packed(lambda x, lengths: self._through(rest, self.put(x), self.put(lengths))[0], filled)
+        return self.put(states), self.put(frames)
+
+    def _laid_out(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
+        lengths = np.array([len(clip) for clip in clips], np.int32)
+        return self.put(_STAGING.padded(clips, self.padded_length(int(lengths.max())))), self.put(lengths)
+
+    def _through(self, stages: Sequence[Stage], x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
+        for stage in stages:
+            x, changed = _run(stage, x, lengths, self.mesh)
+            lengths = lengths if changed is None else changed
+        return x, lengths
 
     def _checked(self, clips: Sequence[np.ndarray]) -> list[np.ndarray]:
         arrays = [np.asarray(clip) for clip in (clips if isinstance(clips, Iterable) else [clips])]
@@ -127,11 +144,3 @@ def _run(stage: Stage, x: jax.Array, lengths: jax.Array, mesh: Mesh | None) -> t
     if mesh is not None:
         run = jax.shard_map(run, mesh=mesh, in_specs=(PartitionSpec(), _BY_CLIP, _BY_CLIP), out_specs=_BY_CLIP)
     return run(stage, x, lengths)
-
-
-@functools.partial(jax.jit, donate_argnames="states")
-def _set_rows(
-    states: jax.Array, frames: jax.Array, rows: jax.Array, part: jax.Array, part_frames: jax.Array
-) -> tuple[jax.Array, jax.Array]:
-    """states[B, T, D] and frames[B], with a part of fewer rows and no more frames at `rows`."""
-    return states.at[rows, : part.shape[1]].set(part), frames.at[rows].set(part_frames)

@@ -50,8 +50,8 @@ def test_an_awaited_clip_gets_no_more_rows_than_it_needs_even_after_a_large_batc
     assert batcher.take() == (["lone"], 1)
 
 
-def awaited_batches(seconds, resources):
-    batcher, batches = Batcher(resources.capacity), []
+def awaited_batches(seconds, resources, packs=False):
+    batcher, batches = Batcher(resources.capacity, packs=packs), []
     for length in seconds:
         batcher.put(length, round(16000 * length), 0.0)
     while sum(map(len, batches)) < len(seconds):
@@ -61,6 +61,10 @@ def awaited_batches(seconds, resources):
 
 def test_on_a_cpu_awaited_clips_go_with_their_like_and_the_oldest_goes_first():
     assert awaited_batches([5, 20, 2, 5.5, 19, 5, 2, 4.5], CPU) == [[5, 5.5, 5, 4.5], [20, 19], [2, 2]]
+
+
+def test_where_clips_are_packed_all_but_much_longer_ones_go_together():
+    assert awaited_batches([5, 20, 2, 5.5, 19, 7, 2], CPU, packs=True) == [[5, 7, 5.5, 2, 2], [20, 19]]
 
 
 def test_on_an_accelerator_awaited_clips_go_together():

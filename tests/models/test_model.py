@@ -14,7 +14,7 @@ from jaxbias import EncoderOutput, compile_vocabulary, decode_batch, load_model
 from jaxbias.engine import searching as device
 from jaxbias.errors import AudioError
 from jaxbias.models.checkpoint import named_weights
-from jaxbias.models.padding import bucket, parts
+from jaxbias.models.padding import bucket
 from jaxbias.models.parakeet.feed_forward import FeedForward, SlicedFeedForward
 from tests.paths import ROOT, TINY_MODEL
 from tests.tones import heard, hiss, speak
@@ -107,33 +107,6 @@ def test_buckets_are_few_and_tight(monkeypatch, backend, step, share, count):
     assert (lengths <= buckets).all()
     assert (buckets - lengths <= np.maximum(step, lengths * share)).all()
     assert len(set(buckets)) == count
-
-
-@pytest.mark.parametrize(
-    ("seconds", "expected"),
-    [
-        ([7, 8, 7, 6], [[1, 0, 2, 3]]),
-        ([5, 30, 5, 5], [[1], [0], [2, 3]]),
-        ([0, 9, 0, 9], [[1, 3]]),
-        ([4, 4, 4, 0], [[0, 1, 2, 3]]),
-        ([20, 20, 20, 20], [[0, 1], [2, 3]]),
-        ([0, 0], []),
-    ],
-)
-def test_a_batch_is_halved_where_that_pays(monkeypatch, seconds, expected):
-    monkeypatch.setattr("jaxbias.models.padding.cores", lambda: 2)
-    assert parts([16000 * each for each in seconds]) == expected
-
-
-def test_a_batch_in_parts_keeps_its_order_and_its_states(tiny):
-    clips = [CLIPS[3], CLIPS[0], np.tile(CLIPS[2], 6), CLIPS[3]]
-    assert parts([len(clip) and bucket(len(clip)) for clip in clips]) == [[2], [1]]
-    together = tiny.encode(clips)
-    assert together.lengths[::3].tolist() == [0, 0]
-    for row in 1, 2:
-        alone = tiny.encode([clips[row]])
-        assert together.lengths[row] == alone.lengths[0]
-        np.testing.assert_array_equal(together.states[row, : alone.states.shape[1]], alone.states[0])
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int8"])

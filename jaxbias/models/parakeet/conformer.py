@@ -15,7 +15,7 @@ from flax import nnx
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.models.features import HOP, LogMel
-from jaxbias.models.layers import BatchNorm, LayerNorm, Linear, weight, working_dtype, zero_padding
+from jaxbias.models.layers import BatchNorm, LayerNorm, Linear, owners, weight, working_dtype, zero_padding
 from jaxbias.models.machine import on_cpu
 from jaxbias.models.parakeet.feed_forward import FeedForward, SlicedFeedForward
 from jaxbias.models.parakeet.relative_attention import RelativeAttention
@@ -47,7 +47,7 @@ class ConformerConfig:
 class DepthwiseConv(nnx.Module):
     """A filter for each channel of [B, *axes, C], as a sum of shifted inputs, which XLA fuses with its neighbours.
 
-    An input with a single channel feeds every filter.
+    An input with a single channel feeds every filter. With clips[B, *axes], no filter reaches from one into another.
     """
 
     def __init__(self, channels: int, kernel: tuple[int, ...], *, stride: int = 1, bias: bool = True) -> None:
@@ -55,15 +55,17 @@ class DepthwiseConv(nnx.Module):
         self.bias = weight(channels) if bias else None
         self.stride = stride
 
-    def __call__(self, x: jax.Array) -> jax.Array:
+    def __call__(self, x: jax.Array, clips: jax.Array | None = None) -> jax.Array:
         kernel = self.weight.shape[2:]
         taps = jnp.moveaxis(self.weight[...][:, 0], 0, -1).astype(jnp.float32)  # [*kernel, C]
         taps = jax.lax.optimization_barrier(taps)  # transposed once: fused, it would keep a CPU from using vectors
-        padded = jnp.pad(x, [(0, 0), *((size // 2, size // 2) for size in kernel), (0, 0)])
+        margins = [(0, 0), *((size // 2, size // 2) for size in kernel)]
+        padded = jnp.pad(x, [*margins, (0, 0)])
         y = jnp.zeros(()) if self.bias is None else self.bias[...]
         for tap in itertools.product(*map(range, kernel)):
             shifted = [slice(start, start + size, self.stride) for start, size in zip(tap, x.shape[1:-1], strict=True)]
-            y += padded[:, *shifted] * taps[tap]
+            is_own = True if clips is None else (jnp.pad(clips, margins)[:, *shifted] == clips)[..., None]
+            y += jnp.where(is_own, padded[:, *shifted], 0) * taps[tap]
         return y.astype(x.dtype)
 
 
@@ -103,13 +105,13 @@ class Convolution(nnx.Module):
         self.norm = BatchNorm(width)
         self.pointwise_conv2 = Linear(width, width, bias=bias, kernel_axes=1)
 
-    def __call__(self, x: jax.Array, lengths: jax.Array) -> jax.Array:
-        gated = zero_padding(jax.nn.glu(self.pointwise_conv1(x)), lengths)
-        return self.pointwise_conv2(jax.nn.silu(self.norm(self.depthwise_conv(gated))))
+    def __call__(self, x: jax.Array, clips: jax.Array) -> jax.Array:
+        gated = jax.nn.glu(self.pointwise_conv1(x))
+        return self.pointwise_conv2(jax.nn.silu(self.norm(self.depthwise_conv(gated, clips))))
 
 
 class ConformerBlock(nnx.Module):
-    """One layer, from states [B, T, D] to states."""
+    """One layer, from states [B, T, D] to states. A row holds one clip, or with lengths[B, K] several."""
 
     feed_forward1: FeedForward | SlicedFeedForward
     feed_forward2: FeedForward | SlicedFeedForward
@@ -135,9 +137,10 @@ class ConformerBlock(nnx.Module):
             self.feed_forward2 = SlicedFeedForward(self.feed_forward2)
 
     def __call__(self, x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
+        clips = owners(lengths, x.shape[1])
         x += self.feed_forward1(self.norm_feed_forward1(x)) / 2
-        x += self.self_attn(self.norm_self_att(x), lengths)
-        x += self.conv(self.norm_conv(x), lengths)
+        x += self.self_attn(self.norm_self_att(x), clips)
+        x += self.conv(self.norm_conv(x), clips)
         x += self.feed_forward2(self.norm_feed_forward2(x)) / 2
         return self.norm_out(x), lengths
 

@@ -133,7 +133,7 @@ def load_transducer(checkpoint: Checkpoint, dtype: np.dtype, language: str | Non
         tokenizer=tokenizer,
         frame_seconds=sizes.frame_seconds,
     )
-    return Model(encoder.stages, decoder, MAX_SECONDS)
+    return Model(encoder.stages, decoder, MAX_SECONDS, packing_stages=len(encoder.layers))
 
 
 def load_ctc(checkpoint: Checkpoint, dtype: np.dtype, language: str | None = None) -> Model:
@@ -144,7 +144,7 @@ def load_ctc(checkpoint: Checkpoint, dtype: np.dtype, language: str | None = Non
     decoder = ctc_decoder(
         head, CtcHead.logits, blank_id=config.pad_token_id, tokenizer=tokenizer, frame_seconds=sizes.frame_seconds
     )
-    return Model(encoder.stages, decoder, MAX_SECONDS)
+    return Model(encoder.stages, decoder, MAX_SECONDS, packing_stages=len(encoder.layers))
 
 
 def _load_encoder(checkpoint: Checkpoint, sizes: ConformerConfig, head: nnx.Module, dtype: np.dtype) -> Conformer:

@@ -1,6 +1,6 @@
 """Self-attention that scores a key by its content and by its distance (Dai et al., 2019).
 
-Axes: B clips, T frames, D model width, H heads, E head width.
+Axes: B rows, T frames, D model width, H heads, E head width.
 """
 
 import functools
@@ -37,7 +37,7 @@ class DistanceTable(nnx.Module):
 
 
 class RelativeAttention(nnx.Module):
-    """From states [B, T, D] with lengths[B] to states."""
+    """From states [B, T, D] to states. A frame attends to those with the same number in clips[B, T]."""
 
     def __init__(self, width: int, heads: int, *, bias: bool) -> None:
         self.q_proj, self.k_proj, self.v_proj, self.o_proj = (Linear(width, width, bias=bias) for _ in range(4))
@@ -50,14 +50,14 @@ class RelativeAttention(nnx.Module):
         assert isinstance(self.relative_k_proj, Distances)
         self.relative_k_proj = DistanceTable(self.relative_k_proj, frames)
 
-    def __call__(self, x: jax.Array, lengths: jax.Array) -> jax.Array:
+    def __call__(self, x: jax.Array, clips: jax.Array) -> jax.Array:
         heads, head_width = self.bias_u.shape
         projected = self.q_proj(x), self.k_proj(x), self.v_proj(x), self.relative_k_proj.between(x.shape[1])
         operands = [y.reshape(*y.shape[:-1], heads, head_width) for y in projected]
         operands += self.bias_u[...], self.bias_v[...]
         # Taken one by one, heads need no transposing, stay in a CPU's cache, and spread over its cores.
         groups = zip(*(jnp.split(y, heads if on_cpu() else 1, axis=-2) for y in operands), strict=True)
-        return self.o_proj(jnp.concatenate([_attend(*group, lengths) for group in groups], axis=-2).reshape(x.shape))
+        return self.o_proj(jnp.concatenate([_attend(*group, clips) for group in groups], axis=-2).reshape(x.shape))
 
 
 @jax.jit
@@ -68,13 +68,12 @@ def _attend(
     distances: jax.Array,  # [2T, H, E], in the dtype of the weights
     content_bias: jax.Array,  # [H, E]
     distance_bias: jax.Array,  # [H, E]
-    lengths: jax.Array,  # [B]
+    clips: jax.Array,  # [B, T]
 ) -> jax.Array:
-    _, frames, _, head_width = queries.shape
     by_content = einsum("bqhe,bkhe->bhqk", queries + content_bias, keys.astype(distances.dtype))
     by_distance = _by_key(einsum("bqhe,rhe->bhqr", queries + distance_bias, distances))
-    scores = (by_content.astype(jnp.float32) + by_distance) / math.sqrt(head_width)
-    shares = jax.nn.softmax(jnp.where(jnp.arange(frames) < lengths[:, None, None, None], scores, MASKED))
+    scores = (by_content.astype(jnp.float32) + by_distance) / math.sqrt(queries.shape[-1])
+    shares = jax.nn.softmax(jnp.where(clips[:, None, :, None] == clips[:, None, None], scores, MASKED))
     return einsum("bhqk,bkhe->bqhe", shares, values.astype(distances.dtype), queries.dtype)
 
 
