@@ -1,7 +1,6 @@
 """Has the devices score any number of texts, in rounds of a few shapes."""
 
 import functools
-from typing import Any
 
 import jax
 import numpy as np
@@ -23,27 +22,36 @@ def score(batch: EncoderOutput, texts: Texts) -> np.ndarray:
     devices = mesh.shape[axis[0]] if mesh and axis else 1
     owners, rows = np.divmod(texts.rows, len(states) // devices)
     fields = [np.concatenate([field, 0 * field[:1]]) for field in (rows, *texts[1:])]  # the last is the empty text
-    rounds = _rounds(np.asarray(owners), np.asarray(texts.lengths), devices)
+    groups = _groups(np.asarray(texts.rows), np.asarray(texts.lengths), batch.decoder.texts_together)
+    rounds = _rounds([groups[owners[groups[:, 0]] == device] for device in range(devices)])
     scores = np.zeros(len(rows) + 1, np.float32)
-    shaped = (_shaped(*(field[places] for field in fields)) for places in rounds)
+    shaped = (_shaped(batch.decoder, Texts(*(field[places] for field in fields))) for places in rounds)
     scores[rounds] = jax.device_get([_score(batch.decoder, states, *each, mesh, axis) for each in shaped])
     return scores[:-1]
 
 
-def _rounds(owners: np.ndarray, lengths: np.ndarray, devices: int) -> np.ndarray:
-    """int[R, devices × size]: the places of each round's texts. Those of like length go together."""
-    size, by_length = _TEXTS_ON_A_CPU if on_cpu() else _TEXTS_ELSEWHERE, np.argsort(lengths, kind="stable")
-    shares = [by_length[owners[by_length] == device] for device in range(devices)]
-    count = -(-max(map(len, shares)) // size)
-    padded = [np.pad(share, (0, count * size - len(share)), constant_values=_EMPTY) for share in shares]
-    return np.stack(padded).reshape(devices, count, size).swapaxes(0, 1).reshape(count, -1)
+def _groups(rows: np.ndarray, lengths: np.ndarray, size: int) -> np.ndarray:
+    """int[G, size]: the places of texts that share a row. The groups with the shortest texts come first."""
+    order = np.lexsort((lengths, rows))
+    ranks = (np.arange(len(rows)) - np.searchsorted(rows[order], rows[order])) % size
+    groups = np.full(((ranks == 0).sum(), size), _EMPTY)
+    groups[np.cumsum(ranks == 0) - 1, ranks] = order
+    return groups[np.argsort(np.append(lengths, 0)[groups].max(axis=1), kind="stable")]
 
 
-def _shaped(rows: Any, starts: Any, stops: Any, tokens: Any, given: Any, lengths: Any) -> tuple[Texts, int]:
-    """One round's texts, and the span that holds their frames."""
-    places = _doubled(_LEAST_PLACES, int(lengths.max()) + 1)
-    tokens = np.pad(tokens[:, :places], ((0, 0), (0, max(places - tokens.shape[1], 0))))
-    return Texts(rows, starts, stops, tokens, given, lengths), _doubled(_LEAST_SPAN, int((stops - starts).max()))
+def _rounds(shares: list[np.ndarray]) -> np.ndarray:
+    """From each device's groups to int[R, devices × size], the places of each round's texts."""
+    size = max(_TEXTS_ON_A_CPU if on_cpu() else _TEXTS_ELSEWHERE, shares[0].shape[1])
+    count = -(-max(share.size for share in shares) // size)
+    padded = [np.pad(share.ravel(), (0, count * size - share.size), constant_values=_EMPTY) for share in shares]
+    return np.stack(padded).reshape(len(shares), count, size).swapaxes(0, 1).reshape(count, -1)
+
+
+def _shaped(decoder: Decoder, texts: Texts) -> tuple[Texts, int]:
+    """One round's texts, and the span that holds them."""
+    places, tokens = _doubled(_LEAST_PLACES, int(texts.lengths.max()) + 1), texts.tokens
+    tokens = np.pad(tokens[:, :places], ((0, 0), (0, max(places - tokens.shape[1], 0))))  # type: ignore[assignment]
+    return texts._replace(tokens=tokens), _doubled(_LEAST_SPAN, decoder.span(texts))
 
 
 def _doubled(size: int, needed: int) -> int:

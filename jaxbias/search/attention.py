@@ -14,6 +14,7 @@ import chex
 import jax
 import jax.numpy as jnp
 
+from jaxbias.search import prefixes
 from jaxbias.search.alignment import align
 from jaxbias.search.automaton import Bias
 from jaxbias.search.forced import IMPOSSIBLE
@@ -22,6 +23,7 @@ from jaxbias.search.text_beam import TextBeam
 
 USUAL_PLACES = 128  # a step's cost grows with the cache, so it gets more room only in a batch that outgrows this
 TOKENS_PER_SECOND = 30  # the most that a clip can hold: fast speech, in a script that is written byte by byte
+TEXTS_A_TREE = 32
 REACH_SECONDS = 0.3  # how far a token can extend from the moment at which it is heard best
 
 
@@ -53,6 +55,8 @@ class AttentionDecoder:
         tell: `(params, language) -> params`, for a model that can be told what is spoken. It runs on the host.
         silence: a text is dropped if the model finds silence likelier than this,
         doubt: and if the mean log-probability of its tokens is below this.
+        read: `(params, audio, cache, tree) -> logits[N, V]`, what `step` gives at every node of a `PrefixTree`,
+            in one pass. The cache holds the prompt and no more. Without it, texts are scored far more slowly.
     """
 
     params: Any
@@ -68,6 +72,7 @@ class AttentionDecoder:
     tell: Callable[[Any, str], Any] | None = static(None)
     silence: float = static(0.4)
     doubt: float = static(-1.0)
+    read: Callable[[Any, Any, Any, prefixes.PrefixTree], jax.Array] | None = static(None)
 
     blank_id: ClassVar[None] = None
     invents_in_silence: ClassVar[bool] = True
@@ -94,23 +99,21 @@ class AttentionDecoder:
     def within(self, allowed: Any) -> None:
         """It is told the language instead."""
 
+    @property
+    def texts_together(self) -> int:
+        return TEXTS_A_TREE if self.read else 1
+
+    def span(self, texts: Texts) -> int:
+        """The nodes of the largest tree."""
+        trees = _in_groups(texts, self.texts_together)
+        return max(map(prefixes.count_nodes, trees.tokens.tolist(), trees.lengths.tolist())) if self.read else 0
+
     def score(self, states: jax.Array, texts: Texts, span: int) -> jax.Array:
-        """Each text is read token by token, from the start of its clip. The frames of its span do not matter."""
-        places, steps = texts.tokens.shape[1], texts.lengths.max()
-        cache = varying_like(steps, self.cache(self.params, places))
-        opening = jax.vmap(self.start, (None, 0, None))(self.params, states[texts.rows, : self.least_frames], cache)
-        step = jax.vmap(self.step, (None, 0, 0, 0, None))
-
-        def read(place: jax.Array, carry: tuple[jax.Array, Any, jax.Array]) -> tuple[jax.Array, Any, jax.Array]:
-            last, cache, total = carry
-            logits, _, cache = step(self.params, opening.audio, cache, last, place)
-            tokens = texts.tokens[:, place]
-            scores = jnp.take_along_axis(jax.nn.log_softmax(logits.astype(jnp.float32)), tokens[:, None], 1)[:, 0]
-            counts = (texts.given <= place) & (place < texts.lengths)
-            return tokens, cache, total + jnp.where(counts, scores.clip(IMPOSSIBLE), 0)
-
-        first = varying_like(steps, (opening.token, opening.cache, jnp.zeros(len(texts.rows), jnp.float32)))
-        return jax.lax.fori_loop(jnp.zeros_like(steps), steps, read, first)[2]
+        """Each text is read from the start of its clip. The frames of its span do not matter."""
+        states, places = states[:, : self.least_frames], jnp.arange(texts.tokens.shape[1])
+        scores = _read_as_trees(self, states, texts, span) if self.read else _read_by_steps(self, states, texts)
+        counts = (texts.given[:, None] <= places) & (places < texts.lengths[:, None])
+        return scores.clip(IMPOSSIBLE).sum(axis=1, where=counts)
 
     def speaking(self, language: str | None) -> Self:
         return dataclasses.replace(self, params=self.tell(self.params, language)) if language and self.tell else self
@@ -151,6 +154,39 @@ class AttentionDecoder:
         place, rows = run(jnp.zeros_like(lengths[0]), rows, *rooms)
         finish = jax.vmap(functools.partial(_finish, self, place))
         return [finish(lengths, silence, *search) for search in zip(rows.beams, rows.attention, strict=True)]
+
+
+def _in_groups(texts: Texts, size: int) -> Texts:
+    return Texts(*(field.reshape(-1, size, *field.shape[1:]) for field in texts))
+
+
+def _read_as_trees(model: AttentionDecoder, states: jax.Array, texts: Texts, size: int) -> jax.Array:
+    """float32[Q, U], the log-probability of each token."""
+
+    def read(group: Texts) -> jax.Array:
+        assert model.read
+        row = group.rows[0]
+        opening = model.start(model.params, states[row], varying_like(row, model.cache(model.params, 0)))
+        tree, nodes = prefixes.grow(opening.token, group.tokens, group.lengths, size)
+        logits = model.read(model.params, opening.audio, opening.cache, tree).astype(jnp.float32)
+        return logits[nodes, group.tokens] - jax.nn.logsumexp(logits, axis=1)[nodes]
+
+    return jax.vmap(read)(_in_groups(texts, TEXTS_A_TREE)).reshape(texts.tokens.shape)
+
+
+def _read_by_steps(model: AttentionDecoder, states: jax.Array, texts: Texts) -> jax.Array:
+    """The same, for a model that can only step."""
+
+    def read(row: jax.Array, tokens: jax.Array) -> jax.Array:
+        opening = model.start(model.params, states[row], varying_like(row, model.cache(model.params, len(tokens))))
+
+        def step(carry: tuple[Any, jax.Array], place: jax.Array) -> tuple[tuple[Any, jax.Array], jax.Array]:
+            logits, _, cache = model.step(model.params, opening.audio, *carry, place)
+            return (cache, tokens[place]), jax.nn.log_softmax(logits.astype(jnp.float32))[tokens[place]]
+
+        return jax.lax.scan(step, varying_like(row, (opening.cache, opening.token)), jnp.arange(len(tokens)))[1]
+
+    return jax.vmap(read)(texts.rows, texts.tokens)
 
 
 class _Writing(NamedTuple):

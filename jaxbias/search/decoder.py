@@ -41,6 +41,10 @@ class Decoder(Protocol):
     def context(self) -> int:
         """How many of the tokens before a span bear on its score."""
 
+    @property
+    def texts_together(self) -> int:
+        """`score` takes its texts in groups of so many, each from the row of its first."""
+
     def width(self, states: jax.Array) -> int:
         """V, the number of tokens scored for `states` float[B, T, D]."""
 
@@ -50,8 +54,11 @@ class Decoder(Protocol):
     def within(self, allowed: Any) -> Self | None:
         """This decoder kept to the tokens that are `allowed` bool[V]. None if it does not stray from its language."""
 
+    def span(self, texts: Texts) -> int:
+        """The room that `score` needs for `texts`, which are on the host."""
+
     def score(self, states: jax.Array, texts: Texts, span: int) -> jax.Array:
-        """float32[Q]: the log-probability of each text after its context. None has more than `span` frames."""
+        """float32[Q]: the log-probability of each text after its context. `span` is at least what they need."""
 
     def search_together(
         self, states: jax.Array, lengths: jax.Array, searches: Sequence[tuple[Bias, int]], wording: Wording

@@ -56,6 +56,7 @@ class Transducer:
     allowed: Any = None
 
     least_frames: ClassVar[int] = 0
+    texts_together: ClassVar[int] = 1
     takes_language: ClassVar[bool] = False
     invents_in_silence: ClassVar[bool] = False
 
@@ -79,6 +80,10 @@ class Transducer:
         if [beam_size for _, beam_size in searches] == [1, 1]:  # the plain search comes almost free with the other
             return greedy_search(self, states, lengths, searches[1][0], with_plain=True)[::-1]
         return [self.search(states, lengths, bias, wording, beam_size) for bias, beam_size in searches]
+
+    def span(self, texts: Texts) -> int:
+        """The frames of the longest text."""
+        return int((texts.stops - texts.starts).max())
 
     def score(self, states: jax.Array, texts: Texts, span: int) -> jax.Array:
         return forced_scores(self, states, texts, span)

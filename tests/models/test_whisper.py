@@ -1,5 +1,6 @@
 """Whisper, on a very small model with random weights."""
 
+import dataclasses
 import functools
 import json
 import os
@@ -126,6 +127,16 @@ def test_a_forced_score_equals_the_slow_sum_over_its_tokens(model, encoded):
         expected.append(sum(scores[first:]))
     found = score(encoded, Texts(rows, 0 * rows, 0 * rows + 1, tokens, given, lengths))
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("width", [16, 40])  # with few heads, and with keys and values of the audio
+def test_a_tree_of_texts_gets_the_scores_of_single_steps(tmp_path, width):
+    rng, encoded = np.random.default_rng(0), load_model(random_whisper.save(tmp_path, width=width)).encode(clips())
+    rows, lengths = rng.integers(0, 2, 90, np.int32), rng.integers(0, 9, 90, np.int32)  # two trees for each row
+    tokens = rng.integers(20, 23, (90, 8), np.int32)
+    texts = Texts(rows, 0 * rows, 0 * rows + 1, tokens, lengths // 2, lengths)
+    by_steps = dataclasses.replace(encoded, decoder=dataclasses.replace(encoded.decoder, read=None))
+    np.testing.assert_allclose(score(encoded, texts), score(by_steps, texts), atol=1e-3)
 
 
 def test_the_language_belongs_to_a_request(model, encoded):

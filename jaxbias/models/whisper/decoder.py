@@ -1,6 +1,6 @@
-"""Whisper's text decoder, written for one token of one hypothesis.
+"""Whisper's text decoder: for one token of one hypothesis, and for many known tokens at once.
 
-Axes: T frames, U text places, D model width, H heads, E head width, V tokens.
+Axes: T frames, U text places, N tokens, D model width, H heads, E head width, V tokens.
 """
 
 from typing import NamedTuple
@@ -74,6 +74,17 @@ class DecoderBlock(TransformerBlock):
         x += self.encoder_attn.out_proj.of_vector(heard.ravel())
         return x + self.fc2.of_vector(gelu(self.fc1.of_vector(self.final_layer_norm(x)))), shares, past
 
+    def read(self, x: jax.Array, visible: jax.Array, audio: States | KeysValues, past: KeysValues) -> jax.Array:
+        """The next x[N, D], where each token hears all of `past`, and those that are visible[N, N]."""
+        normal = self.self_attn_layer_norm(x)
+        own = self.self_attn.keys_values(normal)
+        text = KeysValues(jnp.concatenate([past.keys, own.keys], -1), jnp.concatenate([past.values, own.values], -2))
+        visible = jnp.pad(visible, ((0, 0), (past.keys.shape[-1], 0)), constant_values=True)
+        x += self.self_attn.join(attend(self.self_attn.queries(normal), text, visible)[0])
+        audio = self.encoder_attn.keys_values(audio.by_frame) if isinstance(audio, States) else audio
+        x += self.encoder_attn.join(attend(self.encoder_attn.queries(self.encoder_attn_layer_norm(x)), audio)[0])
+        return x + self.fc2(gelu(self.fc1(self.final_layer_norm(x))))
+
 
 class TextDecoder(nnx.Module):
     """Reads one token at a time. The past is a list with an entry for each layer."""
@@ -109,6 +120,15 @@ class TextDecoder(nnx.Module):
             x, shares, past[depth] = layer(x, place, audio if isinstance(audio, States) else audio[depth], past[depth])
             attention.append(shares)
         return self.layer_norm(x), attention, past
+
+    def read(
+        self, tokens: jax.Array, places: jax.Array, visible: jax.Array, audio: Audio, past: list[KeysValues]
+    ) -> jax.Array:
+        """The logits [N, V] after tokens[N] at places[N], which follow a `past` that is full."""
+        x = self.embed_tokens(tokens) + self.embed_positions(places)
+        for depth, layer in enumerate(self.layers):
+            x = layer.read(x, visible, audio if isinstance(audio, States) else audio[depth], past[depth])
+        return einsum("nd,vd->nv", self.layer_norm(x), self.embed_tokens.weight[...])
 
     def logits(self, output: jax.Array, tokens: jax.Array | slice = slice(None)) -> jax.Array:
         """The scores of `tokens` after output[D]."""

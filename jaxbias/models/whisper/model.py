@@ -24,6 +24,7 @@ from jaxbias.models.model import Model
 from jaxbias.models.whisper.decoder import Audio, TextDecoder
 from jaxbias.models.whisper.encoder import STRIDE, KeysValues, WhisperConfig, encoder_stages
 from jaxbias.search import AttentionDecoder, Opening
+from jaxbias.search.prefixes import PrefixTree
 
 SILENCE, DOUBT = 0.4, -1.0  # when a text counts as invented; see `AttentionDecoder`
 
@@ -100,9 +101,16 @@ class WhisperHead(nnx.Module):
     ) -> tuple[jax.Array, jax.Array, Layers]:
         """The logits [V] of the text's token at `place`, where it is heard [T], and the new past."""
         output, attention, past = self.network(token, place + len(self.prompt) - 1, audio, past)
-        suppressed = self.never | (self.not_first & (place == 0))
-        logits = jnp.where(suppressed, MASKED, self.network.logits(output)[: len(suppressed)])
+        logits = self._ruled(self.network.logits(output), place)
         return logits, jnp.stack([attention[layer][head] for layer, head in self.timing_heads]).mean(axis=0), past
+
+    def read(self, audio: Audio, past: Layers, tree: PrefixTree) -> jax.Array:
+        """The logits [N, V] after each node."""
+        logits = self.network.read(tree.last, tree.places + len(self.prompt) - 1, tree.visible, audio, past)
+        return jax.vmap(self._ruled)(logits, tree.places)
+
+    def _ruled(self, logits: jax.Array, place: jax.Array) -> jax.Array:
+        return jnp.where(self.never | (self.not_first & (place == 0)), MASKED, logits[: len(self.never)])
 
 
 def load(checkpoint: Checkpoint, dtype: np.dtype, language: str | None) -> Model:
@@ -131,6 +139,7 @@ def load(checkpoint: Checkpoint, dtype: np.dtype, language: str | None) -> Model
         tell=WhisperHead.tell,
         silence=SILENCE,
         doubt=DOUBT,
+        read=WhisperHead.read,
     ).speaking(language)
     samples = config.max_source_positions * STRIDE * HOP
     return Model(tuple(stages.values()), decoder, samples / SAMPLE_RATE, padded_length=lambda _: samples)
