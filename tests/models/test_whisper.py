@@ -196,7 +196,12 @@ def texts_on_all_devices(folder):
         found = decode_batch(encoded, compile_vocabulary(TERMS, model.tokenizer), strength=4, guard=False)
     program = device._search.lower(*search.call_args.args).compile().as_text()
     assert not re.search(r"all-(reduce|gather|to-all)|collective-|reduce-scatter", program)
-    print(json.dumps([result.text for result in found]))
+    print(json.dumps([[result.text for result in found], some_scores(encoded)]))
+
+
+def some_scores(encoded):
+    rows, tokens = np.int32([3, 0, 1, 0]), np.arange(20, 40, dtype=np.int32).reshape(4, 5)
+    return score(encoded, Texts(rows, 0 * rows, 0 * rows + 1, tokens, rows % 2, 0 * rows + 4)).tolist()
 
 
 @pytest.mark.slow
@@ -204,4 +209,6 @@ def test_two_devices_give_the_text_of_one(folder, encoded, tables):
     command = [sys.executable, "-c", f"import sys, {__name__} as t; t.texts_on_all_devices(sys.argv[1])", folder]
     devices = {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "2"}
     printed = subprocess.run(command, cwd=ROOT, env=os.environ | devices, check=True, stdout=subprocess.PIPE).stdout
-    assert json.loads(printed) == [result.text for result in decode_batch(encoded, tables, strength=4, guard=False)]
+    texts, scores = json.loads(printed)
+    assert texts == [result.text for result in decode_batch(encoded, tables, strength=4, guard=False)]
+    assert scores == pytest.approx(some_scores(encoded), abs=1e-3)
