@@ -53,7 +53,11 @@ class Model:
     @property
     def packs(self) -> bool:
         """Whether a batch costs what its clips do, and not what its longest does for each row."""
-        return on_cpu() and not self.mesh and self.packing_stages > 0
+        return self._on_one_cpu and self.packing_stages > 0
+
+    @property
+    def _on_one_cpu(self) -> bool:
+        return on_cpu() and not self.mesh
 
     def encode(self, clips: Sequence[np.ndarray], *, gate: SpeechGate | None = _DEFAULT_GATE) -> EncoderOutput:
         """One row of states for each clip of 16 kHz mono float samples. It does not wait for an accelerator.
@@ -61,7 +65,7 @@ class Model:
         A clip may be empty. One that `gate` finds no speech in is decoded without bias; None lets all through.
         """
         clips = self._checked(clips)
-        states, frames = self._in_parts(clips) if on_cpu() and not self.mesh else self._at_once(clips)
+        states, frames = self._in_parts(clips) if self._on_one_cpu else self._at_once(clips)
         has_speech = gate and self.put(np.array([gate(clip) for clip in clips]))
         return EncoderOutput(states, frames, self.decoder, has_speech)
 
@@ -93,8 +97,8 @@ class Model:
         alone = {row: self._through(first, *self._laid_out([clip])) for row, clip in enumerate(clips) if len(clip)}
         longest = max((x for x, _ in alone.values()), key=lambda x: x.shape[1])
         states, frames = np.zeros((len(clips), *longest.shape[1:]), longest.dtype), np.zeros(len(clips), np.int32)
-        for row, ([x], [frames[row]]) in jax.device_get(alone).items():
-            states[row, : len(x)] = x
+        for row, ([x], [length]) in jax.device_get(alone).items():
+            states[row, : len(x)], frames[row] = x, length
         if rest:
             filled = [each[:length] for each, length in zip(states, frames, strict=True)]
             run_packed(lambda x, lengths: self._through(rest, self.put(x), self.put(lengths))[0], filled)

@@ -175,16 +175,20 @@ def _read_as_trees(model: AttentionDecoder, states: jax.Array, texts: Texts, siz
 
 
 def _read_by_steps(model: AttentionDecoder, states: jax.Array, texts: Texts) -> jax.Array:
-    """The same, for a model that can only step."""
+    """The same, for a model that can only step. It stops after the longest text."""
+    steps = texts.lengths.max()
 
     def read(row: jax.Array, tokens: jax.Array) -> jax.Array:
         opening = model.start(model.params, states[row], varying_like(row, model.cache(model.params, len(tokens))))
 
-        def step(carry: tuple[Any, jax.Array], place: jax.Array) -> tuple[tuple[Any, jax.Array], jax.Array]:
-            logits, _, cache = model.step(model.params, opening.audio, *carry, place)
-            return (cache, tokens[place]), jax.nn.log_softmax(logits.astype(jnp.float32))[tokens[place]]
+        def step(place: jax.Array, carry: tuple[Any, jax.Array, jax.Array]) -> tuple[Any, jax.Array, jax.Array]:
+            cache, last, scores = carry
+            logits, _, cache = model.step(model.params, opening.audio, cache, last, place)
+            score = jax.nn.log_softmax(logits.astype(jnp.float32))[tokens[place]]
+            return cache, tokens[place], scores.at[place].set(score)
 
-        return jax.lax.scan(step, varying_like(row, (opening.cache, opening.token)), jnp.arange(len(tokens)))[1]
+        first = varying_like(row, (opening.cache, opening.token, jnp.zeros(len(tokens), jnp.float32)))
+        return jax.lax.fori_loop(jnp.zeros_like(steps), steps, step, first)[2]
 
     return jax.vmap(read)(texts.rows, texts.tokens)
 

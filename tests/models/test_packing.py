@@ -45,6 +45,17 @@ def test_packed_clips_keep_their_order_and_get_the_states_of_an_accelerators_bat
         np.testing.assert_allclose(packed.states[row, :length], states[row, :length], atol=1e-4)
 
 
+def test_clips_that_share_no_row_keep_their_order_and_every_bit_of_their_states(tiny):
+    clips = [EMPTY, CLIPS[0], np.tile(CLIPS[1], 6), EMPTY]
+    together = tiny.encode(clips)
+    assert pack(together.lengths[1:3].tolist()) == [[1], [0]]
+    assert together.lengths[::3].tolist() == [0, 0]
+    for row in 1, 2:
+        alone = tiny.encode([clips[row]])
+        assert together.lengths[row] == alone.lengths[0]
+        np.testing.assert_array_equal(together.states[row, : alone.states.shape[1]], alone.states[0])
+
+
 def test_other_sounds_in_its_row_change_no_bit_of_a_clips_states(tiny):
     first, second = (tiny.encode([CLIPS[1][::step], CLIPS[0], CLIPS[2][::step]]) for step in (1, -1))
     assert not np.array_equal(first.states[0], second.states[0])
