@@ -37,12 +37,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):  # a file name need not be text, nor a console able to show all text
             piped = stream is sys.stdout and not stream.isatty()  # JSON, subtitles and pages are UTF-8 in any locale
             stream.reconfigure(encoding="utf-8" if piped else None, errors="backslashreplace")
-    args = _parse(sys.argv[1:] if argv is None else argv)
     logger, handler = logging.getLogger("jaxbias"), _Messages()
     level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
         status = args.run(args) or 0
         sys.stdout.flush()
     except InputError as error:

@@ -15,6 +15,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, Generic, TypeVar
 
@@ -91,6 +92,7 @@ class Worker:
         lifeline, self._held = self._context.Pipe(duplex=False)
         setup = lifeline, cloudpickle.dumps(self._residents), self._inherited  # tokenizers hold closures
         self._pool = ProcessPoolExecutor(1, self._context, _set_up, setup)
+        resource_tracker.ensure_running()  # or loky would start it below, and starting it clears the mask
         # The process inherits the mask. A signal to the whole group is for the parent to act on.
         before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
         try:

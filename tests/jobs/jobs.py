@@ -58,7 +58,7 @@ def finish(process):
         messages = process.communicate(timeout=300)[1]
     finally:
         process.kill()
-    assert "Traceback" not in messages
+    assert "Traceback" not in messages, messages
     return process.returncode, messages
 
 
