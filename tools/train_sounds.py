@@ -25,7 +25,8 @@ import safetensors.numpy
 import wordfreq
 from rapidfuzz.distance import Levenshtein
 
-from jaxbias.vocabulary.sounds.network import REACH, VERSION, SoundModel, bundled_folder, logits, windows
+from jaxbias.io.bundled import bundled
+from jaxbias.vocabulary.sounds.network import REACH, VERSION, SoundModel, logits, windows
 from jaxbias.vocabulary.sounds.parts import EDGES
 from jaxbias.vocabulary.sounds.phonemes import PHONEMES, similarity, single
 
@@ -245,7 +246,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cmudict", type=Path)
     parser.add_argument("--steps", type=int, default=22_000)
-    parser.add_argument("--output", type=Path, default=bundled_folder())
+    parser.add_argument("--output", type=Path, default=bundled("sounds"))
     args = parser.parse_args()
 
     cmudict = read_cmudict(args.cmudict)

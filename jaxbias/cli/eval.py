@@ -23,11 +23,14 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from jaxbias.evaluation.references import evaluate
+    from jaxbias.evaluation.report import may_be_counts
     from jaxbias.io import storage
     from jaxbias.writers import dumps
 
     if args.csv and Path(args.csv).resolve() in [Path(name).resolve() for name in (args.output, *(args.vocab or ()))]:
         raise InputError(f"--csv {args.csv} would overwrite an input; name another file")
+    if args.csv and Path(args.csv).is_file() and not may_be_counts(Path(args.csv).read_bytes()):
+        raise InputError(f"--csv {args.csv} would overwrite a file that holds no such counts; name another")
     vocab = vocab_options.read_vocab(args)
     terms = vocab.terms if vocab else ()
     report = evaluate(args.output, terms, numbers=args.numbers, encoding=args.encoding, strict=args.strict)

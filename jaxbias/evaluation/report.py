@@ -1,5 +1,6 @@
 """How a job's output scores before and after biasing, as text, as JSON and as a sheet of terms."""
 
+import codecs
 import csv
 import dataclasses
 import io
@@ -22,6 +23,11 @@ RATES = {
 }
 
 _TERM_COLUMNS = ("term", "spoken", "plain_hits", "hits", "exact", "false_alarms", "instead")
+
+
+def may_be_counts(data: bytes) -> bool:
+    """Whether a file is empty, or is headed just as `to_csv` heads it."""
+    return data.removeprefix(codecs.BOM_UTF8).splitlines()[:1] in ([], [",".join(_TERM_COLUMNS).encode()])
 
 
 @dataclasses.dataclass(frozen=True)

@@ -27,6 +27,7 @@ _DECODER = json.JSONDecoder(
     parse_float=lambda text: number if math.isfinite(number := float(text)) else text,
 )
 _LANGUAGE = re.compile(r"([a-z]{2,3})([-_]\w+)*")
+_START = re.compile(r"(start|begin)([\W_]*(time|s|secs?|seconds|ms))*\W*")
 _PLAIN_PATH = re.compile(r"/?\w[\w.-]*(?:/\w[\w.-]*)*", re.ASCII)  # most are, and need no tidying
 _CODE_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # around a manifest that was copied from a chat
 _EXAMPLE = '{"audio_filepath": "call.wav"}'
@@ -81,6 +82,11 @@ def read_manifest(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> l
             rows.append(_row(line, _object(line), folder))
         except ManifestError as error:
             raise ManifestError(f"{storage.bare(os.fspath(path))}, {unit} {number}: {error}") from None
+    if rows and (name := _unread_start(_by_name(rows[0].fields))):
+        remedy = "to read a part of one, give 'offset' and 'duration' in seconds"
+        logger.warning(
+            "%s: %r is not used, so each file is read from its start; %s", storage.bare(str(path)), name, remedy
+        )
     return rows
 
 
@@ -155,6 +161,11 @@ def _folder(path: str) -> str:
     """Where the manifest's relative paths start. A login serves there too, and a signature does not."""
     path = storage.absolute(path)
     return posixpath.dirname(re.split("[?#]", path)[0] if storage.is_web(path) else path).rstrip("/") + "/"
+
+
+def _unread_start(fields: dict[str, Any]) -> str | None:
+    """Such a field may be in any unit, a time of day, or the place from which a clip was cut. So it is not read."""
+    return None if "offset" in fields else next(filter(_START.fullmatch, fields), None)
 
 
 def _object(line: str) -> dict[str, Any]:

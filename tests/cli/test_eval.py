@@ -75,6 +75,15 @@ def test_terms_stay_text_in_the_sheet_and_the_terminal(run, tmp_path):
     assert "[bold]" in out and "a\\u202eb" in out
 
 
+def test_counts_replace_earlier_counts_and_no_other_file(run, tmp_path):
+    run(ROWS[:1], "--csv", "counts.csv")
+    run(ROWS, "--csv", "counts.csv")
+    assert "kubectl" in (tmp_path / "counts.csv").read_text("utf-8")
+    (tmp_path / "names.csv").write_text("term,readings\nJavert,\n")
+    assert "holds no such counts" in run(ROWS, "--csv", "names.csv", status=2).err
+    assert (tmp_path / "names.csv").read_text() == "term,readings\nJavert,\n"
+
+
 @pytest.mark.parametrize(
     ("rows", "flags", "message"),
     [

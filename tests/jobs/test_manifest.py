@@ -119,6 +119,22 @@ def test_a_row_has_a_language_if_it_gives_a_code(tmp_path, caplog):
     assert "'plattdeutsch' of a row is not used" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "warned"),
+    [
+        ("m.csv", "file,Start,End\na.wav,3,5\na.wav,5,9\n", 1),
+        ("m.csv", "file,Start time (s)\na.wav,3\n", 1),
+        ("m.jsonl", '{"audio_filepath": "a.wav", "begin_time": 3}', 1),
+        ("m.jsonl", '{"audio_filepath": "a.wav", "start": 3, "offset": 3}', 0),
+        ("m.csv", "file,startup\na.wav,Acme\n", 0),
+    ],
+)
+def test_a_start_that_is_not_read_is_named_once(tmp_path, caplog, name, text, warned):
+    (tmp_path / name).write_text(text)
+    assert read_manifest(tmp_path / name)
+    assert caplog.text.count("give 'offset' and 'duration'") == warned
+
+
 def test_a_name_finds_its_file_however_the_accents_are_composed(tmp_path):
     (file := tmp_path / unicodedata.normalize("NFD", "été.wav")).touch()
     [row] = read_manifest(manifest(tmp_path, '{"audio_filepath": "été.wav"}'))

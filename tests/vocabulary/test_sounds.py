@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxbias.errors import VocabularyError
+from jaxbias.io.bundled import bundled
 from jaxbias.vocabulary.frequency import word_frequencies
 from jaxbias.vocabulary.sounds import SoundIndex, pronounce, respellings, similarity, sounds_of, sounds_of_all
-from jaxbias.vocabulary.sounds.network import bundled_folder, load_sound_model
+from jaxbias.vocabulary.sounds.network import load_sound_model
 from jaxbias.vocabulary.sounds.phonemes import PHONEMES
 
 
@@ -123,7 +124,7 @@ def test_sounds_are_respelled_word_by_word():
 
 
 def test_a_model_of_another_version_is_refused(tmp_path):
-    folder = shutil.copytree(bundled_folder(), tmp_path / "sounds")
+    folder = shutil.copytree(bundled("sounds"), tmp_path / "sounds")
     config = json.loads((folder / "config.json").read_bytes())
     (folder / "config.json").write_text(json.dumps(config | {"version": 2}))
     with pytest.raises(VocabularyError, match="has version 2, not 1"):

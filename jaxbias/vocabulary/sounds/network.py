@@ -16,6 +16,7 @@ import numpy as np
 import safetensors.numpy
 
 from jaxbias.errors import VocabularyError
+from jaxbias.io.bundled import bundled
 
 VERSION = 1
 REACH = 6  # letters to either side
@@ -72,15 +73,9 @@ def logits(weights: Mapping[str, Any], rows: Any) -> Any:
     return hidden @ weights["output.kernel"] + weights["output.bias"]
 
 
-def bundled_folder() -> Path:
-    """Inside the package once it is installed, and beside it in a clone."""
-    package = Path(__file__).parents[2]
-    return next(filter(Path.is_dir, [package / "checkpoints" / "sounds"]), package.parent / "checkpoints" / "sounds")
-
-
 @functools.cache
 def load_sound_model(folder: Path | None = None) -> SoundModel:
-    folder = folder or bundled_folder()
+    folder = folder or bundled("sounds")
     config = json.loads((folder / "config.json").read_bytes())
     if (version := config.pop("version")) != VERSION:
         raise VocabularyError(f"the model in {folder} has version {version}, not {VERSION}; install jaxbias again")

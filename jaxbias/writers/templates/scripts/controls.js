@@ -3,7 +3,7 @@
 const SKIP = 5; // seconds
 
 function saveAndTell() {
-  tell(`Saved as ${save()}. To apply it, run: jaxbias correct OUTPUT FILE --learn terms.csv`);
+  tell(`Saved as ${save()}. To apply it, run: jaxbias correct OUTPUT_FOLDER SAVED_FILE --learn terms.csv`);
 }
 
 const BUTTONS = {
