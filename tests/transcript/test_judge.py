@@ -87,6 +87,7 @@ def test_another_mention_in_the_recording_counts():
         ("The gate will rust soon.", "Rust"),
         ("She wore a red hat today.", "Red Hat"),
         ("We tried to sneak in.", Term("Snyk", ["sneak"])),
+        ("I gave her two tablets.", "HER2"),
     ],
 )
 def test_an_everyday_word_needs_the_context_or_a_weight(plain, term):
@@ -94,6 +95,11 @@ def test_an_everyday_word_needs_the_context_or_a_weight(plain, term):
     assert guarded(plain, [term], gain=-9, capital=-9) == plain
     assert term.written in guarded(plain, [term], gain=0, capital=0)
     assert term.written in guarded(plain, [Term(term.written, term.readings, 1.5)], gain=-9, capital=-9)
+
+
+def test_a_free_reading_that_is_no_everyday_language_needs_no_evidence():
+    assert guarded("We turn on two FA.", ["2FA"], gain=-9) == "We turn on 2FA."
+    assert guarded("We race in formula one.", ["Formula 1"], gain=-9) == "We race in Formula 1."
 
 
 def test_no_weight_recases_the_commonest_words():

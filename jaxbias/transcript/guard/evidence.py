@@ -198,14 +198,17 @@ def is_doubtful(match: Candidate, language: str) -> bool:
     words, written = match.before.replace("-", " ").split(), match.term.written
     if match.spelling.origin is Origin.WRITTEN and match.heard == match.spelling.form:
         return False
+    frequencies = [zipf(word, language) for word in words]
     if match.spelling.key == fold(written):
         only_capitals = match.heard.lower().replace("-", " ") == written.lower().replace("-", " ")
         if only_capitals and written.islower():
             return False
-    elif len(words) > 1:  # a reading of several words is rare, but for a pair such as "a leave"
-        is_a_typed_pair = match.spelling.origin is Origin.READING and len(words) == 2
-        return is_a_typed_pair and max(zipf(word, language) for word in words) >= _FUNCTION_WORD
-    frequencies = [zipf(word, language) for word in words]
+    elif len(words) > 2:  # so long a reading is not said by chance
+        return False
+    elif len(words) == 2 and match.spelling.origin is Origin.READING:  # but a pair may be: "a leave" for Aleve
+        return max(frequencies) >= _FUNCTION_WORD
+    elif len(words) == 2:  # "her two" for HER2, though not "formula one" or "two FA"
+        return frequencies[0] >= _FUNCTION_WORD and is_everyday_word(words[1], language)
     if len(words) > 1 and max(frequencies) < _COMMON:  # rare words do not meet by chance: "coca cola"
         return False
     return all(
