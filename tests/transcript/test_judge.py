@@ -73,6 +73,28 @@ def test_the_models_scores_decide_and_the_threshold_divides_edits_from_suggestio
     assert result.text[suggestion.offset :].startswith("Caitlin") and suggestion.after == "Kaitlyn"
 
 
+@pytest.mark.parametrize(
+    ("favoured", "expected"),
+    [
+        ("Lamma too", "We serve it with Llama2 now."),
+        ("Lamma", "We serve it with Llama2 too now."),
+        ("Lamma too now", "We serve it with Llama2 now."),
+    ],
+)
+def test_a_span_that_scores_and_sounds_better_wins_over_that_of_the_search(favoured, expected):
+    draft = drafted("We serve it with ?Lamma ?too now.", ["Llama2"], biased="We serve it with Llama2 too now.")
+    for each in draft.candidates:
+        each.scores = Scores(-1.0, -4.0 + 0.25 * (each.before == favoured) + 0.125 * (each.before == "Lamma too"), None)
+    assert draft.finish().text == expected
+
+
+def test_the_scores_choose_between_spans_that_are_each_a_way_to_say_the_term():
+    draft = drafted("It is on ?Num ?P. ?I", ["NumPI"])
+    for each in draft.candidates:
+        each.scores = Scores(-1.0, -2.0 if each.before == "Num P. I" else -12.0, None)
+    assert draft.finish().text == "It is on NumPI"
+
+
 def test_another_mention_in_the_recording_counts():
     alone, beside = (
         drafted(f"We asked ?Caitlin and then {other} too.", ["Kaitlyn"], gain=-9, threshold=0.01).finish().edits[0]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import regex
 
 from jaxbias.transcript.guard import judge
-from jaxbias.transcript.guard.candidates import Candidate
+from jaxbias.transcript.guard.candidates import Candidate, overlapping
 from jaxbias.transcript.guard.evidence import Hearing
 from jaxbias.transcript.guard.proposing import is_allowed
 from jaxbias.transcript.guard.written import opens_sentence, written_form
@@ -26,27 +26,39 @@ def decide(
     proposed: Sequence[Candidate], hearing: Hearing, threshold: float, guessed_case: bool
 ) -> tuple[list[Change], list[Change]]:
     """The changes to make and those to suggest. Each list is in order, and none of them overlap."""
-    changes = {}
     candidates = weighed(proposed, hearing)
-    for place, (candidate, probability) in enumerate(
-        zip(candidates, judge.probabilities(candidates, hearing), strict=True)
-    ):
-        if probability >= min(SUGGESTED, threshold):
-            changes[place] = change_of(candidate, probability, hearing, guessed_case)
+    chances = judge.probabilities(candidates, hearing)
+    hopeful = [place for place, chance in enumerate(chances) if chance >= min(SUGGESTED, threshold)]
+    outscored = _outscored(candidates, chances)
 
-    def rank(place: int) -> tuple[bool, bool, float]:
+    def rank(place: int) -> tuple[bool, bool, bool, float]:
         """A term that the text has already gives way to a likely one that holds it, as "Jean" does to Jean Valjean."""
-        probability = changes[place].confidence or 0.0
-        return probability < threshold, candidates[place].matched, -probability
+        return chances[place] < threshold, candidates[place].matched, place in outscored, -chances[place]
 
     taken, chosen = bytearray(len(hearing.plain)), []
-    for change in (changes[place] for place in sorted(changes, key=rank)):
+    for place in sorted(hopeful, key=rank):
+        change = change_of(candidates[place], chances[place], hearing, guessed_case)
         if not any(taken[change.start : change.end]):
             taken[change.start : change.end] = b"\1" * (change.end - change.start)
             chosen.append(change)
     chosen.sort(key=lambda change: change.start)
     made = [change for change in chosen if (change.confidence or 0.0) >= threshold]
     return made, [change for change in chosen if (change.confidence or 0.0) < threshold]
+
+
+def _outscored(candidates: Sequence[Candidate], chances: Sequence[float]) -> set[int]:
+    """The places of those whose term is likely in an overlapping span too, which both scores and sounds better.
+
+    The judge trusts the biased search, whose span may be a word short. A score alone could favour swallowing a word.
+    """
+
+    def loses(own: Candidate, rival: Candidate) -> bool:
+        if own.term != rival.term or own.gain is None or rival.gain is None:
+            return False
+        return own.gain < rival.gain and own.sound < rival.sound
+
+    pairs = ((ours, theirs) for ours, theirs in overlapping(candidates) if chances[theirs] >= THRESHOLD)
+    return {ours for ours, theirs in pairs if loses(candidates[ours], candidates[theirs])}
 
 
 def weighed(proposed: Sequence[Candidate], hearing: Hearing) -> list[Candidate]:
@@ -114,9 +126,7 @@ def change_of(candidate: Candidate, probability: float, hearing: Hearing, guesse
 
 def _models_score(candidate: Candidate, words: TimedText) -> float | None:
     """That of the plain `words`, less what the model holds against the term. None if it is theirs, or unknown."""
-    if candidate.matched or candidate.scores is None or candidate.scores.term is None:
-        return None
-    return min(words.score + candidate.scores.term - candidate.scores.plain, 0.0)
+    return None if candidate.matched or candidate.gain is None else min(words.score + candidate.gain, 0.0)
 
 
 def _is_echo(sign: regex.Match[str] | None, written: str, language: str) -> bool:

@@ -66,6 +66,11 @@ class Candidate:
         return self.spelling.term
 
     @property
+    def gain(self) -> float | None:
+        """The term's log-probability less that of the plain words. None if the device has not scored the term."""
+        return None if self.scores is None or self.scores.term is None else self.scores.term - self.scores.plain
+
+    @property
     def identity(self) -> tuple[int, int, str, str]:
         """Candidates that agree on this would make the same change."""
         return self.start, self.end, self.term.written, self.ending

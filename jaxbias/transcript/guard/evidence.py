@@ -161,9 +161,7 @@ class Hearing:
 
     def _scored(self, candidate: Candidate) -> dict[str, float]:
         """Without the device's scores, those of the search stand in for them."""
-        scores, gain = candidate.scores, candidate.searched
-        if scores and scores.term is not None:
-            gain = scores.term - scores.plain
+        scores, gain = candidate.scores, candidate.searched if candidate.gain is None else candidate.gain
         mentions, rare_words = self._recording
         own = [fold(word) for word in candidate.before.split()]
         known = {
