@@ -13,7 +13,7 @@ from jaxbias.audio import SAMPLE_RATE, SpeechGate
 from jaxbias.errors import AudioError, ModelError
 from jaxbias.models.machine import on_cpu
 from jaxbias.models.packing import run_packed
-from jaxbias.models.padding import bucket
+from jaxbias.models.padding import bucket, octave
 from jaxbias.models.staging import Staging
 from jaxbias.search import Decoder, EncoderOutput
 from jaxbias.tokenizers import Tokenizer
@@ -86,7 +86,7 @@ class Model:
         return jax.device_put(rows, self.mesh and NamedSharding(self.mesh, _BY_CLIP))
 
     def _at_once(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
-        return self.forward(*self._laid_out(clips))
+        return self.forward(*self._laid_out(clips, self.padded_length(max(map(len, clips)))))
 
     def _in_parts(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
         """A CPU gains little from a large batch. So clips go one by one, and then packed where the stages allow it."""
@@ -94,19 +94,26 @@ class Model:
             return self._at_once(clips)
         split = len(self.stages) - self.packing_stages
         first, rest = self.stages[:split], self.stages[split:]
-        alone = {row: self._through(first, *self._laid_out([clip])) for row, clip in enumerate(clips) if len(clip)}
-        longest = max((x for x, _ in alone.values()), key=lambda x: x.shape[1])
-        states, frames = np.zeros((len(clips), *longest.shape[1:]), longest.dtype), np.zeros(len(clips), np.int32)
-        for row, ([x], [length]) in jax.device_get(alone).items():
+
+        def begin(clip: np.ndarray) -> tuple[np.ndarray, int]:
+            """One clip's states[T, D] after the first stages, and its length. Packing drops any further padding."""
+            usual = self.padded_length(len(clip))
+            padded = octave(usual) if rest else usual
+            [x], [length] = jax.device_get(self._through(first, *self._laid_out([clip], padded)))
+            return x[: -(-len(x) * usual // padded)], length
+
+        alone = {row: begin(clip) for row, clip in enumerate(clips) if len(clip)}
+        longest = max((x for x, _ in alone.values()), key=len)
+        states, frames = np.zeros((len(clips), *longest.shape), longest.dtype), np.zeros(len(clips), np.int32)
+        for row, (x, length) in alone.items():
             states[row, : len(x)], frames[row] = x, length
         if rest:
             filled = [each[:length] for each, length in zip(states, frames, strict=True)]
             run_packed(lambda x, lengths: self._through(rest, self.put(x), self.put(lengths))[0], filled)
         return self.put(states), self.put(frames)
 
-    def _laid_out(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
-        lengths = np.array([len(clip) for clip in clips], np.int32)
-        return self.put(_STAGING.padded(clips, self.padded_length(int(lengths.max())))), self.put(lengths)
+    def _laid_out(self, clips: list[np.ndarray], length: int) -> tuple[jax.Array, jax.Array]:
+        return self.put(_STAGING.padded(clips, length)), self.put(np.array([len(clip) for clip in clips], np.int32))
 
     def _through(self, stages: Sequence[Stage], x: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
         for stage in stages:

@@ -5,6 +5,7 @@ from jaxbias.models.machine import on_cpu
 FRAME = 1280  # samples, which are 80 ms
 
 _STEP, _STEPS_A_DOUBLING = 16 * FRAME, 4
+_SHORTEST_OCTAVE = 48 * FRAME  # doubled three times, it just holds a window of 30 s
 
 
 def bucket(samples: int) -> int:
@@ -17,3 +18,8 @@ def bucket(samples: int) -> int:
     while samples > 2 * _STEPS_A_DOUBLING * fineness * step:
         step *= 2
     return max(-(-samples // step), 1) * step
+
+
+def octave(samples: int) -> int:
+    """A length with one step to each doubling, for stages that cost more to compile than their padding does."""
+    return _SHORTEST_OCTAVE << (max(samples - 1, 0) // _SHORTEST_OCTAVE).bit_length()

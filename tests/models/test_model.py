@@ -14,7 +14,7 @@ from jaxbias import EncoderOutput, compile_vocabulary, decode_batch, load_model
 from jaxbias.engine import searching as device
 from jaxbias.errors import AudioError
 from jaxbias.models.checkpoint import named_weights
-from jaxbias.models.padding import bucket
+from jaxbias.models.padding import FRAME, bucket, octave
 from jaxbias.models.parakeet.feed_forward import FeedForward, SlicedFeedForward
 from tests.paths import ROOT, TINY_MODEL
 from tests.tones import heard, hiss, speak
@@ -107,6 +107,24 @@ def test_buckets_are_few_and_tight(monkeypatch, backend, step, share, count):
     assert (lengths <= buckets).all()
     assert (buckets - lengths <= np.maximum(step, lengths * share)).all()
     assert len(set(buckets)) == count
+
+
+def test_a_cpu_begins_all_windows_in_four_shapes_and_still_pads_their_states_tightly(tiny):
+    lengths = [bucket(samples) for samples in range(0, 480001, 317)]
+    assert all(length <= octave(length) for length in lengths)
+    assert {octave(length) // FRAME for length in lengths} == {48, 96, 192, 384}
+    assert tiny.encode([np.zeros(50 * FRAME, np.float32)]).states.shape[1] == 56
+
+
+def test_subsampling_by_tiles_gives_what_an_accelerator_does_at_once(tiny, monkeypatch):
+    subsampling, lengths = tiny.stages[1], np.array([0, 1, 9, 127, 128, 129, 135, 256, 300])
+    features = np.random.default_rng(0).normal(size=(len(lengths), 300, tiny.stages[0].bands)).astype(np.float32)
+    tiled, frames = subsampling(features, lengths)
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    whole, _ = subsampling(features, lengths)
+    assert frames.tolist() == [0, 1, 2, 16, 16, 17, 17, 32, 38] and tiled.shape == whole.shape
+    for row, count in enumerate(frames.tolist()):
+        np.testing.assert_allclose(tiled[row, :count], whole[row, :count], atol=1e-4)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int8"])

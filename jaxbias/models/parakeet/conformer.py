@@ -15,10 +15,12 @@ from flax import nnx
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.models.features import HOP, LogMel
-from jaxbias.models.layers import BatchNorm, LayerNorm, Linear, owners, weight, working_dtype, zero_padding
+from jaxbias.models.layers import BatchNorm, LayerNorm, Linear, owners, weight, working_dtype
 from jaxbias.models.machine import on_cpu
 from jaxbias.models.parakeet.feed_forward import FeedForward, SlicedFeedForward
 from jaxbias.models.parakeet.relative_attention import RelativeAttention
+
+_TILE = 16  # frames that a CPU subsamples at a time
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,22 +81,41 @@ class Subsampling(nnx.Module):
             layers += DepthwiseConv(channels, (3, 3), stride=2), Linear(channels, channels, kernel_axes=2), jax.nn.relu
         self.layers = nnx.List(layers)
         self.linear = Linear(channels * math.ceil(config.num_mel_bins / 2**halvings), config.hidden_size)
+        self.factor = config.subsampling_factor
         self.scale = math.sqrt(config.hidden_size) if config.scale_input else 1.0
 
     def __call__(self, features: jax.Array, lengths: jax.Array) -> tuple[jax.Array, jax.Array]:
         # The first convolution's output is the largest array in the encoder, so only a few clips have one at a time.
-        x, lengths = jax.lax.map(self._convolve, (features, lengths), batch_size=1 if on_cpu() else 32)
-        return self.linear(x) * self.scale, lengths
+        convolve, together = (self._by_tiles, None) if on_cpu() else (self._convolve, 32)
+        x = jax.lax.map(lambda clip: convolve(*clip), (features, lengths), batch_size=together)
+        return self.linear(x) * self.scale, -(-lengths // self.factor)
 
-    def _convolve(self, clip: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
-        """One clip's features [F, M] and length, to [T, C x M / 8] and its new length."""
-        features, length = clip
-        x = features[None, :, :, None].astype(working_dtype(self.linear.weight.dtype))  # [1, T, M, C]
+    def _convolve(self, features: jax.Array, end: jax.Array, start: jax.Array | int = 0) -> jax.Array:
+        """Features [F, M], of which those from start[] to end[] are a clip's, to [T, C x M / 8]."""
+        x = features[None, :, :, None].astype(working_dtype(self.linear.weight.dtype))  # [1, F, M, C]
         for layer in self.layers:
             if isinstance(layer, DepthwiseConv):
-                x, length = zero_padding(x, length[None]), (length + 1) // 2
+                places = jnp.arange(x.shape[1])[:, None, None]
+                x, start, end = jnp.where((start <= places) & (places < end), x, 0), start // 2, (end + 1) // 2
             x = layer(x)
-        return x.swapaxes(2, 3).reshape(x.shape[1], -1), length
+        return x.swapaxes(2, 3).reshape(x.shape[1], -1)
+
+    def _by_tiles(self, features: jax.Array, length: jax.Array) -> jax.Array:
+        """The same in pieces that stay in a CPU's cache, less those that hold only padding.
+
+        A frame depends on the features of the one before it, so each tile starts a frame early and drops that frame.
+        """
+        lead, step = self.factor, _TILE * self.factor
+        padded = jnp.pad(features, ((lead, -len(features) % step), (0, 0)))
+
+        def tile(first: jax.Array) -> jax.Array:
+            piece = jax.lax.dynamic_slice_in_dim(padded, first, lead + step)
+            return self._convolve(piece, lead + length - first, lead - first)[1:]
+
+        empty = jnp.zeros_like(features, shape=(_TILE, self.linear.weight.shape[1]))
+        firsts = jnp.arange(0, len(features), step)
+        tiles = jax.lax.map(lambda first: jax.lax.cond(first < length, tile, lambda _: empty, first), firsts)
+        return tiles.reshape(-1, empty.shape[1])[: -(-len(features) // lead)]
 
 
 class Convolution(nnx.Module):
