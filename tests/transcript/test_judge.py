@@ -88,6 +88,27 @@ def test_a_span_that_scores_and_sounds_better_wins_over_that_of_the_search(favou
     assert draft.finish().text == expected
 
 
+def test_a_better_span_does_not_let_a_less_likely_term_win(monkeypatch):
+    draft = drafted("We serve it with ?Lamma ?too now.", ["Llama2", "Lahma"], biased="We serve it with Llama2 too now.")
+    chances = {("Llama2", "Lamma"): 0.95, ("Llama2", "Lamma too"): 0.55, ("Lahma", "Lamma"): 0.6}
+    assert chances.keys() <= {(each.term.written, each.before) for each in draft.candidates}
+    for each in draft.candidates:
+        each.scores = Scores(-1.0, -4.0 + (each.before == "Lamma too"), None)
+    monkeypatch.setattr(
+        "jaxbias.transcript.guard.judge.probabilities",
+        lambda candidates, _: [chances.get((each.term.written, each.before), 0.0) for each in candidates],
+    )
+    assert draft.finish().text == "We serve it with Llama2 now."
+
+
+@pytest.mark.parametrize("ending", ["", "s"])
+def test_the_scores_choose_an_ending_however_well_the_stem_sounds(ending):
+    draft = drafted("We asked ?Filips today.", ["Phillip"])
+    for each in draft.candidates:
+        each.scores = Scores(-1.0, -1.0 if (each.before, each.ending) == ("Filips", ending) else -15.0, None)
+    assert draft.finish().text == f"We asked Phillip{ending} today."
+
+
 def test_the_scores_choose_between_spans_that_are_each_a_way_to_say_the_term():
     draft = drafted("It is on ?Num ?P. ?I", ["NumPI"])
     for each in draft.candidates:

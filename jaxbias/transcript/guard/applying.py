@@ -29,11 +29,11 @@ def decide(
     candidates = weighed(proposed, hearing)
     chances = judge.probabilities(candidates, hearing)
     hopeful = [place for place, chance in enumerate(chances) if chance >= min(SUGGESTED, threshold)]
-    outscored = _outscored(candidates, chances)
+    standings = _standings(candidates, chances)
 
-    def rank(place: int) -> tuple[bool, bool, bool, float]:
+    def rank(place: int) -> tuple[bool, bool, tuple[float, bool]]:
         """A term that the text has already gives way to a likely one that holds it, as "Jean" does to Jean Valjean."""
-        return chances[place] < threshold, candidates[place].matched, place in outscored, -chances[place]
+        return chances[place] < threshold, candidates[place].matched, standings[place]
 
     taken, chosen = bytearray(len(hearing.plain)), []
     for place in sorted(hopeful, key=rank):
@@ -46,19 +46,24 @@ def decide(
     return made, [change for change in chosen if (change.confidence or 0.0) < threshold]
 
 
-def _outscored(candidates: Sequence[Candidate], chances: Sequence[float]) -> set[int]:
-    """The places of those whose term is likely in an overlapping span too, which both scores and sounds better.
+def _standings(candidates: Sequence[Candidate], chances: Sequence[float]) -> list[tuple[float, bool]]:
+    """Keys that put the likeliest first, except that a term's likely span goes before one that it fits better than.
 
-    The judge trusts the biased search, whose span may be a word short. A score alone could favour swallowing a word.
+    The judge trusts the biased search, whose span may be a word short.
     """
+    best, beaten = list(chances), set()
+    for ours, theirs in overlapping(candidates):
+        if chances[ours] >= THRESHOLD and _fits_better(candidates[ours], candidates[theirs]):
+            best[ours] = max(best[ours], chances[theirs])
+            beaten.add(theirs)
+    return [(-chance, place in beaten) for place, chance in enumerate(best)]
 
-    def loses(own: Candidate, rival: Candidate) -> bool:
-        if own.term != rival.term or own.gain is None or rival.gain is None:
-            return False
-        return own.gain < rival.gain and own.sound < rival.sound
 
-    pairs = ((ours, theirs) for ours, theirs in overlapping(candidates) if chances[theirs] >= THRESHOLD)
-    return {ours for ours, theirs in pairs if loses(candidates[ours], candidates[theirs])}
+def _fits_better(own: Candidate, rival: Candidate) -> bool:
+    """Whether it is the same term, and both scores and sounds better. A score alone could favour swallowing a word."""
+    if own.term != rival.term or own.gain is None or rival.gain is None:
+        return False
+    return own.gain > rival.gain and own.sound > rival.sound
 
 
 def weighed(proposed: Sequence[Candidate], hearing: Hearing) -> list[Candidate]:

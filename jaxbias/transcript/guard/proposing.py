@@ -125,7 +125,7 @@ def _without_swallowers(candidates: list[Candidate], matches: list[Candidate]) -
     def swallows(outer: Candidate, inner: Candidate) -> bool:
         holds = outer.start <= inner.start and inner.end <= outer.end
         is_closer = outer.sound < inner.sound >= min(outer.sound + _FAR_CLOSER, 1)
-        return holds and (inner.matched or is_closer)
+        return holds and (inner.matched or (is_closer and inner.before != outer.before))
 
     rivals = collections.defaultdict(list)
     for each in *matches, *candidates:
