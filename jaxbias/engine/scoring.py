@@ -8,6 +8,7 @@ from jax.sharding import Mesh, PartitionSpec
 
 from jaxbias.engine.searching import bucketed, sharing
 from jaxbias.models.layers import on_cpu
+from jaxbias.models.padding import doubled
 from jaxbias.search import Decoder, EncoderOutput, Texts
 
 _TEXTS_ON_A_CPU, _TEXTS_ELSEWHERE = 16, 256  # that one device scores at once
@@ -49,13 +50,9 @@ def _rounds(shares: list[np.ndarray]) -> np.ndarray:
 
 def _shaped(decoder: Decoder, texts: Texts) -> tuple[Texts, int]:
     """One round's texts, and the span that holds them."""
-    places, tokens = _doubled(_LEAST_PLACES, int(texts.lengths.max()) + 1), texts.tokens
+    places, tokens = doubled(_LEAST_PLACES, int(texts.lengths.max()) + 1), texts.tokens
     tokens = np.pad(tokens[:, :places], ((0, 0), (0, max(places - tokens.shape[1], 0))))  # type: ignore[assignment]
-    return texts._replace(tokens=tokens), _doubled(_LEAST_SPAN, decoder.span(texts))
-
-
-def _doubled(size: int, needed: int) -> int:
-    return size << max(-(-needed // size) - 1, 0).bit_length()
+    return texts._replace(tokens=tokens), doubled(_LEAST_SPAN, decoder.span(texts))
 
 
 @functools.partial(jax.jit, static_argnames=("span", "mesh", "axis"))

@@ -49,9 +49,10 @@ def standardize(x: jax.Array, epsilon: float) -> jax.Array:
     return jax.nn.standardize(x, variance=x.var(axis=-1, keepdims=True), epsilon=epsilon)
 
 
-def zero_padding(x: jax.Array, lengths: jax.Array) -> jax.Array:
-    """x[B, T, ...] with zeros from lengths[B] on."""
-    valid = jnp.arange(x.shape[1]) < lengths[:, None]
+def zero_padding(x: jax.Array, lengths: jax.Array, start: jax.Array | int = 0) -> jax.Array:
+    """x[B, T, ...] with zeros from lengths[B] on, and before start[]."""
+    places = jnp.arange(x.shape[1])
+    valid = (start <= places) & (places < lengths[:, None])
     return jnp.where(jnp.expand_dims(valid, range(2, x.ndim)), x, 0)
 
 

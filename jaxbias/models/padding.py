@@ -22,4 +22,9 @@ def bucket(samples: int) -> int:
 
 def octave(samples: int) -> int:
     """A length with one step to each doubling, for stages that cost more to compile than their padding does."""
-    return _SHORTEST_OCTAVE << (max(samples - 1, 0) // _SHORTEST_OCTAVE).bit_length()
+    return doubled(_SHORTEST_OCTAVE, samples)
+
+
+def doubled(size: int, needed: int) -> int:
+    """`size`, doubled until it holds what is `needed`."""
+    return size << max(-(-needed // size) - 1, 0).bit_length()

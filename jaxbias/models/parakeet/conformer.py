@@ -15,7 +15,7 @@ from flax import nnx
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.models.features import HOP, LogMel
-from jaxbias.models.layers import BatchNorm, LayerNorm, Linear, owners, weight, working_dtype
+from jaxbias.models.layers import BatchNorm, LayerNorm, Linear, owners, weight, working_dtype, zero_padding
 from jaxbias.models.machine import on_cpu
 from jaxbias.models.parakeet.feed_forward import FeedForward, SlicedFeedForward
 from jaxbias.models.parakeet.relative_attention import RelativeAttention
@@ -95,8 +95,7 @@ class Subsampling(nnx.Module):
         x = features[None, :, :, None].astype(working_dtype(self.linear.weight.dtype))  # [1, F, M, C]
         for layer in self.layers:
             if isinstance(layer, DepthwiseConv):
-                places = jnp.arange(x.shape[1])[:, None, None]
-                x, start, end = jnp.where((start <= places) & (places < end), x, 0), start // 2, (end + 1) // 2
+                x, start, end = zero_padding(x, end[None], start), start // 2, (end + 1) // 2
             x = layer(x)
         return x.swapaxes(2, 3).reshape(x.shape[1], -1)
 

@@ -161,7 +161,8 @@ class Hearing:
 
     def _scored(self, candidate: Candidate) -> dict[str, float]:
         """Without the device's scores, those of the search stand in for them."""
-        scores, gain = candidate.scores, candidate.searched if candidate.gain is None else candidate.gain
+        scores = candidate.scores
+        gain = candidate.searched if candidate.gain is None else candidate.gain
         mentions, rare_words = self._recording
         own = [fold(word) for word in candidate.before.split()]
         known = {
