@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
+from jaxbias.models.padding import doubled
+
 _READY_BATCHES = 2  # with so many full batches waiting, there is no room
 _BRIEF = 1.0  # A clip with less patience than so many seconds has someone waiting for it.
 _WINDOW = 480_000  # samples
@@ -120,7 +122,7 @@ class Batcher(Generic[Clip]):
 
     def _tight_rows(self, count: int, length: int) -> int:
         """A power of two on each device."""
-        return min(1 << (-(-count // self._devices) - 1).bit_length(), self._capacity(length)) * self._devices
+        return min(doubled(self._devices, count), self._capacity(length) * self._devices)
 
     def _full_batches(self, length: int) -> int:
         return len(self._buckets[length]) // (self._capacity(length) * self._devices)

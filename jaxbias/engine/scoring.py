@@ -7,7 +7,7 @@ import numpy as np
 from jax.sharding import Mesh, PartitionSpec
 
 from jaxbias.engine.searching import bucketed, sharing
-from jaxbias.models.layers import on_cpu
+from jaxbias.models.machine import on_cpu
 from jaxbias.models.padding import doubled
 from jaxbias.search import Decoder, EncoderOutput, Texts
 
