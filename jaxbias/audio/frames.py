@@ -64,6 +64,11 @@ class Track:
             return length - (self.origin or 0.0)
         return 0.0
 
+    def exact_seconds(self) -> float:
+        """The length of an Ogg stream. Its last timestamp also counts the encoder's lead-in, which is not played."""
+        lead_in = self.stream.codec_context.delay / self.stream.sample_rate
+        return max(float((self.stream.duration or 0) * (self.stream.time_base or 0)) - lead_in, 0.0)
+
     def _origin_before(self, time: float) -> float:
         """A player counts from the start of the first stream, which may be the picture."""
         played = [*self.container.streams.audio, *self.container.streams.video]

@@ -1,5 +1,6 @@
 """Reads any audio or video file as a stream of 16 kHz samples, in which a sample's place is the time a player shows."""
 
+import bisect
 import contextlib
 import itertools
 import logging
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 import numpy.typing as npt
 
+from jaxbias.audio.chains import links_of
 from jaxbias.audio.chunks import has_whole_boxes, surplus_bytes
 from jaxbias.audio.mixing import mix
 from jaxbias.errors import AudioError
@@ -62,9 +64,13 @@ class AudioFile:
         if not file.read(1):
             raise AudioError(f"{name} is empty; copy or record it again")
         self._surplus = surplus_bytes(file)
-        self._open()
+        self._links = links_of(file)
+        self._open(0)
         self.channels: int = self._track.stream.codec_context.channels
         self.seconds = self._container.duration / 1e6 if self._container.duration else None
+        self._starts = [0.0]  # the second at which each link begins
+        if len(self._links) > 1:
+            self._measure_links()
         if self._surplus > 0 and self._container.format.name == "wav":
             self.seconds = self._container.size * 8 / self._track.bit_rate if self._track.bit_rate else None
             self._warn("holds more than its header says, as when a recorder stops suddenly; all of it is read")
@@ -99,18 +105,38 @@ class AudioFile:
                 self._check_end(position / SAMPLE_RATE, offset)
         self._report(holes)
 
-    def _open(self) -> None:
+    def _measure_links(self) -> None:
+        """The links of a chain play one after another. One that cannot be opened, as where a copy ends, is left out."""
+        self.seconds = self._track.exact_seconds()
+        while (link := len(self._starts)) < len(self._links):
+            try:
+                self._reopen(link)
+            except AudioError:
+                self._warn(f"is damaged near {self.seconds:.0f} s, and later times may be off")
+                del self._links[link]
+            else:
+                self._starts.append(self.seconds)
+                self.seconds += self._track.exact_seconds()
+                self.channels = max(self.channels, self._track.stream.codec_context.channels)
+        self._reopen(0)
+
+    def _reopen(self, link: int) -> None:
+        self.close()
+        self._open(link)
+
+    def _open(self, link: int) -> None:
         import av
 
         from jaxbias.audio.frames import Track
 
-        self._file.seek(0)
+        self._link = link
+        self._links[link].seek(0)
         with self._explained():
             # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
             options = {"protocol_whitelist": "none", **({"ignore_length": "1"} if self._surplus > 0 else {})}
             # Tags are often not UTF-8. PyAV 19 lets that pass, and has dropped the option that earlier ones need.
             tags: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
-            self._container = av.open(self._file, "r", container_options=options, **tags)
+            self._container = av.open(self._links[link], "r", container_options=options, **tags)
         try:
             self._track = Track(self._container, self._choose_stream())
         except AudioError:
@@ -134,6 +160,19 @@ class AudioFile:
 
     def _pieces_from(self, offset: float) -> tuple[float, Iterator["Piece"]]:
         """Frames and holes that begin at or before `offset`, and the time at which they do."""
+        link = bisect.bisect(self._starts, offset) - 1
+        if link != self._link:
+            self._reopen(link)
+        start, pieces = self._pieces_in_link(offset - self._starts[link])
+        return self._starts[link] + start, itertools.chain(pieces, self._pieces_after(link))
+
+    def _pieces_after(self, link: int) -> Iterator["Piece"]:
+        for later in range(link + 1, len(self._links)):
+            self._reopen(later)
+            yield from self._pieces_in_link(0.0)[1]
+
+    def _pieces_in_link(self, offset: float) -> tuple[float, Iterator["Piece"]]:
+        """The same for the open link alone, by its own clock."""
         import av
 
         from jaxbias.audio.frames import Hole
@@ -147,14 +186,15 @@ class AudioFile:
                 if start is not None and start <= offset:
                     return start, pieces
         if self._track.origin is not None:  # seeking to 0 would not skip an encoder's lead-in as opening does
-            self.close()
-            self._open()
+            self._reopen(self._link)
         start, pieces = self._track.pieces()
         return 0.0, itertools.chain([Hole(start)] if start else [], pieces)
 
     def _to_mono(self, block: npt.NDArray[np.float32], channel: int | None) -> Samples:
         """float32[N, C] to float32[N]. Silence comes as float32[N]."""
         count = block.shape[1] if block.ndim == 2 else self.channels
+        if count == 1 and (channel or 0) < self.channels:
+            channel = 0  # a mono stretch plays on every channel
         if channel is not None and channel >= count:
             raise AudioError(f"{self._name} has no channel {channel}; choose one from 0 to {count - 1}")
         if block.ndim == 1:

@@ -74,6 +74,37 @@ def test_recordings_joined_with_their_own_clocks_follow_each_other(tmp_path, suf
     assert time_of(BURST, load_audio(path)) == pytest.approx(4.1, abs=0.15)
 
 
+def chained(path, links):
+    """Each link is (samples at 16 kHz, codec, rate, channels)."""
+    data = b""
+    for samples, codec, rate, channels in links:
+        places = np.arange(0, len(samples), SAMPLE_RATE / rate)
+        stretched = np.interp(places, np.arange(len(samples)), samples)
+        data += write_audio(path, [stretched] * channels, rate=rate, codec=codec).read_bytes()
+    path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("last", [("libopus", 48000, 1), ("libopus", 48000, 2), ("flac", 22050, 1)])
+def test_a_chained_ogg_is_read_whole_whatever_changes(tmp_path, caplog, last):
+    links = [(sweep(1), "libopus", 48000, 1)] * 4 + [(sweep(1), "flac", 44100, 2), (np.r_[sweep(4), BURST], *last)]
+    samples = load_audio(path := chained(tmp_path / "a.ogg", links))
+    assert len(samples) / SAMPLE_RATE == pytest.approx(10, abs=0.005)
+    assert time_of(BURST, samples) == pytest.approx(9, abs=0.005)
+    with opened(path) as audio:
+        assert (audio.seconds, audio.channels) == (pytest.approx(10, abs=0.005), 2)
+        for offset in 8.5, 0.5, 4.5, 5:
+            assert time_of(BURST, read(audio, offset=offset, channel=1)) == pytest.approx(9 - offset, abs=0.01)
+    assert not caplog.messages
+
+
+def test_a_chain_that_ends_inside_a_header_keeps_its_whole_links(tmp_path, caplog):
+    link = chained(path := tmp_path / "a.ogg", [(sweep(2), "libopus", 48000, 1)]).read_bytes()
+    path.write_bytes(2 * link + link[:40])
+    assert len(load_audio(path)) / SAMPLE_RATE == pytest.approx(4, abs=0.01)
+    assert "is damaged near 4 s" in caplog.text
+
+
 @pytest.mark.parametrize("zeros", [True, False])
 @pytest.mark.parametrize(
     ("suffix", "within"), [("flac", 0.01), ("m4a", 0.01), ("opus", 0.01), ("ts", 0.1), ("mp3", 0.4), ("aac", 4.5)]
