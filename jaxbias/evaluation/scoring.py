@@ -8,8 +8,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import jiwer
 import regex
+from rapidfuzz.distance import Levenshtein
 
 from jaxbias.errors import InputError
 from jaxbias.evaluation.normalising import LETTER, TypedWord, as_typed, has_both_cases, lower, normalise
@@ -231,13 +231,10 @@ def _covered(mentions: Iterable[_Mention]) -> set[int]:
 
 def _align(said: Words, written: Words) -> list[tuple[int | None, int | None]]:
     """The places of the words that correspond, in order. A deleted or inserted word stands opposite None."""
-    [chunks] = jiwer.process_words(" ".join(said), " ".join(written)).alignments
     return [
         pair
-        for chunk in chunks
-        for pair in itertools.zip_longest(
-            range(chunk.ref_start_idx, chunk.ref_end_idx), range(chunk.hyp_start_idx, chunk.hyp_end_idx)
-        )
+        for run in Levenshtein.opcodes(said, written)
+        for pair in itertools.zip_longest(range(run.src_start, run.src_end), range(run.dest_start, run.dest_end))
     ]
 
 

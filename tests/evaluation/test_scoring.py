@@ -1,6 +1,6 @@
+import functools
 import math
 
-import jiwer
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -150,10 +150,18 @@ def test_unequal_lengths_are_named():
 TEXTS = st.lists(st.sampled_from("abcd"), min_size=1, max_size=8).map(" ".join)
 
 
+@functools.cache
+def slow_distance(said, written):
+    if not said or not written:
+        return len(said) + len(written)
+    substituted = slow_distance(said[1:], written[1:]) + (said[0] != written[0])
+    return min(substituted, slow_distance(said[1:], written) + 1, slow_distance(said, written[1:]) + 1)
+
+
 @given(TEXTS, TEXTS)
 def test_counts_add_up(reference, hypothesis):
     result = score([reference], [hypothesis], ["a", "b c"])
-    assert result.wer == pytest.approx(100 * jiwer.wer(reference, hypothesis))
+    assert result.errors == slow_distance(tuple(reference.split()), tuple(hypothesis.split()))
     assert all(term.spoken == term.hits + term.instead.total() for term in result.terms.values())
     a = result.terms.get("a", TermScore())
     assert (a.spoken, a.hits + a.false_alarms) == (reference.count("a"), hypothesis.count("a"))
