@@ -36,8 +36,8 @@ from jaxbias.transcript.guard.candidates import Candidate, overlapping
 from jaxbias.transcript.guard.evidence import FEATURES, Hearing
 from jaxbias.transcript.guard.judge import Judge, Network
 from jaxbias.transcript.guard.proposing import matched
-from jaxbias.transcript.guard.written import opens_sentence
 from jaxbias.vocabulary.language import detect_language
+from jaxbias.vocabulary.sentences import opens_sentence
 from tests.paths import SHARED
 
 FOLDS, HIDDEN, STEPS, DECAY = 5, 24, 600, 7e-4

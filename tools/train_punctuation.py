@@ -35,7 +35,7 @@ from jaxbias.io.text_files import decode_text
 from jaxbias.models.bert.files import load_encoder, load_text_tokenizer, save_classifier
 from jaxbias.models.bert.network import Bert, BertConfig, TokenClassifier
 from jaxbias.models.checkpoint import named_weights
-from jaxbias.punctuation.labels import RUPUNCT, Case, Label, ends_sentence, read_labels
+from jaxbias.punctuation.labels import RUPUNCT, Case, Label, read_labels, wants_capital_after
 from jaxbias.punctuation.punctuator import Punctuator
 from jaxbias.punctuation.windows import NO_TOKEN, sub_tokens
 
@@ -74,7 +74,7 @@ def with_own_case(labelled: list[tuple[str, Label]]) -> list[tuple[str, Label]]:
 
     The punctuator capitalises such words itself. A model that did so too would write "so, And" when in doubt.
     """
-    opens = [True, *(ends_sentence(word + label.mark) for word, label in labelled[:-1])]
+    opens = [True, *(wants_capital_after(word + label.mark) for word, label in labelled[:-1])]
     cases: dict[str, collections.Counter[Case]] = collections.defaultdict(collections.Counter)
     for (word, label), first in zip(labelled, opens, strict=True):
         if not first:

@@ -7,9 +7,10 @@ import math
 from collections.abc import Callable, Container
 from typing import Any, TypeVar
 
-from jaxbias.engine.options import DecodeOptions, Keywords, checked_language
+from jaxbias.engine.options import DecodeOptions, Keywords
 from jaxbias.errors import InputError
 from jaxbias.io.hub import DEFAULT_MODEL, DTYPES
+from jaxbias.vocabulary.language import parse_language
 
 Number = TypeVar("Number", int, float)
 
@@ -66,4 +67,4 @@ def number(kind: Callable[[str], Number], least: float, most: float = math.inf) 
     return parse
 
 
-language_code = checked(str, checked_language)
+language_code = checked(str, parse_language)

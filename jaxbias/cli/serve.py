@@ -86,7 +86,6 @@ def app_for(args: argparse.Namespace) -> "Starlette":
     from jaxbias.server.app import make_app
     from jaxbias.server.dispatcher import Dispatcher
     from jaxbias.server.reloading import ListWatcher
-    from jaxbias.vocabulary.frequency import word_frequencies
 
     def with_list(vocab: "Listing | VocabTables | None") -> JobOptions:
         tables = vocab_options.compile_vocab(vocab, model.tokenizer, args)
@@ -94,7 +93,6 @@ def app_for(args: argparse.Namespace) -> "Starlette":
 
     watcher = ListWatcher(args.vocab or (), lambda: with_list(vocab_options.read_vocab(args)))
     vocab = vocab_options.read_vocab(args)
-    word_frequencies(args.language or "en")  # refuses a mistyped code before the model loads
     model = devices.open_model(args.model, args.dtype)
     model.decoder.speaking(args.language)
     resources = devices.choose_resources(batch_size=args.batch_size, read_timeout=_READ_TIMEOUT)

@@ -9,7 +9,6 @@ from jaxbias.cli import merge, options, vocab_options
 from jaxbias.cli.process import uncollected
 from jaxbias.errors import InputError
 from jaxbias.jobs.hosts import Host, meet, stand_alone
-from jaxbias.vocabulary.frequency import word_frequencies
 
 if TYPE_CHECKING:
     from jaxbias.jobs.output import Output
@@ -89,8 +88,6 @@ def run(args: argparse.Namespace) -> int:
     speakers = None if args.speakers is None else writers.read_speakers(args.speakers)
     shown = Presentation(writers.Layout(args.paragraphs, args.clean), speakers=speakers)
     shown.check_speakers(inputs.rows)
-    if args.language and (vocab or any(row.has_terms for row in inputs.rows)):
-        word_frequencies(args.language)  # refuses a mistyped code before the model loads
     host = meet(args.coordinator, args.shard) if args.distributed else args.shard or Host()
     if args.distributed or args.shard:  # even 0/1, which is one worker of a pod finishing a job
         stand_alone()

@@ -5,10 +5,10 @@ An option is a field of `DecodeOptions` and a line of `Keywords`. Flags and a jo
 
 import dataclasses
 import numbers
-import re
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from jaxbias.errors import InputError
+from jaxbias.vocabulary.language import parse_language
 
 if TYPE_CHECKING:
     from jaxbias.tables import VocabTables
@@ -29,13 +29,6 @@ def checked_strength(strength: Any) -> float:
             f"the strength is {strength!r}; give a finite number, 0 or more (a negative weight suppresses a term)"
         )
     return value
-
-
-def checked_language(code: Any) -> str:
-    """The language without its region, which makes no difference."""
-    if not (isinstance(code, str) and (found := re.fullmatch(r"([a-z]{2,3})([-_][\w-]+)?", code.lower()))):
-        raise InputError(f"the language is {code!r}; give a language's code, such as en or de")
-    return found[1]
 
 
 def checked_threshold(threshold: Any) -> float:
@@ -78,7 +71,7 @@ class DecodeOptions:
         "--threshold", checked_threshold, "the least confidence of an edit (default: 0.5)", type=float, metavar="P"
     )
     language: str | None = _option(
-        "--language", checked_language, "the language spoken, such as de (default: detect)", type=str, metavar="CODE"
+        "--language", parse_language, "the language spoken, such as de (default: detect)", type=str, metavar="CODE"
     )
 
     def __post_init__(self) -> None:

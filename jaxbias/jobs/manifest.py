@@ -17,6 +17,7 @@ from jaxbias.errors import InputError, ManifestError
 from jaxbias.io import storage
 from jaxbias.io.text_files import decode_text
 from jaxbias.jobs import sheet
+from jaxbias.vocabulary.language import parse_language
 from jaxbias.vocabulary.lists import Finding, Listing, term_from_json
 from jaxbias.vocabulary.term import Term
 
@@ -26,7 +27,6 @@ _DECODER = json.JSONDecoder(
     parse_constant=lambda name: None if name == "NaN" else name,
     parse_float=lambda text: number if math.isfinite(number := float(text)) else text,
 )
-_LANGUAGE = re.compile(r"([a-z]{2,3})([-_]\w+)*")
 _START = re.compile(r"(start|begin)([\W_]*(time|s|secs?|seconds|ms))*\W*")
 _PLAIN_PATH = re.compile(r"/?\w[\w.-]*(?:/\w[\w.-]*)*", re.ASCII)  # most are, and need no tidying
 _CODE_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # around a manifest that was copied from a chat
@@ -206,14 +206,12 @@ def _row(line: str, fields: dict[str, Any], folder: str) -> Row:
 
 @functools.lru_cache(1024)  # which also has each value warned of once
 def _language(given: str) -> str | None:
-    """A region makes no difference. The field may have been meant for another program, so a bad one stops nothing."""
-    import langcodes  # slow to import
-
-    if (found := _LANGUAGE.fullmatch(given)) and langcodes.tag_is_valid(found[1]):
-        return langcodes.Language.get(found[1], normalize=len(found[1]) == 3).language  # "deu" is "de"
-    if given:
+    """The field may have been meant for another program, so a bad one stops nothing."""
+    try:
+        return parse_language(given) if given else None
+    except InputError:
         logger.warning("the language %r of a row is not used; give a code, such as en or de", given[:40])
-    return None
+        return None
 
 
 def _listed(fields: dict[str, Any]) -> list[Any]:

@@ -14,6 +14,7 @@ from jaxbias.models.model import Model
 from jaxbias.models.parakeet import model as parakeet
 from jaxbias.models.parakeet.nemo import open_nemo
 from jaxbias.models.whisper import model as whisper
+from jaxbias.vocabulary.language import parse_language
 
 __all__ = ["DEFAULT_MODEL", "DTYPES", "Model", "load_model"]
 
@@ -46,5 +47,6 @@ def load_model(
     architecture = (checkpoint.config.get("architectures") or ["not named"])[0]
     if architecture not in FAMILIES:
         raise ModelError(f"the architecture of {name} is {architecture}; jaxbias supports {', '.join(FAMILIES)}")
+    language = None if language is None else parse_language(language)
     model = FAMILIES[architecture](dataclasses.replace(checkpoint, encoder=encoder), jnp.dtype(dtype), language)
     return model if encoder else dataclasses.replace(model, stages=())

@@ -2,7 +2,7 @@
 
 import regex
 
-from jaxbias.punctuation.labels import ABBREVIATION
+from jaxbias.vocabulary.sentences import ends_in_abbreviation
 
 FINAL_MARKS = regex.compile(r"[.,?!:;…。，？！؟।]+[\"'”’»)]*$")
 
@@ -14,7 +14,7 @@ def is_punctuated(text: str) -> bool:
     """Whether `text` has marks of its own. The dots of "mr." and "u.s." do not count, nor does a stray mark."""
     words = text.split()
     marked = (word for word in words if FINAL_MARKS.search(word))
-    marks = sum(not (ABBREVIATION.fullmatch(word) or _INITIAL.fullmatch(word)) for word in marked)
+    marks = sum(not (ends_in_abbreviation(word) or _INITIAL.fullmatch(word)) for word in marked)
     return marks * _WORDS_PER_MARK >= len(words)
 
 

@@ -4,18 +4,15 @@ import dataclasses
 import enum
 from collections.abc import Mapping, Sequence
 
-import regex
-
 from jaxbias.errors import ModelError
+from jaxbias.vocabulary.sentences import ends_sentence
 
 _MARKS = ".,?!:;…—-"  # what may trail a word without being part of it
-_SENTENCE_END = regex.compile(r"(?<!\.)[.?!]$")
-ABBREVIATION = regex.compile(r"(\p{L}\.){2,}|(mr|mrs|ms|dr|st)\.", regex.IGNORECASE)
 
 
-def ends_sentence(word: str) -> bool:
-    """Whether the next word needs a capital. It does not after "U.S." or an ellipsis."""
-    return bool(_SENTENCE_END.search(word)) and not ABBREVIATION.fullmatch(word)
+def wants_capital_after(word: str) -> bool:
+    """Not after an ellipsis. Case says nothing here, as a punctuator has just set it: "plan B." ends a sentence."""
+    return ends_sentence(word.lower()) and not word.endswith("..")
 
 
 class Case(enum.Enum):

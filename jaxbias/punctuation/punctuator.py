@@ -20,7 +20,7 @@ from jaxbias.io.bundled import bundled
 from jaxbias.models.bert.files import load_classifier, load_text_tokenizer
 from jaxbias.models.bert.network import TokenClassifier
 from jaxbias.punctuation.bare import FINAL_MARKS, is_punctuated
-from jaxbias.punctuation.labels import Case, Label, ends_sentence, recased, recognise
+from jaxbias.punctuation.labels import Case, Label, recased, recognise, wants_capital_after
 from jaxbias.punctuation.windows import NO_TOKEN, Windows, sub_tokens
 
 _BATCH = 16  # windows; a handful go through singly instead, so only two shapes are ever compiled
@@ -52,7 +52,8 @@ class Punctuator:
         self._width = min(classifier.bert.config.max_tokens, _MAX_TOKENS)
         self._opener, self._closer = tokenizer.encode("").ids  # [CLS] and [SEP]
         self._unknown = [token for name in _UNKNOWN_TOKENS if (token := tokenizer.token_to_id(name)) is not None]
-        self._endings = {i: label.mark for i, label in enumerate(self._labels) if label and ends_sentence(label.mark)}
+        marks = {index: label.mark for index, label in enumerate(self._labels) if label}
+        self._endings = {index: mark for index, mark in marks.items() if wants_capital_after(mark)}
         self._warned = False
 
     def __call__(self, text: str) -> str:
@@ -136,7 +137,7 @@ def _write(text: str, labels: Sequence[Label | None]) -> str:
                 case = Case.UNCHANGED
             mark = "" if FINAL_MARKS.search(word) else label.mark
             word = Label(case, mark).apply(word)
-            opens_sentence = ends_sentence(word)
+            opens_sentence = wants_capital_after(word)
         pieces += [text[end : match.start()], word]
         end = match.end()
     return "".join(pieces) + text[end:]

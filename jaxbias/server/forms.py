@@ -7,9 +7,6 @@ import json
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 
-import langcodes
-
-from jaxbias.engine.options import checked_language
 from jaxbias.errors import InputError
 from jaxbias.jobs.manifest import Row, terms_of
 from jaxbias.jobs.options import JobOptions
@@ -18,6 +15,7 @@ from jaxbias.server.limits import Limits, Refusal, too_large
 from jaxbias.server.prompts import prompt_terms, typed_terms
 from jaxbias.tables import find_problems
 from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.language import parse_language
 from jaxbias.vocabulary.term import Term
 
 Fields = Mapping[str, Sequence[str]]  # the values that are not blank, by the field's name without a final []
@@ -113,9 +111,7 @@ def _language(fields: Fields, model: Model) -> str | None:
     name, codes = "language" if "language" in fields else "languages", set()
     with _blamed(name):
         for value in {value.strip().lower()[:40] for value in fields.get(name, ())} - {"auto"}:
-            if not langcodes.tag_is_valid(code := checked_language(value)):
-                raise InputError(f"there is no language {code!r}; give a language's code, such as en or de")
-            model.decoder.speaking(code)
+            model.decoder.speaking(code := parse_language(value))
             codes.add(code)
     return codes.pop() if len(codes) == 1 else None
 

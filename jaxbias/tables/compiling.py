@@ -11,7 +11,7 @@ from jaxbias.tables.spelling_rule import compile_spellings
 from jaxbias.tables.token_rules import Progressive, TokenSequence, compile_sequences, options_of, rule_name, tokenise
 from jaxbias.tables.vocab_tables import VocabTables
 from jaxbias.tokenizers import Tokenizer
-from jaxbias.vocabulary.frequency import word_frequencies
+from jaxbias.vocabulary.language import parse_language
 from jaxbias.vocabulary.lists import Listing
 from jaxbias.vocabulary.spellings import Problem, Spelling, beside, spell
 from jaxbias.vocabulary.term import MAX_TERMS, Term
@@ -41,7 +41,7 @@ def compile_vocabulary(
         skip_unusable: warn of a term that is unwritable or clashes with another and leave it out, instead of raising.
     """
     name, listed = rule_name(rule), _as_terms(terms)
-    word_frequencies(language)
+    language = parse_language(language)
     if not isinstance(tokenizer, Tokenizer):
         raise TokenizerError(f"the tokenizer is {tokenizer!r:.80}; give a model's `tokenizer`, or use load_tokenizer")
     if base is not None:

@@ -17,6 +17,7 @@ from jaxbias.transcript.timed import JITTER, PUNCTUATION
 from jaxbias.vocabulary.folding import UNSPACED, fold
 from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.matcher import Matcher
+from jaxbias.vocabulary.sentences import ends_in_stop, ends_sentence
 
 _COMMON_ZIPF = 5.5  # more frequent in English than any name that is not also a word
 _UNSPACED_SEAM = regex.compile(rf"[{UNSPACED}。、，！？」][{UNSPACED}「]")
@@ -149,7 +150,7 @@ def _splice(left: TimedText, right: TimedText, near: float, matcher: Matcher | N
     last, rest = left[kept[-1].first : kept[-1].last], right[taken[0].first :] if taken else TimedText()
     if taken:
         before = right.text[: taken[0].first].rstrip()
-        last, rest = _agree_on_sentence(last, rest, not before or _ends_sentence(before), left.text + " " + right.text)
+        last, rest = _agree_on_sentence(last, rest, not before or ends_sentence(before), left.text + " " + right.text)
     space = space_between(last.text, rest.text)
     return left[: kept[-1].first], last + TimedText(space, last.marks[-1:] * len(space)) + rest
 
@@ -174,16 +175,12 @@ def _agree_on_sentence(last: TimedText, rest: TimedText, opens: bool, context: s
         context: text that shows which words are written in lower case.
     """
     word = regex.match(r"\p{L}*", rest.text)[0]
-    if word.islower() and _ends_sentence(last.text):
+    if word.islower() and ends_sentence(last.text):
         letters = len(last.text.rstrip(PUNCTUATION))
         marks = _STOP.sub("", last.text[letters:])
         return last[:letters] + TimedText(marks, last.marks[-1:] * len(marks)), rest
-    if opens and word.istitle() and word != "I" and not _ends_sentence(last.text):
+    if opens and word.istitle() and word != "I" and not ends_in_stop(last.text):
         lower = word.lower()
         if regex.search(rf"\b{lower}\b", context) or zipf(lower, "en") >= _COMMON_ZIPF:
             return last, rest[: len(word)].respelled(lower) + rest[len(word) :]
     return last, rest
-
-
-def _ends_sentence(text: str) -> bool:
-    return bool(_STOP.search(text, len(text.rstrip(PUNCTUATION))))

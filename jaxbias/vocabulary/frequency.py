@@ -7,11 +7,11 @@ import math
 import re
 from collections.abc import Mapping
 
-from jaxbias.errors import VocabularyError
+from jaxbias.vocabulary.language import parse_language
 
 ORDINARY = 4.7  # from this Zipf frequency on, a term's capitals are not forced on the word: apple, mark, us
 _WELL_KNOWN = 3.3  # about the 20,000 commonest words of English
-_SAME_LANGUAGE = 9  # in the distances of langcodes: "no" is "nb", and "pt-BR" is "pt"
+_SAME_LANGUAGE = 9  # in the distances of langcodes: "no" is "nb"
 _NEED_A_SEGMENTER = ("ja", "ko", "zh")  # wordfreq cuts these with MeCab and Jieba, which may not be installed
 _SPOKEN_SYMBOL = re.compile(r"[#$%&*+/=@]|^\.\w")  # wordfreq drops these, but "C++" is not "c", nor ".NET" "net"
 
@@ -58,7 +58,7 @@ def dictionary(language: str) -> Mapping[str, str]:
     from simplemma.strategies import DefaultDictionaryFactory  # slow to import
 
     try:
-        return DefaultDictionaryFactory().get_dictionary(language.partition("-")[0])
+        return DefaultDictionaryFactory().get_dictionary(parse_language(language))
     except ValueError:
         return {}
 
@@ -90,9 +90,7 @@ def _nearest(language: str) -> str | None:
     import langcodes
     import wordfreq
 
-    known = sorted(wordfreq.available_languages())
-    if not (isinstance(language, str) and langcodes.tag_is_valid(language)):
-        raise VocabularyError(f"there are no word frequencies for {language!r}; give a code such as {', '.join(known)}")
+    language, known = parse_language(language), sorted(wordfreq.available_languages())
     if nearest := language if language in known else langcodes.closest_supported_match(language, known, _SAME_LANGUAGE):
         return nearest
     logger.warning("there are no word frequencies for %r, so every term counts as a rare word", language)

@@ -1,4 +1,4 @@
-"""Which language a transcript is in, and which scripts a language is written in."""
+"""Language codes, which language a transcript is in, and which scripts a language is written in."""
 
 import functools
 from collections.abc import Mapping, Sequence
@@ -20,6 +20,7 @@ _MOST_WORDS = 40  # More would only make the odds overflow.
 _LEAST_BYTES = 10  # Letters are counted in UTF-8, where those of the rarer and the denser scripts weigh more.
 _STRETCHES, _STRETCH_LENGTH = 4, 150  # A long text is judged by this many stretches of this many characters.
 
+_CODE = regex.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}+)*")
 _LETTER_OF_A_SCRIPT = regex.compile(r"[\p{L}--\p{Script=Common}]", regex.V1)
 _NOT_AS_IN_WIKIPEDIA = {"als": "gsw", "sh": "hr"}  # The detector names languages as Wikipedia does.
@@ -27,6 +28,21 @@ _SERBO_CROATIAN = {"bs", "hr", "sh", "sr"}  # These share their word frequencies
 _IN_WORDFREQ = {"no": "nb", "tl": "fil"} | dict.fromkeys(_SERBO_CROATIAN, "sh")
 _MIXED_SCRIPTS = {"Jpan": ("Hani", "Hira", "Kana"), "Kore": ("Hang", "Hani"), "Hans": ("Hani",), "Hant": ("Hani",)}
 _LATIN_OR_CYRILLIC = {"az", "bs", "kk", "sr", "uz"}
+
+
+def parse_language(code: object) -> str:
+    """The short code of a language, without a region, which makes no difference: "en" for "EN", "eng" and "en_US"."""
+    if isinstance(code, str) and (found := _CODE.fullmatch(code.strip().lower())) and (short := _shortest(found[1])):
+        return short
+    raise VocabularyError(f"there is no language {code!r:.40}; give a language's code, such as en or de")
+
+
+@functools.cache
+def _shortest(letters: str) -> str | None:
+    """A code of two letters stays as it is, since Whisper knows "no" and "tl" by no others."""
+    import langcodes  # slow to import
+
+    return langcodes.get(letters, normalize=len(letters) == 3).language if langcodes.tag_is_valid(letters) else None
 
 
 def detect_language(text: str) -> str | None:
@@ -53,14 +69,11 @@ def detect_language(text: str) -> str | None:
 @functools.cache
 def scripts_of(language: str) -> frozenset[str]:
     """The ISO 15924 codes of the scripts that `language` is written in, such as {"Cyrl"} for "ru"."""
-    import langcodes  # This is slow to import, and most runs do not need it.
+    import langcodes
 
-    if not langcodes.tag_is_valid(language):
-        raise VocabularyError(f"{language!r} is not a language code; give one such as en, de or pt-BR")
-    parsed = langcodes.Language.get(language)
-    if parsed.script is None and parsed.language in _LATIN_OR_CYRILLIC:
+    if (language := parse_language(language)) in _LATIN_OR_CYRILLIC:
         return frozenset({"Latn", "Cyrl"})
-    script = parsed.maximize().script or "Latn"
+    script = langcodes.get(language).maximize().script or "Latn"
     return frozenset(_MIXED_SCRIPTS.get(script, (script,)))
 
 

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import regex
 import text_to_num
 
+from jaxbias.vocabulary.language import parse_language
 from jaxbias.vocabulary.matcher import Match
+from jaxbias.vocabulary.sentences import ends_in_stop
 from jaxbias.writers.rows import Passage, ends_sentence, merge, pauses, runs
 
 _NUMBER_LANGUAGES = ("da", "de", "en", "es", "fr", "it", "nl", "pt")  # those of text2num
@@ -51,7 +53,7 @@ class _Token(NamedTuple):
 
 def cleaned(pieces: Sequence[Passage], terms: Sequence[Match], language: str | None) -> list[Passage]:
     """The pieces that are left, each with its offset and words. Text of no known language is taken for English."""
-    language = (language or "en").lower().partition("-")[0]
+    language = parse_language(language or "en")
     in_terms = {place for match in terms for place in range(match.start, match.end)}
     spared = {
         piece.offset
@@ -87,7 +89,7 @@ def _without_fillers(turn: Sequence[Passage], spared: set[int], filler: "regex.P
             capital = False
         elif not kept or ends_sentence(kept, dataclasses.replace(piece, text="")):
             capital = capital or word[0].isupper()
-        elif not kept[-1].ends_in_mark:
+        elif not ends_in_stop(kept[-1].text):
             kept[-1] = _closed(kept[-1], tail)
     return kept
 

@@ -6,9 +6,8 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-import regex
-
 from jaxbias.transcript.records import Edit, Transcript
+from jaxbias.vocabulary import sentences
 
 OutputRow = Mapping[str, Any]
 
@@ -16,12 +15,6 @@ PAUSE_SECONDS = 1.0  # ends a turn, and a subtitle
 
 _PARAGRAPH_PAUSE = 2.0  # seconds, after a sentence; twice this anywhere
 _PARAGRAPH_WORDS = 50  # from here on the end of a sentence ends the paragraph, and at three times this any word does
-_SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']*\s*$")
-# Initials, dotted forms such as "e.g.", and short forms that a name or a number usually follows.
-_ABBREVIATION = regex.compile(
-    r"(?<![\w'’&-])(?:\p{Lu}|(?:\p{L}{1,2}\.)+\p{L}|Mrs?|Ms|Mx|Dr|Prof|St|Mt|Ft|[JS]r|Rev|Hon|Gen|Gov|Sen|Rep|Capt|Col|Lt|Sgt"
-    r"|Messrs|Mme|Mlle|Sra|Hr|Fr|Nr|Fig|Vol|[Vv]s|v|cf|ca|approx|bzw)\.\s*$"
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,15 +62,6 @@ class Passage:
     def plain(self) -> str:
         """The text with its edits undone."""
         return undo(self.text, self.edits, self.offset)
-
-    @property
-    def ends_in_mark(self) -> bool:
-        """Whether it ends as a sentence does."""
-        return bool(_SENTENCE_END.search(self.text))
-
-    @property
-    def ends_in_abbreviation(self) -> bool:
-        return "." in self.text and bool(_ABBREVIATION.search(self.text))
 
 
 def row_fields(
@@ -146,7 +130,7 @@ def pauses(run: list[Passage], following: Passage) -> bool:
 def ends_sentence(run: Sequence[Passage], following: Passage) -> bool:
     """A mark ends no sentence if a small letter follows it, as in "Yahoo! said", unless a term wrote that letter."""
     carries_on = following.text[:1].islower() and not following.edits
-    return not carries_on and run[-1].ends_in_mark and not run[-1].ends_in_abbreviation
+    return not carries_on and sentences.ends_sentence(run[-1].text)
 
 
 def ends_paragraph(run: list[Passage], following: Passage) -> bool:

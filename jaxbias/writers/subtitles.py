@@ -8,6 +8,7 @@ from typing import NamedTuple
 import regex
 
 from jaxbias.io.terminal import width
+from jaxbias.vocabulary.sentences import ends_in_abbreviation, ends_in_stop
 from jaxbias.writers.escaping import srt_text, vtt_text
 from jaxbias.writers.rows import Passage, ends_sentence, merge, pauses, runs
 
@@ -89,7 +90,7 @@ def _breaks(run: Sequence[Passage]) -> list[int]:
         off_centre = abs(ends[cut - 1] / ends[-1] - 0.5)
         if _binds(before, after):
             return off_centre + 1
-        if after.ends_in_abbreviation:
+        if ends_in_abbreviation(after.text):
             return off_centre + _CLAUSE_BONUS
         clause = _CLAUSE_BONUS if _CLAUSE_END.search(before.text) else 0
         return off_centre - max(clause, (after.start - before.end) / 4)
@@ -99,7 +100,7 @@ def _breaks(run: Sequence[Passage]) -> list[int]:
 
 def _binds(before: Passage, after: Passage) -> bool:
     """Whether a break between the two would look like the end of a sentence, and be none."""
-    return before.ends_in_mark and not ends_sentence([before], after)
+    return ends_in_stop(before.text) and not ends_sentence([before], after)
 
 
 def _body(cue: Cue, escape: Callable[[str], str]) -> str:

@@ -38,6 +38,7 @@ def assert_holds(path, expected):
     ("flags", "options"),
     [
         ("", {}),
+        ("--language eng", {"language": "en"}),
         ("--rule token --language de-AT", {"rule": "token", "language": "de"}),
         (
             "--rule progressive --default-weight 2 --cap 3 --first-token-factor 0.5 --min-tokens 2 --case-sensitive",
@@ -110,7 +111,6 @@ def test_a_list_of_which_no_term_is_usable_is_an_error(capsys):
         ("-o a.npz --rule fuzzy", "the rule is 'fuzzy'; choose from spelling"),
         ("-o a.npz --cap 3", "--cap is an option of the progressive rule"),
         ("-o a.npz --rule progressive --cap nan", "cap is nan"),
-        ("-o a.npz --language xx", "no word frequencies for 'xx'"),
         ("-o a.npz --blank-id 9999", "blank_id is 9999"),
         ("-o a.npz --tokenizer typo", "no tokenizer file typo"),
         ("-o a.npz typo.txt", "typo.txt: cannot read the list"),

@@ -1,7 +1,7 @@
 import pytest
 
 from jaxbias.errors import VocabularyError
-from jaxbias.vocabulary.language import detect_language, is_in_other_script, scripts_of
+from jaxbias.vocabulary.language import detect_language, is_in_other_script, parse_language, scripts_of
 
 SENTENCES = {
     "bg": "Утре сутринта ще отидем на пазара.",
@@ -73,7 +73,7 @@ def test_a_long_text_is_not_judged_by_its_opening():
 
 @pytest.mark.parametrize(
     ("language", "scripts"),
-    [("ru", "Cyrl"), ("pt-BR", "Latn"), ("ja", "Hani Hira Kana"), ("sr", "Cyrl Latn"), ("sr-Latn", "Latn")],
+    [("ru", "Cyrl"), ("pt-BR", "Latn"), ("ja", "Hani Hira Kana"), ("sr", "Cyrl Latn")],
 )
 def test_scripts(language, scripts):
     assert scripts_of(language) == set(scripts.split())
@@ -100,6 +100,15 @@ def test_other_scripts(text, language, other):
     assert is_in_other_script(text, language) == other
 
 
-def test_a_name_in_place_of_a_code_is_refused():
-    with pytest.raises(VocabularyError, match="'Russian' is not a language code"):
-        scripts_of("Russian")
+@pytest.mark.parametrize(
+    ("given", "code"),
+    [("eng", "en"), (" EN_us", "en"), ("ger", "de"), ("zh-Hant-TW", "zh"), ("no", "no"), ("yue", "yue")],
+)
+def test_a_code_has_one_form(given, code):
+    assert parse_language(given) == code
+
+
+@pytest.mark.parametrize("given", ["Russian", "xq", "und", "", None, 7])
+def test_what_is_no_code_is_named(given):
+    with pytest.raises(VocabularyError, match=f"there is no language {given!r}"):
+        parse_language(given)

@@ -10,11 +10,12 @@ from jaxbias.transcript.guard import judge
 from jaxbias.transcript.guard.candidates import Candidate, overlapping
 from jaxbias.transcript.guard.evidence import Hearing
 from jaxbias.transcript.guard.proposing import is_allowed
-from jaxbias.transcript.guard.written import opens_sentence, written_form
+from jaxbias.transcript.guard.written import written_form
 from jaxbias.transcript.timed import JITTER, Change, TimedText
 from jaxbias.vocabulary.endings import inflect
 from jaxbias.vocabulary.folding import fold, joins
 from jaxbias.vocabulary.frequency import zipf
+from jaxbias.vocabulary.sentences import opens_sentence
 
 THRESHOLD = 0.5
 SUGGESTED = 0.15  # the least probability that is worth a reader's look

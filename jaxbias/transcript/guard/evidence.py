@@ -11,12 +11,12 @@ from rapidfuzz.distance import Levenshtein
 
 from jaxbias.tables import VocabTables
 from jaxbias.transcript.guard.candidates import Candidate, overlapping
-from jaxbias.transcript.guard.written import opens_sentence
 from jaxbias.transcript.timed import PUNCTUATION, TimedText
 from jaxbias.vocabulary.endings import inflect, is_inflection
 from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.frequency import is_everyday_word, zipf
 from jaxbias.vocabulary.matcher import split_atoms
+from jaxbias.vocabulary.sentences import opens_sentence
 from jaxbias.vocabulary.spellings import Origin
 
 FOR, AGAINST, EITHER = 1, -1, 0

@@ -9,12 +9,13 @@ from jaxbias.transcript.guard import judge, sounding
 from jaxbias.transcript.guard.alignment import align, new_matches, stands_for
 from jaxbias.transcript.guard.candidates import Candidate
 from jaxbias.transcript.guard.evidence import Hearing, is_doubtful
-from jaxbias.transcript.guard.written import opens_sentence, written_form
+from jaxbias.transcript.guard.written import written_form
 from jaxbias.transcript.timed import TimedText
 from jaxbias.vocabulary.endings import endings_in, inflect
 from jaxbias.vocabulary.folding import POSSESSIVE, fold
 from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.matcher import Match
+from jaxbias.vocabulary.sentences import opens_sentence
 from jaxbias.vocabulary.spellings import Origin
 
 _FAR_CLOSER = 0.4  # in sound, from 0 to 1

@@ -9,9 +9,10 @@ from rapidfuzz.distance import Levenshtein
 from jaxbias.tables import VocabTables
 from jaxbias.transcript.guard.alignment import Side
 from jaxbias.transcript.guard.candidates import Candidate
-from jaxbias.transcript.guard.written import in_the_case_of, opens_sentence
+from jaxbias.transcript.guard.written import in_the_case_of
 from jaxbias.transcript.timed import TimedText
 from jaxbias.vocabulary.frequency import zipf
+from jaxbias.vocabulary.sentences import opens_sentence
 from jaxbias.vocabulary.sounds import pronounce, similarity, sounds_of_all
 from jaxbias.vocabulary.spellings import Origin
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from jaxbias.tables import VocabTables
 from jaxbias.transcript.guard.alignment import align
-from jaxbias.transcript.guard.written import opens_sentence, written_form
+from jaxbias.transcript.guard.written import written_form
 from jaxbias.transcript.timed import PUNCTUATION, Change, TimedText
 from jaxbias.vocabulary.frequency import is_ordinary
+from jaxbias.vocabulary.sentences import opens_sentence
 from jaxbias.vocabulary.spellings import Origin
 
 

@@ -7,9 +7,6 @@ from jaxbias.vocabulary.folding import fold, fold_char
 from jaxbias.vocabulary.spellings import Origin, Spelling
 
 _ONLY_WORDS = regex.compile(r"[\p{L}\p{M}'’ \-]+[.!?]?").fullmatch
-_OPENING = regex.compile(  # the start, or a stop that is not that of an initial or a title
-    r"(?r)(?:^|(?<!\b(?:Mrs?|Ms|Dr|St|Prof|\p{L}))\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']*\s)[\s\p{Ps}\p{Pi}\"'¿¡]*"
-)
 
 
 def written_form(heard: str, spelling: Spelling, tables: VocabTables, opens: bool, guessed_case: bool = False) -> str:
@@ -25,10 +22,6 @@ def written_form(heard: str, spelling: Spelling, tables: VocabTables, opens: boo
     if spelling.origin is Origin.READING and spelling.key != fold(written):
         return written
     return written.upper() if heard.isupper() else _with_the_capitals_of(heard, written)
-
-
-def opens_sentence(text: str, place: int) -> bool:
-    return bool(_OPENING.match(text, 0, place))
 
 
 def in_the_case_of(words: str, form: str) -> str:

@@ -20,7 +20,7 @@ class Lexicon:
         self.language = language
         self._frequencies = word_frequencies(language)
         self._lemmas = dictionary(language)
-        self.capitalises_nouns = language.partition("-")[0] in ("de", "lb")
+        self.capitalises_nouns = language in ("de", "lb")
 
     def zipf(self, word: str) -> float:
         """Of the word or of the word that it is a form of, whichever is more frequent."""

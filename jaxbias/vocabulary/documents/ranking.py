@@ -11,6 +11,7 @@ from jaxbias.vocabulary.documents.mentions import Usage, mentions
 from jaxbias.vocabulary.documents.words import words_of
 from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.frequency import ORDINARY, is_ordinary
+from jaxbias.vocabulary.language import parse_language
 from jaxbias.vocabulary.term import MAX_FORM_LENGTH, Term
 
 Kind = Literal["name", "acronym", "code", "word"]
@@ -34,6 +35,7 @@ class RankedTerm(NamedTuple):
 
 def terms_in(text: str, language: str = "en") -> list[Term]:
     """The names, acronyms, codes and rare words of some prose, best first. One sentence is enough."""
+    language = parse_language(language)
     return [Term(term.written, term.readings) for term in rank_terms(text_paragraphs(text, language), language)]
 
 

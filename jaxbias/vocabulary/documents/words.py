@@ -10,6 +10,7 @@ import regex
 from jaxbias.vocabulary.documents.lexicon import Lexicon
 from jaxbias.vocabulary.folding import LETTER
 from jaxbias.vocabulary.lists.entries import tidy
+from jaxbias.vocabulary.sentences import ends_in_abbreviation
 
 _LONGEST_WORD = 40
 _SYMBOLS = str.maketrans(
@@ -31,7 +32,6 @@ _ELISION = regex.compile(r"^(?:[cdjlmnst]|qu|dell|all|nell|dall)'(?=\w{3})", reg
 _FILLER = regex.compile(r"(?:(?:u+[hm]+|[aä]+h+m*|e+(?:u*h+m*|r+m*|m+)|o+h+|h+u+h+|h*m+h*m+|h+m+)(?:-|$))+")
 _SENTENCE_BREAK = regex.compile(r"[.!?…:|•·▪●◦■*>–—\"“„«¿¡\[\]]|\s-\s|\p{So}|\p{Co}")
 _AFFIX = regex.compile(r"Non|Pre|Post|Anti|Ex|Mid|Driven|Led|\w{3,}ed")
-_ABBREVIATION = regex.compile(r"\p{Lu}|Mrs?|Ms|Dr|Prof|St|Mt|vs")  # its full stop ends no sentence
 
 
 @dataclasses.dataclass(slots=True)
@@ -90,7 +90,7 @@ def _sentences(text: str, lexicon: Lexicon) -> Iterator[list[DocumentWord]]:
     tokens = list(_TOKEN.finditer(text))
     for token, following in zip(tokens, [*tokens[1:], None], strict=False):
         gap = text[end : token.start()]
-        if gap == ". " and _ABBREVIATION.fullmatch(last) and not lexicon.is_function_word(token[0]):
+        if gap == ". " and ends_in_abbreviation(f"{last}.") and not lexicon.is_function_word(token[0]):
             gap = " "
             sentence[-1].text += "."
         if sentence and (_SENTENCE_BREAK.search(gap) or (last.endswith(".") and lexicon.is_function_word(token[0]))):

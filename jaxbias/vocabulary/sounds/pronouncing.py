@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from jaxbias.vocabulary.frequency import zipf
+from jaxbias.vocabulary.language import parse_language
 from jaxbias.vocabulary.sounds.network import load_sound_model
 from jaxbias.vocabulary.sounds.parts import Spelt, Way, combine, parts_of
 from jaxbias.vocabulary.sounds.phonemes import respell, single
@@ -94,7 +95,7 @@ def _may_be_english(form: str, language: str) -> bool:
 
 
 def _spoken_as(language: str) -> str:
-    code = language.replace("_", "-").partition("-")[0].lower()
+    code = parse_language(language)
     return code if code in load_sound_model().alphabets else _SPELT_LIKE.get(code, "en")
 
 
