@@ -10,6 +10,7 @@ from jaxbias.errors import InputError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("output", metavar="OUT.jsonl", help="rows with text and pred_text: a path or a URL")
     add_scoring_options(parser)
+    parser.add_argument("--corrected", action="store_true", help="score the text with what reviews have corrected")
     count = options.number(int, 0)
     parser.add_argument("--top", type=count, default=20, metavar="N", help="terms to show, worst first (default: 20)")
     parser.add_argument("--csv", metavar="FILE", help="also write every term's counts, for a spreadsheet")
@@ -33,7 +34,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"--csv {args.csv} would overwrite a file that holds no such counts; name another")
     vocab = vocab_options.read_vocab(args)
     terms = vocab.terms if vocab else ()
-    report = evaluate(args.output, terms, numbers=args.numbers, encoding=args.encoding, strict=args.strict)
+    report = evaluate(
+        args.output, terms, numbers=args.numbers, corrected=args.corrected, encoding=args.encoding, strict=args.strict
+    )
     if args.csv:
         storage.write(args.csv, [report.to_csv().encode("utf-8-sig", "replace")])  # Excel needs the mark
     print(dumps(report.to_json()) if args.json else report.to_text(args.top))

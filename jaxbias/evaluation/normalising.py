@@ -16,18 +16,27 @@ _PLAIN = rf"{UNSPACED}\p{{M}}*|{LETTER}+(?:'{LETTER}+)*{_SIGNS}"
 _WORD = regex.compile(_PLAIN, regex.V1)
 _AMOUNT_OR_WORD = regex.compile(rf"\p{{Sc}}?\d+(?:\.\d+)?%?(?!{LETTER}|'\p{{L}})|{_PLAIN}", regex.V1)
 _THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_SMALL_NUMBER = (
+    r"(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)\b"
+)
+# No number goes on past a mark, but for "two thousand, five hundred". Nor does one in digits go on in words.
+_NUMBER_BREAK = regex.compile(
+    rf"(?<=thousand|illion),(?= \w+ hundred)(*SKIP)(*FAIL)|\.(?!\d)|[,;:!?…–—()\n]|\s-+\s|(?<=\d)\s(?={_SMALL_NUMBER})"
+)
 _SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…\n]")
 _TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor", "st": "saint"}
 
 
 def normalise(text: str, *, numbers: bool = False) -> tuple[str, ...]:
-    """The words of `text` in lower case, with no punctuation but inner apostrophes, and titles spelled out.
+    """The words of `text` in lower case, with no punctuation but inner apostrophes, and titles and "&" spelled out.
 
     With `numbers`, English numbers and amounts become digits and signs: "five dollars" is "$5".
     """
     text = lower(text)
     if numbers:
-        words = _number_normaliser()(" ".join(_AMOUNT_OR_WORD.findall(_THOUSANDS.sub("", text)))).split()
+        stretches = (" ".join(_AMOUNT_OR_WORD.findall(each)) for each in _NUMBER_BREAK.split(_THOUSANDS.sub("", text)))
+        words = " ".join(map(_number_normaliser(), stretches)).split()
     else:
         words = _WORD.findall(text)
     return tuple(_TITLES.get(word, word) for word in words)
@@ -47,7 +56,7 @@ class TypedWord(NamedTuple):
 
 def as_typed(words: Sequence[str], text: str) -> list[TypedWord]:
     """How `text` has each of `words`, which are its normalised words. A number that was rewritten has no letters."""
-    text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    text = _uniform(text)
     typed, end = [], 0
     for match in _WORD.finditer(text):
         typed.append(TypedWord(match[0], not end or bool(_SENTENCE_END.search(text, end, match.start()))))
@@ -66,8 +75,12 @@ def has_both_cases(text: str) -> bool:
 
 
 def lower(text: str) -> str:
-    """`text` in lower case, with one way of typing each accent, apostrophe and full-width letter."""
-    return unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    return _uniform(text).lower()
+
+
+def _uniform(text: str) -> str:
+    """`text` with one way of typing each accent, apostrophe, full-width letter and "and"."""
+    return unicodedata.normalize("NFKC", text).replace("’", "'").replace("&", " and ")
 
 
 @functools.cache

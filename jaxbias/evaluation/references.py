@@ -10,6 +10,7 @@ from jaxbias.evaluation.report import Report
 from jaxbias.evaluation.scoring import Score, score
 from jaxbias.jobs.manifest import Row, read_manifest, read_objects, terms_of
 from jaxbias.vocabulary.term import Term
+from jaxbias.writers.reviewed import decisions_of, unreviewed
 
 logger = logging.getLogger(__name__)
 
@@ -19,12 +20,16 @@ def evaluate(
     terms: Sequence[Term] = (),
     *,
     numbers: bool = False,
+    corrected: bool = False,
     encoding: str = "utf-8",
     strict: bool = False,
 ) -> Report:
-    """Scores the rows of an output file against their `text`. Rows' own terms are added to `terms`."""
+    """Scores the rows of an output file against their `text`. Rows' own terms are added to `terms`.
+
+    What a person typed in a review is no merit of the list, so it counts only if `corrected`.
+    """
     references, biased, plain, own_terms = [], [], [], []
-    failed = unlabelled = 0
+    failed = unlabelled = reviewed = 0
     for place, fields in read_objects(path, encoding=encoding):
         try:
             reference, written = _text_of(fields, "text"), _text_of(fields, "pred_text")
@@ -34,7 +39,8 @@ def evaluate(
             unlabelled += written is not None and reference is None
             if written is not None and reference is not None:
                 references.append(reference)
-                biased.append(written)
+                reviewed += bool(decisions_of(fields))
+                biased.append(written if corrected else _before_review(fields, written))
                 plain.append(_text_of(fields, "plain_text"))
                 own_terms.append(terms_of(fields, place, strict=strict))
         except InputError as error:
@@ -48,7 +54,8 @@ def evaluate(
     def scored(texts: list[Any]) -> Score:
         return score(references, texts, terms, row_terms=own_terms, numbers=numbers)
 
-    return Report(scored(biased), None if None in plain else scored(plain), len(references), failed + unlabelled)
+    scores = scored(biased), None if None in plain else scored(plain)
+    return Report(*scores, len(references), failed + unlabelled, reviewed, corrected)
 
 
 def read_labelled(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> tuple[list[Row], list[str]]:
@@ -71,6 +78,13 @@ def read_labelled(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> t
     if unlabelled:
         logger.warning("%d of %d rows have no 'text', and are left out", unlabelled, unlabelled + len(rows))
     return rows, references
+
+
+def _before_review(fields: Mapping[str, Any], written: str) -> str:
+    try:
+        return unreviewed(fields)["pred_text"] if decisions_of(fields) else written
+    except (KeyError, TypeError):
+        raise ManifestError("its review cannot be undone, as fields were removed; give --corrected") from None
 
 
 def _text_of(fields: Mapping[str, Any], name: str) -> str | None:

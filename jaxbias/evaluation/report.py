@@ -39,12 +39,16 @@ class Report:
         plain: of its `plain_text`; None unless every row has one, as another tool's do not.
         rows: how many were scored.
         skipped: how many had failed or had no reference.
+        reviewed: how many of `rows` a person has corrected.
+        corrected: whether those were scored with their corrections.
     """
 
     biased: Score
     plain: Score | None
     rows: int
     skipped: int
+    reviewed: int = 0
+    corrected: bool = False
 
     def terms(self) -> list[dict[str, Any]]:
         """Each term that was spoken or written, those with the most misses and false alarms first."""
@@ -60,7 +64,8 @@ class Report:
     def to_json(self) -> dict[str, Any]:
         counts = {"words": self.biased.words, "listed_words": self.biased.listed_words}
         rest = {"rows": self.rows, "skipped": self.skipped, "plain": self.plain and rates(self.plain)}
-        return rates(self.biased) | counts | rest | {"terms": self.terms()}
+        review = {"reviewed": self.reviewed, "corrected": self.corrected} if self.reviewed else {}
+        return rates(self.biased) | counts | rest | review | {"terms": self.terms()}
 
     def to_csv(self) -> str:
         """What was written instead is separated by |, like the readings of a list."""
@@ -74,9 +79,11 @@ class Report:
 
     def to_text(self, top: int) -> str:
         """The rates, and the `top` terms that went wrong most often."""
-        scores = {"plain": self.plain, "biased": self.biased}
+        scores = {"plain": self.plain, "corrected" if self.reviewed and self.corrected else "biased": self.biased}
         lines = [[name, *(percent(getattr(each, rate)) for rate in RATES)] for name, each in scores.items() if each]
         size = f"rows: {self.rows:,}, words: {self.biased.words:,}, listed words: {self.biased.listed_words:,}"
+        if self.reviewed and not self.corrected:
+            size += f"\nreviewed rows: {self.reviewed:,}, scored as the list left them; --corrected counts the reviews"
         parts = [size, table(["", *RATES.values()], lines)]
         wrong = [term for term in self.terms() if term["hits"] < term["spoken"] or term["false_alarms"]]
         if shown := wrong[:top]:

@@ -41,6 +41,15 @@ def test_the_table_shows_before_and_after_and_what_was_written_instead(run):
     assert "1 more with mistakes" in run(ROWS, "--top", "1").out
 
 
+def test_what_a_person_typed_is_not_credited_to_the_list(run):
+    review = {"decisions": [{"kind": "retype"}], "edits": [], "suggestions": [], "words": []}
+    rows = [
+        {"text": "Javert came", "plain_text": "Chaver came", "pred_text": "Javert came", "words": [], "review": review}
+    ]
+    assert "reviewed rows: 1, scored as the list left them" in run(rows).out
+    assert [json.loads(run(rows, "--json", *flags).out)["recall"] for flags in ([], ["--corrected"])] == [0, 100]
+
+
 def test_json_has_the_rates_and_every_term(run):
     report = json.loads(run(ROWS, "--json").out)
     assert [report[key] for key in ("wer", "u_wer", "b_wer", "f")] == pytest.approx(

@@ -41,6 +41,26 @@ def test_numbers_are_equal_only_with_the_option(spoken, digits):
     assert score([spoken], [digits], []).wer > 0
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("In Q2, three plants closed", "in q 2 3 plants closed"),
+        ("In Q2 three plants closed", "in q 2 3 plants closed"),
+        ("It was twenty. Five left; two, three stayed", "it was 20 5 left 2 3 stayed"),
+        ("five million, six million", "5000000 6000000"),
+        ("two thousand, five hundred", "2500"),
+        ("$3.5 million", "$3500000"),
+    ],
+)
+def test_neighbouring_numbers_stay_apart(text, words):
+    assert normalise(text, numbers=True) == tuple(words.split())
+
+
+def test_an_ampersand_is_the_word_and():
+    result = score(["Johnson & Johnson, R&D"], ["Johnson and Johnson, R and D"], ["Johnson & Johnson"])
+    assert (result.wer, result.recall, result.exact_recall) == (0, 100, 0)
+
+
 def test_a_hand_counted_set():
     result = score(
         ["then jean valjean met cosette", "he left at once"],
