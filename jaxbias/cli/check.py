@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     if len(listing.terms) <= SHORT_LIST if args.sounds is None else args.sounds:
         for place, sounds in describe_sounds(listing, args.language):
             print(printable(f"{place}: {sounds}"))
-    for place, message, is_error in findings:
+    for place, message, is_error, _ in findings:
         print(printable(f"{place}: {'error' if is_error else 'warning'}: {message}"))
     errors = sum(finding.is_error for finding in findings)
     print(f"terms: {len(listing.terms):,}, errors: {errors:,}, warnings: {len(findings) - errors:,}")

@@ -26,7 +26,8 @@ def run(args: argparse.Namespace) -> None:
     from jaxbias.review.applying import corrections
 
     output, reviews = Output.existing(args.output), [read_review(path) for path in args.reviews]
-    sheet = args.learn and ListSheet(args.learn, args.encoding, args.vocab_columns)  # a bad list must stop it first
+    # A bad list must stop the command before anything is corrected.
+    sheet = args.learn and ListSheet(args.learn, args.encoding, args.vocab_columns, args.where)
     rows = correct(output, reviews)
     for row in rows:
         count = len(corrections(row))

@@ -45,7 +45,13 @@ def add_vocab_options(parser: argparse.ArgumentParser, *, positional: bool = Fal
 
 
 def add_sheet_options(group: "argparse._ActionsContainer") -> None:
-    """How to read a list that is headed or encoded in its own way."""
+    """How to read a list that is headed or encoded in its own way, and which of its rows."""
+    group.add_argument(
+        "--where",
+        action=_Where,
+        metavar="COLUMN=VALUE",
+        help="take only the rows of a sheet that have this cell, such as Client=Acme; may be repeated",
+    )
     group.add_argument(
         "--vocab-columns",
         type=_columns,
@@ -104,6 +110,7 @@ def listing_of(args: argparse.Namespace) -> Listing:
         encoding=args.encoding,
         keep_capitals=args.keep_capitals,
         columns=args.vocab_columns,
+        where=args.where,
     )
 
 
@@ -113,6 +120,8 @@ def read_vocab(args: argparse.Namespace) -> "Listing | VocabTables | None":
 
     if has_rule := "rule" in args:
         rule_of(args)
+    if args.where and all(map(is_tables, args.vocab or ())):
+        raise InputError("--where chooses rows of a list of terms; give a sheet to --vocab")
     if not args.vocab:
         return None
     if len(args.vocab) == 1 and is_tables(args.vocab[0]):
@@ -140,6 +149,17 @@ def compile_listing(listing: Listing, tokenizer: "Tokenizer", args: argparse.Nam
 
 def is_tables(path: str) -> bool:
     return path.lower().endswith(TABLES_SUFFIX)
+
+
+class _Where(argparse.Action):
+    """Gathers the values of each column."""
+
+    def __call__(self, parser: Any, namespace: argparse.Namespace, text: Any, option_string: Any = None) -> None:
+        heading, equals, value = map(str.strip, text.partition("="))
+        if not (heading and equals):
+            raise argparse.ArgumentError(self, f"{text!r} is not COLUMN=VALUE, as Client=Acme is")
+        namespace.where = namespace.where or {}
+        namespace.where.setdefault(heading, []).append(value)
 
 
 def _columns(text: str) -> dict[str, list[str]]:

@@ -145,7 +145,7 @@ def _lines(path: str, encoding: str) -> tuple[str, Iterator[tuple[int, str]]]:
         text = decode_text(storage.read(storage.absolute(path)), encoding)
         text = _CODE_FENCE.sub("", text) if "```" in text else text
         if name.lower().endswith(sheet.SUFFIXES):
-            return "line", iter(sheet.lines(text, _folder(path)))
+            return "line", iter(sheet.lines(text, name, _folder(path)))
         if text.lstrip().startswith("["):
             return "item", enumerate(map(json.dumps, _parse(text.lstrip())), 1)
     except OSError as error:

@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import json
+import logging
 import math
 import re
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 
 from jaxbias.errors import ManifestError
 from jaxbias.io import storage
+from jaxbias.vocabulary.lists.totals import is_totals
 
 SUFFIXES = (".csv", ".tsv")
 
@@ -27,6 +29,9 @@ _HEADINGS = {
 _COMMON_VOICE = {"client_id", "path", "sentence"}
 _THOUSANDS = re.compile(r",\d{3}")  # "1,200" may be either, unless semicolons part the cells
 _TITLE_LINES = 30  # the header is among this many
+_UNKNOWN = ("na", "n/a", "#n/a", "nan", "null")
+
+logger = logging.getLogger(__name__)
 
 
 class _Header(NamedTuple):
@@ -39,14 +44,17 @@ class _Header(NamedTuple):
     columns: dict[str, int]
 
 
-def lines(text: str, folder: str) -> list[tuple[int, str]]:
+def lines(text: str, name: str, folder: str) -> list[tuple[int, str]]:
     """Each row's line number and object. `folder` is the manifest's, with a slash at its end."""
     header = _find_header(text)
     is_common_voice = header.separator == "\t" and _COMMON_VOICE.issubset(header.cells)
     clips = "clips/" if is_common_voice and (storage.is_web(folder) or storage.exists(f"{folder}clips")) else ""
     # Common Voice's sentences have lone quotation marks, unless a spreadsheet has quoted every cell since.
     quoted, found = not is_common_voice or '"' in header.line, []
-    for number, cells in _rows(text, header, quoted=quoted):
+    rows = list(_rows(text, header, quoted=quoted))
+    if rows and is_totals(rows[-1][1]):
+        logger.warning("%s: line %d holds totals and no recording, so it is skipped", name, rows.pop()[0])
+    for number, cells in rows:
         if any(cells[len(header.cells) :]):
             raise ManifestError(
                 f"line {number} has more cells than the header's {len(header.cells)}; "
@@ -104,6 +112,8 @@ def _fields(header: _Header, cells: list[str]) -> dict[str, Any]:
     for field in fields.keys() & {"offset", "duration"}:
         is_decimal = header.separator == ";" or not _THOUSANDS.search(fields[field])
         fields[field] = _number(fields[field], decimal_comma=is_decimal)
+    if not fields.get("offset") and str(fields.get("duration")).lower() in _UNKNOWN:
+        fields["duration"] = None  # a whole file needs no length, but a span must say where it starts and ends
     if "terms" in fields:
         fields["terms"] = [term.strip() for term in re.split(r"[|\n]", fields["terms"]) if term.strip()]
     others = zip(header.cells, cells, strict=False)
@@ -115,5 +125,5 @@ def _number(cell: str, *, decimal_comma: bool) -> float | str | None:
     try:
         number = float(cell.replace(",", ".") if decimal_comma else cell)
     except ValueError:
-        return None if cell.lower() in ("", "na", "n/a", "null") else cell
-    return None if math.isnan(number) else number
+        return cell or None
+    return cell if math.isnan(number) else number

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import functools
 import io
 import itertools
 import logging
@@ -16,7 +17,9 @@ from jaxbias.vocabulary.lists.entries import as_typed
 from jaxbias.vocabulary.lists.headings import USUAL, Columns, headings_for
 from jaxbias.vocabulary.lists.loading import read_lists
 from jaxbias.vocabulary.lists.pasted import without_markers
+from jaxbias.vocabulary.lists.selection import Selection, Where
 from jaxbias.vocabulary.lists.sheets import csv_rows, find_header, find_separator
+from jaxbias.vocabulary.lists.totals import is_totals
 from jaxbias.vocabulary.term import Term
 from jaxbias.writers.escaping import csv_cell
 
@@ -30,25 +33,31 @@ class ListSheet:
     """A .csv or .tsv list, which need not exist yet. Any other list is copied into a .csv file beside it.
 
     A text file has no place for readings, and a workbook would lose its charts and the values of its formulas.
+    Only the rows that `where` chooses count, and new rows get the first of its values.
 
     Attributes:
         path: where it is saved.
         terms: as they were read.
     """
 
-    def __init__(self, path: Path, encoding: str = "utf-8", columns: Columns | None = None) -> None:
+    def __init__(
+        self, path: Path, encoding: str = "utf-8", columns: Columns | None = None, where: Where | None = None
+    ) -> None:
         if path.is_dir():
             raise VocabularyError(f"{path} is a folder, and only a list can learn; give a file, such as terms.csv")
         self.path = path if path.suffix.lower() in _SEPARATORS else path.with_suffix(".csv")
         if self.path != path and (self.path.exists() or not path.exists()):
             raise VocabularyError(f"only a .csv or .tsv list can learn, and {path} is neither; give {self.path}")
         source = [path] if path.exists() and path.stat().st_size else []
-        listing = read_lists(source, encoding=encoding, columns=columns, keep_capitals=True)
+        read = functools.partial(
+            read_lists, source, encoding=encoding, columns=columns, where=where, may_choose_none=True
+        )
+        listing = read(keep_capitals=True)
         if errors := [finding for finding in listing.findings if finding.is_error]:
             raise VocabularyError(str(errors[0]))
         self.terms, self._headings = listing.terms, headings_for(columns) if columns else USUAL
         self._copied = [] if self.path == path else self.terms
-        self._is_in_capitals = read_lists(source, encoding=encoding, columns=columns).terms != self.terms
+        self._is_in_capitals = read().terms != self.terms
         data = self.path.read_bytes() if self.path.exists() else b""
         text, self._encoding = decode_text(data, encoding), encoding
         if codecs.lookup(encoding).name == "utf-8" and (not data or data.startswith(codecs.BOM_UTF8)):
@@ -56,6 +65,9 @@ class ListSheet:
         self._line_end = "\n" if "\n" in text and "\r\n" not in text else "\r\n"
         self._separator = _SEPARATORS[self.path.suffix.lower()]
         self._rows, self._top = self._parse(text)
+        self._selection = Selection(where)
+        if missing := self._selection.missing(self._rows[self._top]):
+            raise VocabularyError(f"{self.path} lacks the headings {missing}, which --where names; add those columns")
 
     def _parse(self, text: str) -> tuple[list[list[str]], int]:
         """All the rows, and the header's place among them. A lone column that has none is given one."""
@@ -75,19 +87,23 @@ class ListSheet:
         """Adds each term's readings and bans to its row, or to a new one. With no gains, no file is touched."""
         if not gains:
             return
-        column, body = self._column("written"), self._rows[self._top + 1 :]
-        headers = [row for row in body if row == self._rows[self._top]]  # a second, pasted table repeats it
+        column, header, end = self._column("written"), self._rows[self._top], self._end()
+        body = self._rows[self._top + 1 : end]
+        headers = [row for row in body if row == header]  # a second, pasted table repeats it
         body = [row for row in body if len(row) > column and row not in headers]
         forms = without_markers([as_typed(row[column]) for row in body])
         for row, form in zip(body, forms, strict=True):
             if form != as_typed(row[column]):  # among new rows that have no bullets, these would be read as typed
                 row[column] = csv_cell(form)
-        rows = {_key(row[column]): row for row in reversed(body)}
+        rows = {_key(row[column]): row for row in reversed(body) if self._is_chosen(row)}
         if self._is_in_capitals:  # one small letter would make all its other terms be written in capitals
             logger.warning("%s is all in capitals, so new terms are too, and get the model's case", self.path)
         for term in (*self._copied, *gains):
             if not (row := rows.setdefault(_key(term.written), [])):
-                self._rows.append(row)
+                self._rows.insert(end, row)
+                end += 1
+                chosen = {place: csv_cell(values[0]) for place, values in self._selection.columns(header).items()}
+                row += [chosen.get(place, "") for place in range(len(header))]
                 self._add(row, "written", [term.written.upper() if self._is_in_capitals else term.written])
             self._add(row, "readings", term.readings)
             self._add(row, "weight", [] if term.weight is None else [str(term.weight)])
@@ -97,6 +113,14 @@ class ListSheet:
         for row in filter(None, self._rows[self._top :]):
             row += [""] * (len(self._rows[self._top]) - len(row))
         self._write()
+
+    def _end(self) -> int:
+        """Where new rows go: at the end, but above a row of totals."""
+        filled = [place for place, row in enumerate(self._rows) if place > self._top and any(row)]
+        return filled[-1] if len(filled) > 1 and is_totals(self._rows[filled[-1]]) else len(self._rows)
+
+    def _is_chosen(self, row: list[str]) -> bool:
+        return self._selection.chooses(*([*map(as_typed, cells)] for cells in (self._rows[self._top], row)))
 
     def _column(self, field: str) -> int:
         """The first for `field`, which is added if there is none."""

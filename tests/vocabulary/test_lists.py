@@ -86,13 +86,14 @@ def test_other_layouts(tmp_path, name, content):
 def test_readings_may_have_several_columns_and_other_columns_are_named(tmp_path, caplog):
     path = write(tmp_path / "a.csv", "wieght,reading 1,written,reading 2\n2,a da,Ada,aida\n")
     assert load_vocabulary(path) == [Term("Ada", ["a da", "aida"])]
-    assert "['wieght'] (line 1) are not read" in caplog.text
+    assert not caplog.messages  # only `jaxbias check` names them
+    assert "['wieght'] (line 1) are not read" in read_lists(path).findings[0].message
 
 
-def test_other_keys_are_named_once(tmp_path, caplog):
+def test_other_keys_are_named_once(tmp_path):
     path = write(tmp_path / "a.json", [{"written": "Ada", "wieght": 2}, {"written": "Bob", "wieght": 1}])
     assert load_vocabulary(path) == [Term("Ada"), Term("Bob")]
-    assert ["the keys ['wieght'] are not read" in message for message in caplog.messages] == [True]
+    assert ["the keys ['wieght'] are not read" in found.message for found in read_lists(path).findings] == [True]
 
 
 def test_readings_joined_by_another_mark_are_named(tmp_path, caplog):

@@ -7,12 +7,14 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from jaxbias.errors import VocabularyError
 from jaxbias.io.text_files import decode_text
 from jaxbias.vocabulary.lists.headings import USUAL, Headings
+from jaxbias.vocabulary.lists.listing import Finding
+from jaxbias.vocabulary.lists.selection import Selection
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
 NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)"
@@ -32,12 +34,17 @@ _PROTECTED = re.compile(r"^'(?='*\s*[=+@-])")  # by which a spreadsheet knows th
 
 @dataclasses.dataclass(frozen=True)
 class ListFile:
-    """The content of one list file, and a place to leave warnings about it."""
+    """The content of one list file, how to read it, and a place to leave warnings about it."""
 
+    name: str
     data: bytes
     encoding: str
-    warn: Callable[[str], None]
-    headings: Headings = USUAL
+    headings: Headings
+    selection: Selection
+    findings: list[Finding]
+
+    def warn(self, message: str, *, is_remark: bool = False) -> None:
+        self.findings.append(Finding(self.name, message, is_remark=is_remark))
 
     def text(self) -> str:
         return _CODE_FENCE.sub("", decode_text(self.data, self.encoding))
@@ -66,7 +73,7 @@ def json_entries(source: ListFile) -> Entries:
     entries = items(content, "an array of terms")
     keys = {key: None for item in content if isinstance(item, dict) for key in item}
     if others := USUAL.unread(list(keys)):
-        source.warn(f"the keys {others[:9]} are not read; another tool's file needs --vocab-format")
+        source.warn(f"the keys {others[:9]} are not read; another tool's file needs --vocab-format", is_remark=True)
     return entries
 
 

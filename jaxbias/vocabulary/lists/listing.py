@@ -15,11 +15,15 @@ logger = logging.getLogger(__name__)
 
 
 class Finding(NamedTuple):
-    """Something wrong with a list. An error makes one entry unusable; anything else is a warning."""
+    """Something wrong with a list. An error makes one entry unusable; anything else is a warning.
+
+    A remark is a warning of what is most likely meant. Only `jaxbias check` shows it.
+    """
 
     place: str
     message: str
     is_error: bool = False
+    is_remark: bool = False
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"
@@ -57,7 +61,7 @@ class Listing:
         """Logs the findings. An error is raised instead if `strict`, or if the errors leave no term."""
         errors = [finding for finding in self.findings if finding.is_error]
         fatal = errors and (strict or not self.terms)
-        logged = [finding for finding in self.findings if not (fatal and finding.is_error)]
+        logged = [finding for finding in self.findings if not (finding.is_remark or (fatal and finding.is_error))]
         for finding in logged[:_MOST_WARNINGS]:
             logger.warning("%s%s", "skipping " if finding.is_error else "", finding)
         if len(logged) > _MOST_WARNINGS:

@@ -11,8 +11,9 @@ from typing import Any
 from jaxbias.errors import InputError, VocabularyError
 from jaxbias.vocabulary.lists import other_tools, pasted, plain, services, sheets
 from jaxbias.vocabulary.lists.entries import TOO_MANY, Entries, ListFile, json_entries, lines, term_from_json
-from jaxbias.vocabulary.lists.headings import USUAL, Columns, Headings, headings_for
+from jaxbias.vocabulary.lists.headings import USUAL, Columns, headings_for
 from jaxbias.vocabulary.lists.listing import Finding, Listing
+from jaxbias.vocabulary.lists.selection import Selection, Where
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -64,6 +65,7 @@ def load_vocabulary(
     encoding: str = "utf-8",
     keep_capitals: bool = False,
     columns: Columns | None = None,
+    where: Where | None = None,
 ) -> list[Term]:
     """Reads a list of terms, or several. Repeated terms are merged, and doubtful ones are logged as warnings.
 
@@ -75,8 +77,11 @@ def load_vocabulary(
             loads in lower case, which keeps the model's case.
         columns: the headings of a sheet that has unusual ones, such as {"written": "Begriff", "readings":
             ["Klang", "Aussprache"]}. For a sheet with no header, the columns' numbers, from 1.
+        where: takes only the rows of a sheet that have these cells, such as {"Client": ["Acme", "all"]}.
     """
-    listing = read_lists(path, format=format, encoding=encoding, keep_capitals=keep_capitals, columns=columns)
+    listing = read_lists(
+        path, format=format, encoding=encoding, keep_capitals=keep_capitals, columns=columns, where=where
+    )
     listing.report(strict=True)
     return listing.terms
 
@@ -88,35 +93,38 @@ def read_lists(
     encoding: str = "utf-8",
     keep_capitals: bool = False,
     columns: Columns | None = None,
+    where: Where | None = None,
+    may_choose_none: bool = False,
 ) -> Listing:
-    """Like `load_vocabulary`, but goes on past a bad entry. Only a file that cannot be read at all raises."""
+    """Like `load_vocabulary`, but goes on past a bad entry. Only a file that cannot be read at all raises.
+
+    So does a `where` that no row meets, unless it `may_choose_none`.
+    """
     if format is not None and format not in FORMATS:
         raise VocabularyError(f"the list format is {format!r}; give one of {', '.join(FORMATS)}")
-    headings = headings_for(columns) if columns else USUAL
+    headings, selection = headings_for(columns) if columns else USUAL, Selection(where)
     placed: Placed = []
     findings: list[Finding] = []
     for file in map(Path, [path] if isinstance(path, str | os.PathLike) else path):
         try:
-            found = _read_file(file, format, encoding, headings, findings)
+            source = ListFile(str(file), _read_bytes(file, format), encoding, headings, selection, findings)
+            found = _read_file(source, format)
         except InputError as error:
             raise VocabularyError(f"{file}: {error}") from None
         placed += found if keep_capitals else _drop_capitals(found, file, findings)
+    if not may_choose_none:
+        selection.check()
     listing = Listing.merge(placed, findings)
     if len(listing.terms) > MAX_TERMS:
         raise VocabularyError(f"together the lists pass the limit of {MAX_TERMS:,} terms; shorten them")
     return listing
 
 
-def _read_file(path: Path, format: str | None, encoding: str, headings: Headings, findings: list[Finding]) -> Placed:
-    suffix = path.suffix.lower()
-    if format is None and suffix in _REFUSALS:
-        raise VocabularyError(_REFUSALS[suffix].format(suffix=suffix, path=shlex.quote(str(path))))
-    source = ListFile(
-        _read_bytes(path), encoding, lambda message: findings.append(Finding(str(path), message)), headings
-    )
+def _read_file(source: ListFile, format: str | None) -> Placed:
+    path, suffix, findings = source.name, Path(source.name).suffix.lower(), source.findings
     if format is None and suffix not in _SUFFIXES and pasted.is_prose(source.text()[:_PROSE_SAMPLE]):
         raise VocabularyError(
-            f"it holds prose, not a term on each line; `jaxbias terms {shlex.quote(str(path))} -o terms.csv` finds "
+            f"it holds prose, not a term on each line; `jaxbias terms {shlex.quote(path)} -o terms.csv` finds "
             "the terms in it. To use each line as a term, give --vocab-format text"
         )
     cut, parse = _READERS[format or _SUFFIXES.get(suffix, "text")]
@@ -151,7 +159,9 @@ def _marked_up(found: Placed) -> Iterator[Finding]:
             yield Finding(place, f"{term.written!r} would be written with its {mark[0]!r}; remove the formatting")
 
 
-def _read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path, format: str | None) -> bytes:
+    if format is None and (suffix := path.suffix.lower()) in _REFUSALS:
+        raise VocabularyError(_REFUSALS[suffix].format(suffix=suffix, path=shlex.quote(str(path))))
     try:
         with path.open("rb") as file:
             data = file.read(_MAX_BYTES + 1)

@@ -11,6 +11,7 @@ from jaxbias.errors import VocabularyError
 from jaxbias.vocabulary.lists import pasted
 from jaxbias.vocabulary.lists.entries import MAX_COLUMNS, TOO_MANY, Entries, ListFile, Row, as_typed, make_term
 from jaxbias.vocabulary.lists.headings import USUAL, Headings, exact_key
+from jaxbias.vocabulary.lists.totals import is_totals
 from jaxbias.vocabulary.lists.workbooks import read_workbook
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
@@ -134,7 +135,7 @@ def csv_rows(text: str, separator: str, *, strict: bool = True) -> Rows:
 
 
 def under_header(rows: Rows, headings: Headings, source: ListFile) -> Entries:
-    """The rows below the header. A title above it is skipped, and so is the header of a second, pasted table."""
+    """The chosen rows below the header. A title above it is skipped, and so is the header of a second table."""
     top = _top(rows)
     if not (found := find_header(top, headings)):
         raise VocabularyError(f"{_NO_HEADER}; check its quotation marks")
@@ -146,14 +147,17 @@ def under_header(rows: Rows, headings: Headings, source: ListFile) -> Entries:
         raise VocabularyError(f"{place} has the headings of Amazon Transcribe; give --vocab-format aws")
     if missing := [heading for heading in headings.named if heading not in typed]:
         source.warn(f"{place} lacks the headings {missing}, which --vocab-columns names")
-    if others := headings.unread(header[:MAX_COLUMNS]):
-        source.warn(f"the columns {others} ({place}) are not read; --vocab-columns says which to read")
+    if missing := source.selection.missing(header):
+        source.warn(f"{place} lacks the headings {missing}, so --where does not choose by them here")
+    choosing = {str(header[column])[:40] for column in source.selection.columns(header)}
+    if others := [other for other in headings.unread(header[:MAX_COLUMNS]) if other not in choosing]:
+        source.warn(f"the columns {others} ({place}) are not read; --vocab-columns says which to read", is_remark=True)
     is_plain = found.known > 1 or (found.sure and _filled(header) > 1)
     if above and not (is_plain and (found.row == 1 or _is_set_apart(top, found.row))):
         skipped = above[0][0] if len(above) == 1 else f"{above[0][0]} to {above[-1][0]}"
         source.warn(f"{place} is the header, and what is above it ({skipped}) is skipped; put any terms below it")
-    below = itertools.chain(top[found.row + 1 :], rows)
-    return ((place, SheetRow(found.fields, cells)) for place, cells in below if cells != header or len(header) == 1)
+    below = (row for row in itertools.chain(top[found.row + 1 :], rows) if row[1] != header or len(header) == 1)
+    return ((place, SheetRow(found.fields, cells)) for place, cells in below if source.selection.chooses(header, cells))
 
 
 def _without_header(rows: Rows, source: ListFile) -> Entries:
@@ -176,8 +180,10 @@ def _without_header(rows: Rows, source: ListFile) -> Entries:
 
 
 def _as_meant(entries: Entries, source: ListFile) -> Entries:
-    """The rows, without the bullets or running numbers of their written forms."""
-    rows: list[tuple[str, SheetRow]] = list(itertools.islice(entries, MAX_TERMS + 1))
+    """The rows, without a last one of totals, and without the bullets or running numbers of their written forms."""
+    rows: list[tuple[str, SheetRow]] = list(itertools.islice(entries, MAX_TERMS + 2))
+    if len(rows) > 1 and is_totals(rows[-1][1].cells):
+        source.warn(f"{rows.pop()[0]} seems to hold totals, so it is skipped; if it is a term, move it up")
     typed = [row.cell("written") for _, row in rows]
     forms = pasted.without_markers(typed)
     for (_, row), before, after in zip(rows, typed, forms, strict=True):
