@@ -90,7 +90,7 @@ def guard(manifest: Path, tables: jaxbias.VocabTables, cache: Path) -> None:
         ]
     stages = {
         "drafting and proposing": lambda: [batch.draft_rows(*call.args) for call in drafting.call_args_list],
-        "judging and formatting": lambda: [writers.dumps(writers.row_fields(each.draft.finish())) for each in decoded],
+        "judging and formatting": lambda: [writers.dumps(each.draft.finish().to_row()) for each in decoded],
     }
     for name, stage in stages.items():
         print(f"{name}: {sum(row['duration'] for row in rows) / cpu_seconds(stage):,.0f}")

@@ -14,8 +14,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from jaxbias import load_vocabulary, writers
-from jaxbias.writers.rows import Passage, assemble
+from jaxbias import Transcript, load_vocabulary, writers
+from jaxbias.transcript.passages import Passage, assemble
 from tests.writers import browsers
 
 SECONDS, RECORDINGS = 3 * 3600, 5_000
@@ -49,10 +49,11 @@ def joined(rows: Iterable[dict[str, Any]], seconds: float) -> dict[str, Any]:
             [item | {key: round(item[key] + time, 3) for key in ("start", "end")} for item in row.get(field, ())]
             for field in ("words", "edits", "suggestions")
         )
-        passages.append(Passage(row["pred_text"] + " ", 0, words, edits, suggestions))
+        part = Transcript.from_row(row | {"words": words, "edits": edits, "suggestions": suggestions})
+        passages.append(Passage(f"{part.text} ", 0, part.words, part.edits, part.suggestions))
         if (time := words[-1]["end"] + 0.3) >= seconds:
             break
-    return assemble(passages)
+    return assemble(passages).to_row()
 
 
 def main() -> None:

@@ -24,16 +24,18 @@ def run(args: argparse.Namespace) -> None:
     from jaxbias.jobs.output import Output
     from jaxbias.review import ListSheet, learn, read_review
     from jaxbias.review.applying import corrections
+    from jaxbias.transcript import Transcript
 
     output, reviews = Output.existing(args.output), [read_review(path) for path in args.reviews]
     # A bad list must stop the command before anything is corrected.
     sheet = args.learn and ListSheet(args.learn, args.encoding, args.vocab_columns, args.where)
     rows = correct(output, reviews)
-    for row in rows:
-        count = len(corrections(row))
+    transcripts = [Transcript.from_row(row) for row in rows]
+    for row, transcript in zip(rows, transcripts, strict=True):
+        count = len(corrections(transcript))
         say(f"{row['audio_filepath']} has {count:,} correction{'' if count == 1 else 's'}")
     if sheet:
-        gains = learn(sheet, rows)
+        gains = learn(sheet, transcripts)
         for term in gains:
             phrases = [f"for {reading!r}" for reading in term.readings] + [f"never for {ban!r}" for ban in term.never]
             say(", ".join([f"learned {term.written!r}", *phrases]))

@@ -149,7 +149,7 @@ class Stream:
         more = self._continuation(draft)
         self._words += more.words
         for past, new in (self._edits, more.edits), (self._suggestions, more.suggestions):
-            past += [dataclasses.replace(edit, offset=edit.offset + len(self._text)) for edit in new]
+            past += [edit.moved(len(self._text)) for edit in new]
         self._text += more.text
         self._plain_text += more.plain_text
 

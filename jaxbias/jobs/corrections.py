@@ -15,8 +15,9 @@ from jaxbias.jobs.manifest import Row, as_read
 from jaxbias.jobs.output import Output
 from jaxbias.jobs.results import Result, understood_row
 from jaxbias.jobs.store import Done, Entry, Filed, Store, time_of
-from jaxbias.review import Review, apply_review, carry_over, text_digest
+from jaxbias.review import Review, apply_review, carry_over
 from jaxbias.review.applying import corrections
+from jaxbias.transcript import Transcript
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ def correct(output: Output, reviews: Sequence[Review]) -> list[dict[str, Any]]:
         entries = [entry for entry in store.entries() if posixpath.basename(_name(entry)) in names]
         done = store.done(header["settings"])
         wanted = {entry.key: done[entry.key] for entry in entries if entry.key in done}
-        results = {key: json.loads(fields) for key, fields in store.transcripts(wanted)}
+        results = {key: Transcript.from_row(json.loads(fields)) for key, fields in store.transcripts(wanted)}
         corrected: dict[str, Entry] = {}
         for review in reviews:
             for entry in _reviewed(review, entries, results, output.path):
@@ -41,18 +42,18 @@ def correct(output: Output, reviews: Sequence[Review]) -> list[dict[str, Any]]:
                 corrected.setdefault(entry.key, entry)
 
         output.adopt(header)
-        stored = {key: Result(writers.dumps(results[key])) for key in corrected}
+        stored = {key: Result(writers.dumps(results[key].to_row())) for key in corrected}
         store.keep_corrections(
             [(_names(key, each.path, as_read(each.fields)), stored[key]) for key, each in corrected.items()]
         )
         store.commit(header["settings"], stored)
         for key, entry in corrected.items() if output.is_folder else ():
-            output.mirror(header).write(entry, results[key])
+            output.mirror(header).write(entry, results[key].to_row())
         output.merge()
-    return [understood_row(entry.fields, results[key]) for key, entry in corrected.items()]
+    return [understood_row(entry.fields, results[key].to_row()) for key, entry in corrected.items()]
 
 
-def _reviewed(review: Review, entries: Sequence[Entry], results: Mapping[str, Any], output: str) -> list[Entry]:
+def _reviewed(review: Review, entries: Sequence[Entry], results: Mapping[str, Transcript], output: str) -> list[Entry]:
     """The entries that `review` is of. If none has its path, as after a move, the one with its file name and text."""
     try:
         offset = float(review.offset or 0)
@@ -61,7 +62,7 @@ def _reviewed(review: Review, entries: Sequence[Entry], results: Mapping[str, An
     name = posixpath.basename(review.recording)
     alike = [e for e in entries if (posixpath.basename(_name(e)), as_read(e.fields)["offset"]) == (name, offset)]
     named = [entry for entry in alike if _name(entry) == review.recording]
-    fitting = [e for e in named or alike if e.key in results and text_digest(results[e.key]) == review.digest]
+    fitting = [e for e in named or alike if e.key in results and results[e.key].digest == review.digest]
     if fitting and (named or len({entry.key for entry in fitting}) == 1):
         return fitting
     if not named:
@@ -104,11 +105,11 @@ class Corrections:
         """`result` with the words that a person decided on in an earlier one. If there are none, it is the same."""
         if not (self._filed and (filed := self._find(key, row)) and result.error is None):
             return result
-        reviewed, fields = self._store.corrected(filed), json.loads(result.fields)
+        reviewed, new = map(Transcript.from_row, (self._store.corrected(filed), json.loads(result.fields)))
         if not corrections(reviewed):
             return result
-        if review := carry_over(reviewed, fields):
-            return result._replace(fields=writers.dumps(apply_review(fields, review)))
+        if review := carry_over(reviewed, new):
+            return result._replace(fields=writers.dumps(apply_review(new, review).to_row()))
         logger.warning(
             "the corrections of %s are not applied, as the model now hears other words; review its page again. "
             "The corrected text stays in %s/%s",

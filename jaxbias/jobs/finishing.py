@@ -1,5 +1,6 @@
 """From a row's decoded windows to the fields of its result: joining, the guard, punctuation and formatting."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from jaxbias.jobs.manifest import Row
 from jaxbias.jobs.reading import Channel
 from jaxbias.punctuation.choosing import Punctuate, PunctuationChoice, punctuator_for
 from jaxbias.transcript import Draft, Transcript
+from jaxbias.transcript.passages import interleave
 from jaxbias.transcript.recording import Recording
 
 Save = Callable[[Row, Mapping[str, Any]], None]  # is given a row and the fields of its result
@@ -22,14 +24,12 @@ class Finisher:
 
     def fields(self, channels: Mapping[Channel, Recording], split: bool = False) -> dict[str, Any]:
         """The fields that a row gains. If its channels were `split`, its words and edits name theirs."""
-        transcripts, gaps, notes = {}, [], {}
+        transcripts = {}
         for channel, recording in channels.items():
-            draft, more = recording.join()
-            transcripts[channel or 0], cause = self._finish(draft)
-            gaps += more
-            if cause:
-                notes["punctuation_error"] = cause
-        return writers.row_fields(transcripts if split else transcripts.popitem()[1], gaps) | notes
+            draft, gaps = recording.join()
+            transcript, cause = self._finish(draft)
+            transcripts[channel or 0] = dataclasses.replace(transcript, gaps=gaps, punctuation_error=cause)
+        return (interleave(transcripts) if split else transcripts.popitem()[1]).to_row()
 
     def finish_rows(
         self, rows: Sequence[tuple[Row, Mapping[Channel, Recording]]], split: bool

@@ -1,17 +1,18 @@
-"""Corrects a row by a review. A correction is one more edit, so undoing all edits still gives the plain text."""
+"""Corrects a transcript by a review. A correction is one more edit, so undoing all edits still gives the plain text."""
 
 import bisect
 import dataclasses
 import difflib
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from jaxbias.errors import InputError
-from jaxbias.review.files import Decision, Review, standing
+from jaxbias.review.files import Review, standing
+from jaxbias.transcript import Edit, Transcript, Word
+from jaxbias.transcript.passages import Passage, assemble, merge, pieces
+from jaxbias.transcript.records import Decision, Replacement, ReviewLog
 from jaxbias.transcript.timed import PUNCTUATION, Mark, TimedText
-from jaxbias.writers.reviewed import decisions_of, text_digest, unreviewed
-from jaxbias.writers.rows import OutputRow, Passage, assemble, merge, pieces
 
 
 class Correction(NamedTuple):
@@ -22,13 +23,10 @@ class Correction(NamedTuple):
     new: list[Passage]
 
 
-def apply_review(row: OutputRow, review: Review) -> dict[str, Any]:
-    """`row`, which may have been corrected before, with the decisions of `review` added to its own."""
-    if "words" not in row or text_digest(row) != review.digest:
-        raise _other_text(review.recording)
-    model = unreviewed(row)
-    decisions = sorted({*(Decision(**fields) for fields in decisions_of(row)), *review.decisions})
-    if any(decision.end > len(model["pred_text"]) for decision in decisions):
+def apply_review(transcript: Transcript, review: Review) -> Transcript:
+    """`transcript`, which may have been corrected before, with the decisions of `review` added to its own."""
+    model, decisions = transcript.unreviewed(), sorted({*transcript.decisions, *review.decisions})
+    if model.digest != review.digest or any(decision.end > len(model.text) for decision in decisions):
         raise _other_text(review.recording)
     old = pieces(model)
     made = {change.old[0].offset: change for change in _corrections(old, decisions, review.recording)}
@@ -38,18 +36,20 @@ def apply_review(row: OutputRow, review: Review) -> dict[str, Any]:
         parts = [piece]
         if change := made.get(piece.offset):
             parts, were = change.new, merge([piece, *itertools.islice(remaining, len(change.old) - 1)]).words
-            replaced.append({"place": count, "count": sum(len(part.words) for part in parts), "were": were})
+            replaced.append(Replacement(count, sum(len(part.words) for part in parts), were))
         new += parts
         count += sum(len(part.words) for part in parts)
-    kept = {"edits": model["edits"], "suggestions": model.get("suggestions", []), "words": replaced}
-    logged = [dataclasses.asdict(decision) for decision in decisions]
-    return {**model, **_without_last_space(assemble(new)), "review": {"decisions": logged, **kept}}
+    whole = assemble(new)
+    text, edits = _without_last_space(whole.text, whole.edits)
+    log = ReviewLog(decisions, model.edits, model.suggestions, replaced)
+    return dataclasses.replace(
+        model, text=text, words=whole.words, edits=edits, suggestions=whole.suggestions, review=log
+    )
 
 
-def corrections(row: OutputRow) -> list[Correction]:
-    """What the reviews of a corrected row have done to it."""
-    decisions = [Decision(**fields) for fields in decisions_of(row)]
-    return list(_corrections(pieces(unreviewed(row)), decisions, row.get("audio_filepath", "")))
+def corrections(transcript: Transcript) -> list[Correction]:
+    """What its reviews have done to a corrected transcript."""
+    return list(_corrections(pieces(transcript.unreviewed()), transcript.decisions, "this recording"))
 
 
 def _corrections(pieces: list[Passage], decisions: Iterable[Decision], recording: str) -> Iterator[Correction]:
@@ -77,12 +77,12 @@ def _other_text(recording: str) -> InputError:
 def _accepted(piece: Passage) -> Passage:
     """Its suggestions become edits, and all its edits are the reviewer's."""
     text, edits, shift = piece.text, [], 0
-    for edit in sorted([*piece.edits, *piece.suggestions], key=lambda edit: edit["offset"]):
-        edits.append({**edit, "offset": edit["offset"] + shift, "reviewer": True})
+    for edit in sorted([*piece.edits, *piece.suggestions], key=lambda edit: edit.offset):
+        edits.append(dataclasses.replace(edit.moved(shift), reviewer=True))
         if edit in piece.suggestions:
-            start = edit["offset"] + shift - piece.offset
-            text = text[:start] + edit["after"] + text[start + len(edit["before"]) :]
-            shift += len(edit["after"]) - len(edit["before"])
+            start = edit.offset + shift - piece.offset
+            text = text[:start] + edit.after + text[start + len(edit.before) :]
+            shift += len(edit.after) - len(edit.before)
     return Passage(text, piece.offset, _timed_words(text, piece), edits, ())
 
 
@@ -104,12 +104,12 @@ def _retyped(old: list[Passage], typed: str) -> Iterator[Passage]:
 
 def _unchanged(old: list[Passage], typed: str) -> list[tuple[int, int]]:
     """The index of each piece that `typed` still has, and its place there. Added words take a neighbour with them."""
-    words = [word["text"] for word in _spread(typed, 0, 0)]
+    words = [word.text for word in _spread(typed, 0, 0)]
     places = [0]
     for word, following in itertools.pairwise(words):
         places.append(typed.index(following, typed.index(word, places[-1]) + len(word)))
     firsts = itertools.accumulate((len(piece.words) for piece in old), initial=0)
-    matcher = difflib.SequenceMatcher(None, [word["text"] for word in merge(old).words], words, autojunk=False)
+    matcher = difflib.SequenceMatcher(None, [word.text for word in merge(old).words], words, autojunk=False)
     moved = {a + step: places[b + step] for a, b, size in matcher.get_matching_blocks() for step in range(size)}
     kept, last, end = [], -1, 0
     for index, (piece, first) in enumerate(zip(old, firsts, strict=False)):
@@ -127,17 +127,8 @@ def _replaced(old: list[Passage], text: str) -> Passage:
     whole, plain = merge(old), "".join(piece.plain for piece in old)
     lead = _shared_marks(plain, text)
     tail = _shared_marks(plain[lead:][::-1], text[lead:][::-1])
-    edit = {
-        "term": None,
-        "before": plain[lead : len(plain) - tail],
-        "after": text[lead : len(text) - tail],
-        "start": whole.start,
-        "end": whole.end,
-        "offset": whole.offset + lead,
-        "confidence": None,
-        **({} if whole.channel is None else {"channel": whole.channel}),
-        "reviewer": True,
-    }
+    before, after = plain[lead : len(plain) - tail], text[lead : len(text) - tail]
+    edit = Edit(None, before, after, whole.start, whole.end, whole.offset + lead, channel=whole.channel, reviewer=True)
     return Passage(text, whole.offset, _timed_words(text, whole), [edit] if text != plain else [], (), whole.stop)
 
 
@@ -146,31 +137,29 @@ def _shared_marks(first: str, second: str) -> int:
     return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1] and pair[0] in f"{PUNCTUATION} ", pairs)))
 
 
-def _timed_words(text: str, old: Passage) -> Sequence[OutputRow]:
+def _timed_words(text: str, old: Passage) -> list[Word]:
     """The words of `text` in the time of `old`: word for word if there are as many, or else evenly spread."""
     words = _spread(text, old.start, old.end)
     if len(words) == len(old.words):
         return [
-            was if was["text"] == word["text"] else {**was, "text": word["text"], "confidence": 1.0}
+            was if was.text == word.text else dataclasses.replace(was, text=word.text, confidence=1.0)
             for was, word in zip(old.words, words, strict=True)
         ]
-    return [{**was, **word} for word in words for was in old.words[:1] or [{}]]
+    return [dataclasses.replace(word, channel=old.channel) for word in words]
 
 
-def _spread(text: str, start: float, end: float) -> list[dict[str, Any]]:
+def _spread(text: str, start: float, end: float) -> list[Word]:
     spoken = text.rstrip(f"{PUNCTUATION} ") or text
     timed = TimedText(" ", (Mark(start, end, 0.0),)).respelled(spoken, 0.0)
     marks = timed.marks + timed.marks[-1:] * (len(text) - len(spoken))
-    return [dataclasses.asdict(word) for word in TimedText(text, marks).words()]
+    return TimedText(text, marks).words()
 
 
-def _without_last_space(fields: dict[str, Any]) -> dict[str, Any]:
+def _without_last_space(text: str, edits: list[Edit]) -> tuple[str, list[Edit]]:
     """If the last words were deleted, the space before them goes into that edit."""
-    text, end = fields["pred_text"], len(fields["pred_text"].rstrip())
-    last = [edit for edit in fields["edits"] if edit["offset"] + len(edit["after"]) > end]
-    if last and all(edit["offset"] == len(text) for edit in last):
-        last[0]["before"] = text[end:] + last[0]["before"]
-        for edit in last:
-            edit["offset"] = end
-        fields["pred_text"] = text[:end]
-    return fields
+    end = len(text.rstrip())
+    last = [edit for edit in edits if edit.offset + len(edit.after) > end]
+    if not last or any(edit.offset < len(text) for edit in last):
+        return text, edits
+    last[0] = dataclasses.replace(last[0], before=text[end:] + last[0].before)
+    return text[:end], edits[: -len(last)] + [edit.moved(end - len(text)) for edit in last]

@@ -6,19 +6,20 @@ import itertools
 from collections.abc import Sequence
 
 from jaxbias.review.applying import corrected, corrections
-from jaxbias.review.files import Decision, Review
-from jaxbias.writers.reviewed import text_digest, unreviewed
-from jaxbias.writers.rows import OutputRow, Passage, pieces
+from jaxbias.review.files import Review
+from jaxbias.transcript import Transcript
+from jaxbias.transcript.passages import Passage, pieces
+from jaxbias.transcript.records import Decision
 
 
-def carry_over(reviewed: OutputRow, row: OutputRow) -> Review | None:
-    """The review that gives `row`, made with another list, the words that were decided on in `reviewed`.
+def carry_over(reviewed: Transcript, transcript: Transcript) -> Review | None:
+    """The review that gives `transcript`, made with another list, the words that were decided on in `reviewed`.
 
     It is None if the two have different plain texts.
     """
-    if (plain := row["plain_text"]) != reviewed["plain_text"]:
+    if (plain := transcript.plain_text) != reviewed.plain_text:
         return None
-    old, new = pieces(unreviewed(reviewed)), pieces(unreviewed(row))
+    old, new = pieces(reviewed.unreviewed()), pieces(transcript.unreviewed())
     old_edges = dict(zip([0, *(piece.stop for piece in old)], _plain_edges(old), strict=True))
     edges = _plain_edges(new)
     groups: list[tuple[int, int, int, str, int]] = []  # pieces from and to, the time, the text and its end in `plain`
@@ -34,7 +35,7 @@ def carry_over(reviewed: OutputRow, row: OutputRow) -> Review | None:
     decisions = (
         _deciding(new[first:last], text + plain[done : edges[last]], time) for first, last, time, text, done in groups
     )
-    return Review(row.get("audio_filepath", ""), row.get("offset"), text_digest(row), tuple(decisions))
+    return Review("this recording", None, transcript.digest, tuple(decisions))
 
 
 def _plain_edges(pieces: Sequence[Passage]) -> list[int]:

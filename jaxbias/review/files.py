@@ -9,33 +9,9 @@ from typing import Any
 from jaxbias.errors import InputError
 from jaxbias.io import storage
 from jaxbias.io.text_files import decode_text
-from jaxbias.writers.reviewed import REVIEW_VERSION
-
-KINDS = ("accept", "reject", "retype", "undo")
+from jaxbias.transcript.records import REVIEW_VERSION, Decision
 
 _MAX_BYTES = 50_000_000
-
-
-@dataclasses.dataclass(frozen=True, order=True)
-class Decision:
-    """What became of the whole words from `start` to `end` of the model's text.
-
-    Attributes:
-        time: when it was made, in milliseconds since 1970.
-        kind: "accept" or "reject" for the edit or suggestion there, "retype", or "undo" for the model's own words.
-        text: what was typed.
-    """
-
-    time: int
-    start: int
-    end: int
-    kind: str
-    text: str = ""
-
-    def __post_init__(self) -> None:
-        numbers = all(type(number) is int for number in (self.time, self.start, self.end))
-        if not (numbers and 0 <= self.start < self.end and self.kind in KINDS and isinstance(self.text, str)):
-            raise ValueError(self)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,7 +21,7 @@ class Review:
     Attributes:
         recording: the row's `audio_filepath`.
         offset: the row's, if it has one.
-        digest: the `text_digest` of the row.
+        digest: that of its transcript.
     """
 
     recording: str

@@ -8,18 +8,18 @@ from collections.abc import Iterable, Sequence
 from jaxbias.errors import VocabularyError
 from jaxbias.review.lessons import Lesson, lessons
 from jaxbias.review.sheet import ListSheet
+from jaxbias.transcript import Transcript
 from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.spellings import Origin, Spelling, spell
 from jaxbias.vocabulary.term import Term
-from jaxbias.writers.rows import OutputRow
 
 logger = logging.getLogger(__name__)
 
 
-def learn(sheet: ListSheet, rows: Iterable[OutputRow]) -> list[Term]:
-    """Saves in `sheet` what the corrected `rows` teach. Returns each term that gained something, with only that."""
+def learn(sheet: ListSheet, transcripts: Iterable[Transcript]) -> list[Term]:
+    """Saves in `sheet` what corrected `transcripts` teach. Returns each term that gained, with only its gain."""
     spellings = spell(sheet.terms)[0]
-    taught = list(dict.fromkeys(lesson for row in rows for lesson in lessons(row, spellings)))
+    taught = list(dict.fromkeys(lesson for each in transcripts for lesson in lessons(each, spellings)))
     terms = {fold(term.written): term for term in sheet.terms}
     gains: dict[str, Term | None] = {}  # what each changed term was before
     for lesson in _undisputed(taught):

@@ -1,17 +1,18 @@
-"""What a corrected row says about terms."""
+"""What a corrected transcript says about terms."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from jaxbias.review.applying import Correction, corrections
+from jaxbias.transcript import Edit, Transcript
+from jaxbias.transcript.passages import Passage, ends_sentence, pieces
 from jaxbias.vocabulary.documents.lexicon import Lexicon
 from jaxbias.vocabulary.folding import POSSESSIVE, fold
 from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.lists.entries import tidy
 from jaxbias.vocabulary.spellings import Origin, Spelling
 from jaxbias.writers.cleaning import split_marks
-from jaxbias.writers.rows import OutputRow, Passage, ends_sentence, pieces
 
 _TERM_WORDS = 4
 _RARE, _EVERYDAY, _COMMON = 3.5, 4.3, 5.5  # Zipf frequencies: "kazoo" is rare, and "their" and "in the" are common
@@ -25,19 +26,19 @@ class Lesson(NamedTuple):
     verdict: Literal["right", "wrong", "kept"]  # an edit that was accepted is "kept": the list made it unaided
 
 
-def lessons(row: OutputRow, listed: Mapping[str, Spelling]) -> Iterator[Lesson]:
+def lessons(transcript: Transcript, listed: Mapping[str, Spelling]) -> Iterator[Lesson]:
     """A correction of ordinary words, such as "their" to "there", teaches nothing."""
-    language, now = row.get("language") or "en", pieces(row)
+    language, now = transcript.language or "en", pieces(transcript)
     openings = {piece.start for before, piece in itertools.pairwise(now) if ends_sentence([before], piece)}
     openings |= {piece.start for piece in now[:1]}
-    for correction in corrections(row):
+    for correction in corrections(transcript):
         said = fold("".join(piece.text for piece in correction.new))
         for piece in correction.old:
             for change in (*piece.edits, *piece.suggestions):
-                if change["term"] and correction.decision.kind == "accept":
-                    yield Lesson(change["term"], _bare(change["before"]), "kept" if change in piece.edits else "right")
-                elif change["term"] and _is_refused(correction, change, said):
-                    yield Lesson(change["term"], _bare(change["before"]), "wrong")
+                if change.term and correction.decision.kind == "accept":
+                    yield Lesson(change.term, _bare(change.before), "kept" if change in piece.edits else "right")
+                elif change.term and _is_refused(correction, change, said):
+                    yield Lesson(change.term, _bare(change.before), "wrong")
         for run in _retyped_runs(correction):
             typed, heard = "".join(piece.text for piece in run), _bare("".join(piece.plain for piece in run))
             known = listed.get(fold(written := _written(typed)))
@@ -50,9 +51,9 @@ def lessons(row: OutputRow, listed: Mapping[str, Spelling]) -> Iterator[Lesson]:
             yield Lesson(written, heard if _is_reading(heard, written, language) else "", "right")
 
 
-def _is_refused(correction: Correction, change: OutputRow, said: str) -> bool:
+def _is_refused(correction: Correction, change: Edit, said: str) -> bool:
     """An edit that was typed over is refused unless its term still stands, as when only a comma was added."""
-    return correction.decision.kind == "reject" or fold(_bare(change["after"])) not in said
+    return correction.decision.kind == "reject" or fold(_bare(change.after)) not in said
 
 
 def _retyped_runs(correction: Correction) -> Sequence[Sequence[Passage]]:

@@ -13,7 +13,8 @@ from starlette.types import Send
 from jaxbias import writers
 from jaxbias.server.forms import Form
 from jaxbias.server.limits import Refusal
-from jaxbias.writers.rows import OutputRow, Passage, pieces
+from jaxbias.transcript.passages import Passage, pieces
+from jaxbias.transcript.records import OutputRow, Transcript
 from jaxbias.writers.subtitles import cues
 
 _WRITERS = {"text": "txt", "srt": "srt", "vtt": "vtt"}
@@ -47,7 +48,9 @@ def _details(row: OutputRow, form: Form) -> dict[str, Any]:
     language = language_name(form.language or row["language"])
     fields = {"task": "transcribe", "language": language, "duration": round(row["duration"], 3)}
     if "segment" in form.granularities:
-        fields["segments"] = [_segment(number, cue.passage) for number, cue in enumerate(cues(pieces(row)))]
+        fields["segments"] = [
+            _segment(number, cue.passage) for number, cue in enumerate(cues(pieces(Transcript.from_row(row))))
+        ]
     if "word" in form.granularities:
         fields["words"] = [{"word" if key == "text" else key: word[key] for key in word} for word in row["words"]]
     own = "plain_text", "edits", "suggestions", "gaps", "punctuation_error"
@@ -57,7 +60,7 @@ def _details(row: OutputRow, form: Form) -> dict[str, Any]:
 def _segment(number: int, passage: Passage) -> dict[str, Any]:
     """Clients join the texts of segments as they are, so each begins with its space, as Whisper's do."""
     encoded = passage.text.encode(errors="replace")
-    logprobs = [math.log(max(word["confidence"], _LEAST_CONFIDENCE)) for word in passage.words]
+    logprobs = [math.log(max(word.confidence, _LEAST_CONFIDENCE)) for word in passage.words]
     return {
         "id": number,
         "seek": 0,
@@ -84,11 +87,11 @@ class EventStream:
 
     async def progress(self, row: OutputRow) -> None:
         """Sends the new words of the audio so far, but for those that may yet change, or get a space after them."""
-        parts = pieces(row)
+        parts = pieces(Transcript.from_row(row))
         await self._delta(parts, min(row["duration"] - _UNSETTLED, parts[-1].start if parts else 0.0))
 
     async def finish(self, row: OutputRow) -> None:
-        await self._delta(pieces(row), math.inf)
+        await self._delta(pieces(Transcript.from_row(row)), math.inf)
         await self._event({"type": "transcript.text.done", "text": row["pred_text"]})
         await self._write("[DONE]", more=False)
 

@@ -8,8 +8,7 @@ from typing import Protocol
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.audio.windows import Window, quietest
 from jaxbias.transcript import Draft, Word, joining
-
-Span = tuple[float, float]
+from jaxbias.transcript.records import Span
 
 MIN_GAP_SECONDS = 2.0
 RETRIES = 2

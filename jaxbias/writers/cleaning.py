@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import regex
 import text_to_num
 
+from jaxbias.transcript.passages import Passage, ends_sentence, merge, pauses, runs
 from jaxbias.vocabulary.language import parse_language
 from jaxbias.vocabulary.matcher import Match
 from jaxbias.vocabulary.sentences import ends_in_stop
-from jaxbias.writers.rows import Passage, ends_sentence, merge, pauses, runs
 
 _NUMBER_LANGUAGES = ("da", "de", "en", "es", "fr", "it", "nl", "pt")  # those of text2num
 _FILLERS = "u+h+m*|h+m+|ä+h+m*|e+h+m+|e+u+h+|э+(?:-э+)*м?"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from jaxbias.io.terminal import printable
+from jaxbias.transcript.records import OutputRow, Transcript
 from jaxbias.vocabulary.term import Term
 from jaxbias.writers.mentions import Mention, TermCounts
 from jaxbias.writers.page import summarise
-from jaxbias.writers.rows import OutputRow
 from jaxbias.writers.templating import fill
 
 _QUOTED = 50  # so many of a term's mentions come with the words around them, and the rest with their times alone
@@ -32,13 +32,14 @@ class Index:
         if "error" in row:
             self._lines.append({"name": row.get("audio_filepath", ""), "number": number, "error": row["error"]})
             return
-        mentions = self._tally.add(row, own_terms)
+        transcript = Transcript.from_row(row)
+        mentions = self._tally.add(transcript, own_terms)
         for mention in mentions:
             found = self._mentions[mention.term]
-            quote = _quote(row["pred_text"], mention) if len(found) < _QUOTED else ()
+            quote = _quote(transcript.text, mention) if len(found) < _QUOTED else ()
             found.append((number, mention.time, int(mention.suggested), *quote))
         heard = sum(not mention.suggested for mention in mentions)
-        self._lines.append(summarise(row) | {"number": number, "page": page, "mentions": heard})
+        self._lines.append(summarise(transcript, row) | {"number": number, "page": page, "mentions": heard})
 
     def render(self) -> str:
         groups: dict[str, Any] = self._tally.groups()

@@ -3,11 +3,12 @@
 import dataclasses
 from collections.abc import Sequence
 
+from jaxbias.transcript import Transcript
+from jaxbias.transcript.passages import Passage, ends_paragraph, merge, pieces, runs
 from jaxbias.vocabulary.language import detect_language
 from jaxbias.vocabulary.term import Term
 from jaxbias.writers.cleaning import cleaned
 from jaxbias.writers.mentions import find_terms
-from jaxbias.writers.rows import OutputRow, Passage, ends_paragraph, merge, pieces, runs
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,12 +23,11 @@ class Layout:
     paragraphs: bool = False
     clean: bool = False
 
-    def pieces(self, row: OutputRow, terms: Sequence[Term], own_terms: Sequence[Term]) -> list[Passage]:
+    def pieces(self, transcript: Transcript, terms: Sequence[Term], own_terms: Sequence[Term]) -> list[Passage]:
         if not self.clean:
-            return pieces(row)
-        return cleaned(
-            pieces(row), find_terms(row, terms, own_terms), row.get("language") or detect_language(row["plain_text"])
-        )
+            return pieces(transcript)
+        language = transcript.language or detect_language(transcript.plain_text)
+        return cleaned(pieces(transcript), find_terms(transcript, terms, own_terms), language)
 
     def blocks(self, pieces: Sequence[Passage]) -> list[Passage]:
         """Paragraphs, or else what each voice says until another speaks."""

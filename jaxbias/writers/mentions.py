@@ -7,14 +7,15 @@ import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from jaxbias.transcript import Transcript
+from jaxbias.transcript.passages import word_offsets
 from jaxbias.vocabulary.matcher import Match, Matcher
 from jaxbias.vocabulary.spellings import Origin, spell
 from jaxbias.vocabulary.term import Term
-from jaxbias.writers.rows import OutputRow, word_offsets
 
 
 class Mention(NamedTuple):
-    """A term at `text[start:end]` of a row, spoken at `time`. If it is only `suggested`, other words stand there."""
+    """A term at `text[start:end]`, spoken at `time`. If it is only `suggested`, other words stand there."""
 
     term: str
     start: int
@@ -41,16 +42,16 @@ class TermCounts:
         self._skipped = dict.fromkeys(skipped)
         self._counts: dict[str, TermCount] = collections.defaultdict(TermCount)
 
-    def add(self, row: OutputRow, own_terms: Sequence[Term]) -> list[Mention]:
-        """Counts the terms in `row`, and returns their mentions in order."""
+    def add(self, transcript: Transcript, own_terms: Sequence[Term]) -> list[Mention]:
+        """Counts the terms in `transcript`, and returns their mentions in order."""
         self._listed |= dict.fromkeys(term.written for term in own_terms if not term.suppressed)
-        mentions = _mentions(row, _find(row, self._matcher, own_terms))
+        mentions = _mentions(transcript, _find(transcript, self._matcher, own_terms))
         for mention in mentions:
             self._counts[mention.term].heard += not mention.suggested
             self._counts[mention.term].suggested += mention.suggested
-        for edit in row["edits"]:
-            if edit["term"] in self._counts:
-                self._counts[edit["term"]].replaced[edit["before"]] += 1
+        for edit in transcript.edits:
+            if edit.term in self._counts:
+                self._counts[edit.term].replaced[edit.before] += 1
         return mentions
 
     def groups(self) -> dict[str, list[tuple[str, TermCount]] | list[str]]:
@@ -64,28 +65,26 @@ class TermCounts:
         }
 
 
-def find_terms(row: OutputRow, terms: Sequence[Term], own_terms: Sequence[Term]) -> list[Match]:
-    """The places where the row's text has the written form of a wanted term."""
-    return _find(row, _common_matcher(tuple(terms)), own_terms)
+def find_terms(transcript: Transcript, terms: Sequence[Term], own_terms: Sequence[Term]) -> list[Match]:
+    """The places where the text has the written form of a wanted term."""
+    return _find(transcript, _common_matcher(tuple(terms)), own_terms)
 
 
-def _find(row: OutputRow, common: Matcher, own_terms: Sequence[Term]) -> list[Match]:
-    matches = (Matcher(spell(own_terms)[0], common) if own_terms else common).find(row["pred_text"])
+def _find(transcript: Transcript, common: Matcher, own_terms: Sequence[Term]) -> list[Match]:
+    matches = (Matcher(spell(own_terms)[0], common) if own_terms else common).find(transcript.text)
     return [match for match in matches if match.spelling.origin is Origin.WRITTEN and not match.term.suppressed]
 
 
-def _mentions(row: OutputRow, matches: Sequence[Match]) -> list[Mention]:
+def _mentions(transcript: Transcript, matches: Sequence[Match]) -> list[Mention]:
     found = [
-        Mention(edit["term"], edit["offset"], edit["offset"] + len(edit["before"]), edit["start"], suggested=True)
-        for edit in row.get("suggestions", ())
-        if edit["term"]
+        Mention(edit.term, edit.offset, edit.offset + len(edit.before), edit.start, suggested=True)
+        for edit in transcript.suggestions
+        if edit.term
     ]
     doubted = {(mention.term, mention.start) for mention in found}  # a match, if only its capitals are suggested
-    offsets = word_offsets(row) if matches else []
+    words, offsets = transcript.words, word_offsets(transcript) if matches else []
     found += [
-        Mention(
-            match.term.written, match.start, match.end, row["words"][bisect.bisect(offsets, match.start) - 1]["start"]
-        )
+        Mention(match.term.written, match.start, match.end, words[bisect.bisect(offsets, match.start) - 1].start)
         for match in matches
         if (match.term.written, match.start) not in doubted
     ]

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 from jaxbias.errors import InputError
 from jaxbias.io import storage
 from jaxbias.io.text_files import decode_text
-from jaxbias.writers.rows import PAUSE_SECONDS, OutputRow, Passage, ends_sentence, pieces
+from jaxbias.transcript.passages import PAUSE_SECONDS, Passage, ends_sentence, pieces
+from jaxbias.transcript.records import OutputRow, Transcript
 
 # A word costs the seconds by which it misses its speaker's turns. Both clocks are a little off, so a change of speaker
 # costs something too, and most inside a sentence with no pause.
@@ -57,12 +58,13 @@ def label_speakers(row: OutputRow, turns: Iterable[Sequence[Any]]) -> dict[str, 
     known = [Turn(*turn) for turn in turns]
     if "words" not in row or not known:
         return dict(row)
-    spoken = [piece for piece in pieces(row) if piece.words]
+    spoken = [piece for piece in pieces(Transcript.from_row(row)) if piece.words]
     speakers: dict[int, str] = {}
     for channel in {piece.channel for piece in spoken}:
         own = [piece for piece in spoken if piece.channel == channel]
         speakers.update(zip((piece.offset for piece in own), _cheapest_speakers(own, known), strict=True))
-    return {**row, "words": [{**word, "speaker": speakers[piece.offset]} for piece in spoken for word in piece.words]}
+    words = (dataclasses.replace(word, speaker=speakers[piece.offset]) for piece in spoken for word in piece.words)
+    return {**row, "words": [word.to_row() for word in words]}
 
 
 def read_speakers(path: str | os.PathLike[str]) -> Speakers:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import regex
 
 from jaxbias.io.terminal import width
+from jaxbias.transcript.passages import Passage, ends_sentence, merge, pauses, runs
 from jaxbias.vocabulary.sentences import ends_in_abbreviation, ends_in_stop
 from jaxbias.writers.escaping import srt_text, vtt_text
-from jaxbias.writers.rows import Passage, ends_sentence, merge, pauses, runs
 
 LINE_WIDTH = 42
 MIN_SECONDS, MAX_SECONDS = 1.0, 7.0

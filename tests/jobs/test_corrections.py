@@ -3,10 +3,9 @@ import shutil
 
 import pytest
 
-from jaxbias import Term, load_vocabulary
+from jaxbias import Term, Transcript, load_vocabulary
 from jaxbias.cli import main
 from jaxbias.jobs.manifest import as_read
-from jaxbias.review import text_digest
 from tests.jobs.jobs import PHRASES, contents, read_rows, rerun, texts, transcribe, write_rows
 from tests.paths import DATA
 
@@ -16,7 +15,12 @@ def review(project, number, old, new, **fields):
     row = read_rows(project / "out/transcripts.jsonl")[number]
     start = row["pred_text"].index(old)
     decision = {"time": 1, "start": start, "end": start + len(old), "kind": "retype", "text": new}
-    saved = {"version": 1, "recording": as_read(row)["audio_filepath"], "offset": None, "digest": text_digest(row)}
+    saved = {
+        "version": 1,
+        "recording": as_read(row)["audio_filepath"],
+        "offset": None,
+        "digest": Transcript.from_row(row).digest,
+    }
     (path := project / f"{number}.review.json").write_text(json.dumps(saved | {"decisions": [decision]} | fields))
     return str(path)
 

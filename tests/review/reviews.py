@@ -2,24 +2,23 @@
 
 import itertools
 
-from jaxbias.review import Review, apply_review, text_digest
-from jaxbias.review.files import Decision
-from jaxbias.writers.reviewed import unreviewed
-from jaxbias.writers.rows import pieces
+from jaxbias.review import Review, apply_review
+from jaxbias.transcript.passages import pieces
+from jaxbias.transcript.records import Decision
 
 _clock = itertools.count(1)
 
 
-def review(row, *decisions):
+def review(transcript, *decisions):
     """Each decision is (the model's words, "accept" or "reject" or "undo" or else the typed text)."""
-    model, made = unreviewed(row), []
+    model, made = transcript.unreviewed(), []
     for words, what in decisions:
-        start = model["pred_text"].index(words)
+        start = model.text.index(words)
         run = [piece for piece in pieces(model) if piece.offset < start + len(words) and start < piece.stop]
         kind, text = (what, "") if what in ("accept", "reject", "undo") else ("retype", what)
         made.append(Decision(next(_clock), run[0].offset, run[-1].stop, kind, text))
-    return Review(row["audio_filepath"], row.get("offset"), text_digest(row), tuple(made))
+    return Review("call.wav", None, transcript.digest, tuple(made))
 
 
-def corrected(row, *decisions):
-    return apply_review(row, review(row, *decisions))
+def corrected(transcript, *decisions):
+    return apply_review(transcript, review(transcript, *decisions))

@@ -7,9 +7,11 @@ import pytest
 from jaxbias import InputError, Term, load_vocabulary
 from jaxbias.review import ListSheet, learn
 from tests.review.reviews import corrected
-from tests.writers.rows import edited
+from tests.writers.rows import marked_up
 
-ROW = edited("We ran [cube control>kubectl], and [James Goodman>James Gutmann] met [val John?Valjean] at co set's inn.")
+ROW = marked_up(
+    "We ran [cube control>kubectl], and [James Goodman>James Gutmann] met [val John?Valjean] at co set's inn."
+)
 REVIEWED = corrected(ROW, ("kubectl", "accept"), ("James", "reject"), ("val", "accept"), ("co set's", "Cosette's"))
 LEARNED = [Term("James Gutmann", never=["James Goodman"]), Term("Valjean", ["val John"]), Term("Cosette", ["co set"])]
 
@@ -69,7 +71,7 @@ def test_a_copied_weight_may_be_negative(tmp_path):
 
 
 def test_a_german_noun_is_no_name(tmp_path):
-    row = corrected(edited("Die Sohne sieht Maier", language="de"), ("Sohne", "Sonne"), ("Maier", "Meyer"))
+    row = corrected(marked_up("Die Sohne sieht Maier", language="de"), ("Sohne", "Sonne"), ("Maier", "Meyer"))
     assert teach(tmp_path / "terms.csv", row) == [Term("Meyer", ["Maier"])]
 
 
@@ -99,7 +101,7 @@ def test_another_kind_of_list_is_copied_once_and_left_alone(tmp_path, name):
     "typed", ["=SUM(A1)", "+Pluz", "-Minuz", "@Home", 'A"B,C', ".NET", "C++", "<b>Ok</b>", "U.S.X."]
 )
 def test_a_learned_cell_is_no_formula_and_reads_back_as_typed(tmp_path, typed):
-    teach(tmp_path / "terms.csv", corrected(edited("Ask kazoo now"), ("kazoo", typed)))
+    teach(tmp_path / "terms.csv", corrected(marked_up("Ask kazoo now"), ("kazoo", typed)))
     assert load_vocabulary(tmp_path / "terms.csv") == [Term(typed, ["kazoo"])]
     with (tmp_path / "terms.csv").open(encoding="utf-8-sig") as file:
         assert not any(cell.startswith(("=", "+", "-", "@")) for row in csv.reader(file) for cell in row)
@@ -130,7 +132,7 @@ def test_a_learned_cell_is_no_formula_and_reads_back_as_typed(tmp_path, typed):
 )
 def test_only_terms_are_learned_and_the_list_stays_sound(tmp_path, text, decisions, learned):
     (tmp_path / "terms.csv").write_text("written,readings\nJavert,jav|java\n")
-    assert teach(tmp_path / "terms.csv", corrected(edited(text), *decisions)) == learned
+    assert teach(tmp_path / "terms.csv", corrected(marked_up(text), *decisions)) == learned
 
 
 @pytest.mark.parametrize(

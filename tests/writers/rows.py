@@ -3,7 +3,7 @@
 import dataclasses
 import re
 
-from jaxbias import Term, writers
+from jaxbias import Term
 from jaxbias.transcript import Draft, Edit, Transcript
 from tests.scripted import tables, timed
 
@@ -27,7 +27,7 @@ def transcript(text, terms=(), **timing):
 
 
 def row(text, terms=(), *, name="call.wav", gaps=(), **timing):
-    return {"audio_filepath": name} | writers.row_fields(transcript(text, terms, **timing), gaps)
+    return {"audio_filepath": name} | dataclasses.replace(transcript(text, terms, **timing), gaps=gaps).to_row()
 
 
 def hostile_row(name):
@@ -50,6 +50,9 @@ def edited(marked, *, name="call.wav", language="en", **timing):
         return [dataclasses.replace(c, start=s.start, end=s.end) for c, s in zip(changes, spans, strict=True)]
 
     made = with_times(edits, "after"), [], with_times(suggestions, "before"), language
-    return {"audio_filepath": name} | writers.row_fields(
-        Transcript(spoken.text, plain.replace("_", ""), spoken.words(), *made)
-    )
+    return {"audio_filepath": name} | Transcript(spoken.text, plain.replace("_", ""), spoken.words(), *made).to_row()
+
+
+def marked_up(marked, **options):
+    """The transcript of such a row."""
+    return Transcript.from_row(edited(marked, **options))

@@ -8,9 +8,10 @@ import threading
 import pytest
 from selenium.webdriver import Keys
 
-from jaxbias import Term, writers
+from jaxbias import Term, Transcript, writers
 from jaxbias.cli import main
 from jaxbias.review import apply_review, read_review
+from jaxbias.transcript.passages import interleave
 from tests.audio.files import sweep, write_audio
 from tests.jobs.jobs import read_rows, record, transcribe
 from tests.writers.rows import HOSTILE, HOSTILE_TERMS, edited, hostile_row, transcript
@@ -135,7 +136,7 @@ def test_a_moved_recording_can_be_chosen(page, tmp_path):
 
 def test_each_channel_has_its_own_word_marked(tab, tmp_path):
     channels = {0: transcript("Did you run that thing today?"), 1: transcript("Yes.", start=0.5)}
-    tab.open(publish(tmp_path, writers.row_fields(channels)))
+    tab.open(publish(tmp_path, interleave(channels).to_row()))
     assert [marked_at(tab, time) for time in (0.5, 1.8)] == [["you", "Yes."], ["thing"]]
 
 
@@ -172,22 +173,24 @@ def test_decisions_can_be_undone_survive_a_reload_and_are_saved(page, row, tmp_p
     text += "Their, Valjean ran cube control for Cosette and their dog's twenty <b>B</b>."
     assert copied(page).replace("\n\n", " ") == text
     assert (page.texts("#progress"), page.texts("main b")) == (["3 of 3 decided"], [])
-    corrected = apply_review(row, first := read_review(page.save()))
-    assert corrected["pred_text"] == text
+    corrected = apply_review(Transcript.from_row(row), first := read_review(page.save()))
+    assert corrected.text == text
 
     page.run("localStorage.clear()")  # as for somebody else, who gets the corrected page
-    page.open(publish(tmp_path, corrected)).browser.refresh()
+    page.open(publish(tmp_path, row | corrected.to_row())).browser.refresh()
     assert copied(page).replace("\n\n", " ") == text
     page.word("Cosette").click()
     page.click("#restore")
     twice = apply_review(apply_review(corrected, read_review(page.save())), first)
-    assert (twice["pred_text"], len(twice["suggestions"])) == (text.replace("Cosette", "co set"), 1)
+    assert (twice.text, len(twice.suggestions)) == (text.replace("Cosette", "co set"), 1)
 
 
 def test_a_clean_page_corrects_the_words_behind_it(tab, tmp_path, row):
     tab.open(publish(tmp_path, row, layout=writers.Layout(clean=True))).word("25").click()
     tab.press("e", "26", Keys.ENTER)
-    assert apply_review(row, read_review(tab.save()))["pred_text"] == row["pred_text"].replace("twenty five", "26")
+    assert apply_review(Transcript.from_row(row), read_review(tab.save())).text == row["pred_text"].replace(
+        "twenty five", "26"
+    )
 
 
 def test_the_index_leads_from_a_term_to_its_mentions(page, row):

@@ -6,6 +6,7 @@ import pytest
 
 from jaxbias import InputError, Term, writers
 from jaxbias.jobs.presentation import Presentation
+from jaxbias.transcript.passages import interleave
 from jaxbias.writers import Layout
 from tests.scripted import STORY
 from tests.writers.rows import edited, row, transcript
@@ -93,7 +94,7 @@ def test_in_overlapping_speech_the_speaker_changes_at_a_pause():
 
 def test_speakers_take_the_place_of_channels(tmp_path):
     speakers = writers.read_speakers(rttm(tmp_path / "call.rttm", (0, 1, "Ann"), (1, 3, "Bo")))
-    fields = speakers.label(writers.row_fields({0: transcript("Hello."), 1: transcript("Yes.", start=2)}), "call.wav")
+    fields = speakers.label(interleave({0: transcript("Hello."), 1: transcript("Yes.", start=2)}).to_row(), "call.wav")
     assert writers.render("txt", fields) == "[Ann] Hello.\n[Bo] Yes.\n"
 
 

@@ -8,9 +8,9 @@ import re
 import av
 import pytest
 
-from jaxbias import InputError, Term, writers
+from jaxbias import InputError, Term, Transcript, writers
 from jaxbias.transcript import Edit
-from jaxbias.writers.rows import pieces
+from jaxbias.transcript.passages import interleave, pieces
 from jaxbias.writers.subtitles import cues
 from tests.scripted import STORY
 from tests.writers.rows import HOSTILE, hostile_row, row, transcript
@@ -22,7 +22,7 @@ def call():
     """The second side speaks up in the middle of the first one's sentence, and again after it."""
     left = transcript("Did you run cube control today? ____Thanks.", [KUBECTL])
     right = transcript("Yes. ___I ran cube control.", [KUBECTL], start=1.0)
-    return writers.row_fields({0: left, 1: right})
+    return interleave({0: left, 1: right}).to_row()
 
 
 def played(format, text):
@@ -57,6 +57,12 @@ def test_a_row_holds_the_transcript():
     assert writers.render("txt", fields) == "Run kubectl.\n"
 
 
+def test_a_row_gives_its_transcript_back():
+    fields = writers.label_speakers(call(), [(0, 9, "Ann")]) | {"gaps": [{"start": 7, "end": 9}]}
+    fields["punctuation_error"] = "the model is missing"
+    assert json.dumps(Transcript.from_row(fields).to_row()) == json.dumps(fields)
+
+
 def test_channels_take_turns():
     fields = call()
     assert fields["pred_text"] == "Did you run kubectl today? Yes. I ran kubectl. Thanks."
@@ -75,13 +81,13 @@ def test_channels_take_turns():
 def test_suggestions_stay_whole_and_in_place_among_channels():
     doubt = Edit("Valjean", "val. John", "Valjean", 0.4, 2.3, 4, 0.31234)
     left = dataclasses.replace(transcript("Ask val. _John now.", start=1), suggestions=[doubt], language="en")
-    fields = writers.row_fields({0: left, 1: transcript("Ja. _Gut.", start=0.8)})
+    fields = interleave({0: left, 1: transcript("Ja. _Gut.", start=0.8)}).to_row()
     assert (fields["pred_text"], fields["language"]) == ("Ja. Ask val. John now. Gut.", "en")
-    assert fields["suggestions"] == [dataclasses.asdict(doubt) | {"offset": 8, "confidence": 0.312, "channel": 0}]
+    assert fields["suggestions"] == [doubt.to_row() | {"offset": 8, "confidence": 0.312, "channel": 0}]
 
 
 def test_a_silent_channel_adds_nothing():
-    fields = writers.row_fields({0: transcript(""), 1: transcript("Hello there.")})
+    fields = interleave({0: transcript(""), 1: transcript("Hello there.")}).to_row()
     assert writers.render("txt", fields) == "[Channel 1] Hello there.\n"
 
 
@@ -102,7 +108,7 @@ def test_subtitles_break_where_the_speech_does():
     "text", [STORY, re.sub(r"[^\w ]", "", STORY), "今日は東京に行きます" * 20], ids=["marks", "none", "kanji"]
 )
 def test_cues_are_short_and_hold_every_word(text, step):
-    found = cues(pieces(row(text, step=step)))
+    found = cues(pieces(transcript(text, step=step)))
     space, columns = (" ", 1) if text.isascii() else ("", 2)
     assert space.join(line for cue in found for line in cue.lines) == text
     for cue in found:
