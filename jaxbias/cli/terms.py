@@ -10,13 +10,21 @@ import logging
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from jaxbias.cli.options import language_code
+from jaxbias.cli.vocab_options import add_sheet_options
 from jaxbias.errors import InputError
 from jaxbias.io import storage
 from jaxbias.vocabulary.documents import RankedTerm, is_document, rank_terms, read_document
 from jaxbias.vocabulary.documents.reading import FORMATS
+from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.frequency import word_frequencies, zipf
+from jaxbias.vocabulary.spellings import spell
+from jaxbias.vocabulary.term import Term
+
+if TYPE_CHECKING:
+    from jaxbias.review.sheet import ListLines, ListSheet
 
 _HEADER = ("written", "count", "kind", "readings")
 _MOST_NAMED = 5
@@ -26,19 +34,24 @@ logger = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("documents", nargs="+", type=Path, metavar="DOC", help=f"{FORMATS}, or a folder of them")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="a .csv file (default: standard output)")
+    target = parser.add_mutually_exclusive_group()
+    target.add_argument("-o", "--output", type=Path, metavar="FILE", help="a .csv file (default: standard output)")
+    target.add_argument("--into", type=Path, metavar="LIST", help="add the terms that this list lacks, keeping its own")
     parser.add_argument("--overwrite", action="store_true", help="replace the list if it exists, with your edits")
     parser.add_argument("--max-terms", type=int, default=200, metavar="N", help="keep the best N (default: 200)")
     parser.add_argument(
         "--language", type=language_code, default="en", metavar="CODE", help="of the documents (default: en)"
     )
-    parser.add_argument("--encoding", default="utf-8", help="of text files, such as cp1252 (default: utf-8)")
+    add_sheet_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.max_terms < 1:
         raise InputError(f"--max-terms is {args.max_terms}; give 1 or more")
-    paths = _documents(args.documents, args.output)
+    if (args.where or args.vocab_columns) and not args.into:
+        raise InputError("--where and --vocab-columns describe the list of --into; give that too")
+    grown = args.into and _open_list(args)
+    paths = _documents(args.documents, args.output, args.into)
     if args.output and (args.output.suffix.lower() != ".csv" or args.output.is_dir()):
         raise InputError(f"the list is a CSV file, so {args.output} will not do; give a name such as terms.csv")
 
@@ -59,7 +72,9 @@ def run(args: argparse.Namespace) -> int:
     if not terms:
         raise InputError("the text has no names, acronyms, codes or rare words, so there is no list to write")
     kept = terms[: args.max_terms]
-    if args.output:
+    if grown:
+        _add(kept, grown)
+    elif args.output:
         _save(_table(kept), args.output, overwrite=args.overwrite)
         logger.info("wrote %s to %s", f"{len(kept):,} terms" if len(kept) > 1 else "1 term", args.output)
     else:
@@ -69,13 +84,33 @@ def run(args: argparse.Namespace) -> int:
     return int(len(texts) < len(paths))
 
 
-def _documents(inputs: list[Path], output: Path | None) -> list[Path]:
+def _open_list(args: argparse.Namespace) -> "ListSheet | ListLines":
+    from jaxbias.review.sheet import ListLines, ListSheet
+
+    if (suffix := args.into.suffix.lower()) in (".csv", ".tsv"):
+        return ListSheet(args.into, args.encoding, args.vocab_columns, args.where)
+    if suffix not in ("", ".txt") or args.where or args.vocab_columns:
+        raise InputError(f"{args.into} cannot take new rows and keep all that it has; save it as .csv")
+    return ListLines(args.into, args.encoding)
+
+
+def _add(found: list[RankedTerm], grown: "ListSheet | ListLines") -> None:
+    """A form that the list has as a reading is not new."""
+    known = {*spell(grown.terms)[0], *(fold(form) for term in grown.terms for form in (term.written, *term.readings))}
+    new = [Term(term.written, term.readings) for term in found if fold(term.written) not in known]
+    grown.save(new)
+    logger.info("%d of the %d terms are new to %s", len(new), len(found), grown.path)
+
+
+def _documents(inputs: list[Path], output: Path | None, grown: Path | None) -> list[Path]:
     """Each file once. A folder may hold the list of an earlier run, which is no document."""
     found: dict[Path, Path] = {}
     for given in inputs:
         if not given.exists():
             raise InputError(f"there is no file or folder {given}; check the path")
         for path in _in_folder(given) if given.is_dir() else [given]:
+            if grown and path.resolve() == grown.resolve():
+                continue
             if not (output and output.exists() and path.exists() and path.samefile(output)):
                 found.setdefault(path.resolve(), path)
             elif path == given or not path.read_bytes().removeprefix(b"\xef\xbb\xbf").startswith(_HEADER[0].encode()):

@@ -1,4 +1,4 @@
-"""A list as a sheet that can grow, while its other rows and columns stay as they are."""
+"""A list that can grow, while its other rows and columns stay as they are."""
 
 import codecs
 import csv
@@ -13,7 +13,7 @@ from jaxbias.errors import VocabularyError
 from jaxbias.io import storage
 from jaxbias.io.text_files import decode_text
 from jaxbias.vocabulary.folding import fold
-from jaxbias.vocabulary.lists.entries import as_typed
+from jaxbias.vocabulary.lists.entries import as_typed, tidy
 from jaxbias.vocabulary.lists.headings import USUAL, Columns, headings_for
 from jaxbias.vocabulary.lists.loading import read_lists
 from jaxbias.vocabulary.lists.pasted import without_markers
@@ -140,16 +140,39 @@ class ListSheet:
     def _write(self) -> None:
         text = io.StringIO()
         csv.writer(text, delimiter=self._separator, lineterminator=self._line_end).writerows(self._rows)
-        try:
-            data = text.getvalue().encode(self._encoding)
-        except UnicodeError:
-            raise VocabularyError(
-                f"{self._encoding} cannot hold what {self.path} has learned; save it as UTF-8"
-            ) from None
-        mode = self.path.stat().st_mode if self.path.exists() else None
-        storage.write(str(self.path), [data])
-        if mode is not None:
-            self.path.chmod(mode)
+        _replace(self.path, text.getvalue(), self._encoding)
+
+
+class ListLines:
+    """A text list, which need not exist yet. It can gain terms, but not their readings."""
+
+    def __init__(self, path: Path, encoding: str = "utf-8") -> None:
+        self.path, self._encoding = path, encoding
+        source = [path] if path.exists() and path.stat().st_size else []
+        self.terms = read_lists(source, encoding=encoding, keep_capitals=True).terms
+        self._is_in_capitals = read_lists(source, encoding=encoding).terms != self.terms
+
+    def save(self, gains: Sequence[Term]) -> None:
+        if not gains:
+            return
+        text = self.path.read_bytes().decode(self._encoding) if self.path.exists() else ""
+        line_end, lines = "\r\n" if "\r\n" in text else "\n", text.splitlines()
+        typed = [tidy(line) for line in lines if tidy(line)]
+        if without_markers(typed) != typed:  # among new lines that have no bullets, these would be read as typed
+            lines = without_markers(typed)
+        lines += [term.written.upper() if self._is_in_capitals else term.written for term in gains]
+        _replace(self.path, "".join(line + line_end for line in lines), self._encoding)
+
+
+def _replace(path: Path, text: str, encoding: str) -> None:
+    try:
+        data = text.encode(encoding)
+    except UnicodeError:
+        raise VocabularyError(f"{encoding} cannot hold what {path} has learned; save it as UTF-8") from None
+    mode = path.stat().st_mode if path.exists() else None
+    storage.write(str(path), [data])
+    if mode is not None:
+        path.chmod(mode)
 
 
 def _key(cell: str) -> str:

@@ -32,6 +32,26 @@ def test_the_best_terms_go_to_standard_output(capsys):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "added"),
+    [
+        ("a.csv", "Client;Term;Sounds like\r\nAcme;grafana;\r\nAcme;Hetzner Online;hetzner\r\n", ";Zulip;\r\n"),
+        ("a.txt", "Grafana\n\nHetzner\n", "Zulip\n"),
+    ],
+)
+def test_new_terms_are_added_to_a_list_once(tmp_path, name, before, added):
+    (tmp_path / "notes.md").write_text("We moved Grafana and Zulip to Hetzner.")
+    (tmp_path / name).write_bytes(before.encode())
+    for _ in range(2):
+        assert terms(".", "--into", name) == 0
+        assert (tmp_path / name).read_bytes().decode() == before + added
+
+
+def test_a_workbook_is_not_rewritten(capsys):
+    assert terms(EXAMPLE, "--into", "terms.xlsx") == 2
+    assert "save it as .csv" in capsys.readouterr().err
+
+
 def test_no_cell_acts_as_a_formula(tmp_path):
     (tmp_path / "a.txt").write_text("We saw =Zulip, +Grafana, @Hetzner, -Pydantic and =HYPERLINK(A1).")
     assert terms("a.txt", "-o", "terms.csv") == 0

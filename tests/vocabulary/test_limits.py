@@ -40,7 +40,7 @@ def test_limits_are_refused_within_a_gigabyte(tmp_path):
     expected = {write(tmp_path / name, content): message for name, (content, message) in files.items()}
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("sheet.xml", bytes(200_000_001))
-    expected |= {tmp_path / "a.xlsx": "more than 200 MB", "/dev/zero": "limit of 50 MB"}
+    expected |= {tmp_path / "a.xlsx": "limit of 200 MB", "/dev/zero": "limit of 50 MB"}
     result = subprocess.run([sys.executable, "-c", CAPPED, *expected], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr[-1000:]
     for line, message in zip(result.stdout.splitlines(), expected.values(), strict=True):

@@ -36,6 +36,11 @@ class Lexicon:
             return all(map(self.is_common, word.split("-")))
         return self._lemmas.get(lower, "").islower() or self.is_capital_noun(word) or self.is_function_word(word)
 
+    def is_base_form(self, word: str) -> bool:
+        """Whether it has no ending, as "adjusted", "results" and "actually" have."""
+        lower = word.lower()
+        return self._lemmas.get(lower, lower) == lower and not lower.endswith(("ly", "ing", "ed"))
+
     def is_function_word(self, word: str) -> bool:
         return zipf(word, self.language) >= FUNCTION_WORD and not self._is_only_capitalised(word)
 

@@ -1,11 +1,12 @@
 """Joins wrapped lines into paragraphs again. A line was wrapped if the next word would not have fitted on it."""
 
 import itertools
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import regex
 
+from jaxbias.errors import InputError
 from jaxbias.vocabulary.frequency import zipf
 
 _NARROWEST_COLUMN = 28  # in characters; anything narrower is a list or a table
@@ -14,11 +15,23 @@ _WORD = regex.compile(r"\w+(?:-\w+)*")
 _BROKEN_WORD = regex.compile(r"(?r)\w+(?=-$)")
 _CUT_OFF = regex.compile(r"\w- (?!(?:and|or|to|und|oder|en|of)\b)\w")  # not "pre- and post-war"
 _CELL_GAP = regex.compile(r"\t| {3,}")
+_MOST_CHARACTERS = 5_000_000  # about 1,500 pages
+
+Piece = TypeVar("Piece")
 
 
 class Line(NamedTuple):
     text: str
     runs_on: bool  # whether the layout says that the next line belongs to the same paragraph
+
+
+def within_limit(pieces: Iterable[Piece], length: Callable[[Piece], int]) -> Iterator[Piece]:
+    """The pieces of a compressed document, whose size on disk says nothing about how much text it holds."""
+    total = 0
+    for piece in pieces:
+        if (total := total + length(piece)) > _MOST_CHARACTERS:
+            raise InputError(f"it holds more than the limit of {_MOST_CHARACTERS:,} characters; split it")
+        yield piece
 
 
 def is_full(text: str, width: float, room: float, next_word: float) -> bool:

@@ -1,4 +1,4 @@
-"""The paragraphs of HTML, which Markdown and Word files are turned into as well."""
+"""The paragraphs of HTML, which Markdown is turned into as well."""
 
 import re
 from html.parser import HTMLParser

@@ -7,11 +7,20 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from jaxbias.vocabulary.documents.lexicon import Lexicon
-from jaxbias.vocabulary.documents.stop_words import AMOUNTS, LEGAL_FORMS, NEVER_TERMS, OFFICES, PARTICLES
+from jaxbias.vocabulary.documents.stop_words import (
+    AMOUNTS,
+    APPEALS,
+    INSTITUTIONS,
+    LEGAL_FORMS,
+    NEVER_TERMS,
+    OFFICES,
+    PARTICLES,
+)
 from jaxbias.vocabulary.documents.words import DocumentWord
 from jaxbias.vocabulary.frequency import ORDINARY
 
 _GRAMMAR = 6.3  # on the Zipf scale: above "new" and "first", which start many names
+_USUAL, _RARE, _OBSCURE = 5.2, 3.7, 3.0
 _CAPITALISED = regex.compile(r"\p{Lu}[\p{Ll}\p{M}]*(?:[-']\p{L}[\p{Ll}\p{M}]*)*")
 _PERIOD = regex.compile(r"(?:[QH][1-4]|[1-4][QH]|FY|CY)(?:[-']?(?:FY)?\d\d(?:\d\d)?)?", regex.IGNORECASE)
 _QUANTITY = regex.compile(r"\d[\d.-]*(?:\p{Ll}[\p{Ll}\d.-]*|[KMB]|[KMGT](?:B|W|Wh|Hz)|[AP]M)?|[vx]?[\d.]+x?\d*")
@@ -26,7 +35,10 @@ class Usage:
         self.lexicon = lexicon
         self._spellings = collections.defaultdict[str, collections.Counter[str]](collections.Counter)
         self._pairs = collections.Counter[tuple[str, str]]()
+        self._before = collections.defaultdict[str, collections.Counter[str]](collections.Counter)
         for word, following in itertools.pairwise([*words, None]):
+            if word and following and not following.text.islower():
+                self._before[following.text.lower()][word.text.lower() if following.joined else ""] += 1
             if word and self.is_chosen(word):
                 self._spellings[word.text.lower()][word.text] += 1
                 if following and following.joined and not word.text.islower() and not following.text.islower():
@@ -49,6 +61,11 @@ class Usage:
         """How often `first` has a capital by choice, and `second` follows it and is not in lower case."""
         return self._pairs[first.lower(), second.lower()]
 
+    def only_after(self, first: str, second: str) -> int:
+        """How often `second` has a capital, if that is always straight after `first`. Otherwise 0."""
+        before = self._before[second.lower()]
+        return before[first.lower()] if len(before) == 1 else 0
+
 
 def mentions(words: Sequence[DocumentWord], usage: Usage) -> Iterator[list[str]]:
     """Each name as its words, and each other word alone in the case that it would have inside a sentence."""
@@ -63,6 +80,8 @@ def mentions(words: Sequence[DocumentWord], usage: Usage) -> Iterator[list[str]]
             if end < len(words) and words[end].joined and _is_among(words[end].text, OFFICES):
                 while name and usage.lexicon.is_common(name[-1]):  # "Zulip Senior Product Manager" leaves "Zulip"
                     name.pop()
+            if len(name) > 2:  # a speaker may say a name twice, but "Duran Duran" is one
+                name = [word for word, _ in itertools.groupby(name)]
             if name:
                 yield name
             at = end
@@ -84,8 +103,13 @@ def _named(words: Sequence[DocumentWord], usage: Usage) -> list[bool]:
     for at, (first, second) in enumerate(itertools.pairwise(words)):
         if not (able[at] and able[at + 1] and second.joined):
             continue
-        if usage.together(first.text, second.text):
+        stands_alone = not (first.joined and able[at - 1]) and not (any(able[at + 2 : at + 3]) and words[at + 2].joined)
+        if usage.together(first.text, second.text) or (
+            stands_alone and _is_full_name(first.text, second.text, alone[at], alone[at + 1], usage)
+        ):
             named[at] = named[at + 1] = True
+        elif named[at] and _is_among(second.text, INSTITUTIONS):
+            named[at + 1] = True
         elif alone[at + 1] and not lexicon.is_function_word(first.text):
             # "Mark Hansen" and "Capital One" start with their first word, and "Ask Kaitlyn" does not.
             needs_it = usage.is_chosen(second) and lexicon.is_common(second.text) and not lexicon.is_name(second.text)
@@ -97,6 +121,21 @@ def _named(words: Sequence[DocumentWord], usage: Usage) -> list[bool]:
     for at in _before_legal_forms(words, able, lexicon):
         named[at] = True
     return named
+
+
+def _is_full_name(first: str, second: str, first_is_name: bool, second_is_name: bool, usage: Usage) -> bool:
+    """Whether a name and an ordinary word are one name, although a cell or a sentence's start explains the capital.
+
+    The second must never come without the first. "Credit Suisse" and "Deane Dray" pass, but not "Zulip Migration".
+    """
+    lexicon, count = usage.lexicon, usage.only_after(first, second)
+    if not (count and _is_capitalised(first) and _is_capitalised(second)) or lexicon.capitalises_nouns:
+        return False
+    if second_is_name and not first_is_name:
+        is_noun = lexicon.is_base_form(first) and first.lower() not in APPEALS and lexicon.zipf(first) < _USUAL
+        return is_noun and lexicon.zipf(second) < _RARE
+    may_be_surname = lexicon.zipf(second) < (ORDINARY if lexicon.is_name(first) or count > 2 else _OBSCURE)
+    return first_is_name and may_be_surname and not usage.usual(second) and lexicon.is_base_form(second)
 
 
 def _before_legal_forms(words: Sequence[DocumentWord], able: list[bool], lexicon: Lexicon) -> Iterator[int]:
@@ -135,10 +174,12 @@ def _continuation(words: Sequence[DocumentWord], named: list[bool], start: int, 
     length = next((index for index in range(len(ahead)) if named[end + index]), 0)
     links = [word.text.lower() for word in ahead[:length]]
     # A name that is no more than "Bank" goes on with "of America". "Kaitlyn of Zulip" is two names.
-    unfinished = lexicon.is_common(last) and (end - start == 1 or not lexicon.is_name(last))
+    is_ordinary = all(lexicon.is_common(word.text) for word in words[start:end])
+    is_person = end - start > 1 and (lexicon.is_name(last) or lexicon.zipf(last) < _OBSCURE)
+    unfinished = _is_among(last, INSTITUTIONS) or (is_ordinary and not is_person)
     if links == ["&"]:
         return 2
-    if links == ["and"]:
+    if links == ["and"] and not any(word.text == "&" for word in ahead):  # an "&" binds closer, and "and" then lists
         plain = [word for word in (last, ahead[1].text) if _is_capitalised(word) and lexicon.is_common(word)]
         return 2 if end - start == 1 and len(plain) == 2 and not any(map(lexicon.is_name, plain)) else 0
     if links and PARTICLES.issuperset(links) and (unfinished or not any(map(lexicon.is_function_word, links))):

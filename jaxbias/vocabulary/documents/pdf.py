@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import regex
 
 from jaxbias.errors import InputError
-from jaxbias.vocabulary.documents.lines import Line, is_full, join_lines
+from jaxbias.vocabulary.documents.lines import Line, is_full, join_lines, within_limit
 
 _MARGIN = 0.12  # the share of a page's height, at its top and at its foot, that may hold running headers
 _RIM = 0.07  # small type in this outer share is a header even if it comes only once
@@ -40,7 +40,8 @@ def pdf_paragraphs(data: bytes, language: str) -> list[str]:
 
     try:
         with pypdfium2.PdfDocument(data) as document:
-            pages = [list(_line_boxes(_word_boxes(page))) for page in document]
+            texts = within_limit((page.get_textpage() for page in document), lambda letters: letters.count_chars())
+            pages = [list(_line_boxes(_word_boxes(letters))) for letters in texts]
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
             raise InputError("it is encrypted; save a copy without the password") from None
@@ -50,10 +51,10 @@ def pdf_paragraphs(data: bytes, language: str) -> list[str]:
     return join_lines(list(_lines(_without_running_headers(pages))), language)
 
 
-def _word_boxes(page: Any) -> Iterator[_Box]:
+def _word_boxes(letters: Any) -> Iterator[_Box]:
     from pypdfium2.raw import FPDFText_GetFontInfo, FPDFText_GetUnicode
 
-    letters = page.get_textpage()
+    page = letters.page
     turns = page.get_rotation() // 90
 
     def upright(box: _Edges) -> _Edges:
@@ -75,6 +76,7 @@ def _word_boxes(page: Any) -> Iterator[_Box]:
         spelling = "".join(
             letter for index, letter in enumerate(word[0], start) if not (letter.isdigit() and edges(index)[1] > raised)
         )
+        spelling = spelling.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # PDFium counts in UTF-16
         FPDFText_GetFontInfo(letters, start, font_name, len(font_name), None)
         font = font_name.value
         inset = min(bottom - foot, top - bottom) / (top - foot)

@@ -7,6 +7,13 @@ def _words(text: str) -> frozenset[str]:
 
 OFFICES = _words("officer vice president chairman chairwoman director manager secretary treasurer analyst")
 LEGAL_FORMS = _words("inc ltd llc llp plc corp gmbh ag kg")
+INSTITUTIONS = _words(  # these end a name, or lead on to its "of"
+    "bank university institute college school hospital museum ministry department republic academy society foundation "
+    "capital markets securities partners group holdings associates advisors technologies systems labs"
+)
+APPEALS = _words(  # these open a sentence or an item before a name, and are no part of it
+    "ask call contact email ping tell thank meet invite see visit remind congrats sorry morning use try install about"
+)
 PARTICLES = _words("of de del della di da do dos du la le van von der den ter bin al el")
 AMOUNTS = _words(  # a number beside one of these is no model number
     "usd eur gbp jpy cny rmb inr chf cad aud brl mxn sek nok dkk pln rub zar krw "

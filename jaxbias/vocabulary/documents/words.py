@@ -13,8 +13,9 @@ from jaxbias.vocabulary.lists.entries import tidy
 from jaxbias.vocabulary.sentences import ends_in_abbreviation
 
 _LONGEST_WORD = 40
+_LIGATURES, _STYLED_LETTERS = range(ord("ﬀ"), ord("ﬆ") + 1), range(ord("𝐀"), ord("𝟿") + 1)
 _SYMBOLS = str.maketrans(
-    {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(ord("ﬀ"), ord("ﬆ") + 1)}
+    {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in [*_LIGATURES, *_STYLED_LETTERS]}
     | dict.fromkeys("™®©℠⁰¹²³⁴⁵⁶⁷⁸⁹")
 )
 _UNSPOKEN = regex.compile(  # addresses, paths, files, flags, identifiers and amounts
@@ -22,7 +23,9 @@ _UNSPOKEN = regex.compile(  # addresses, paths, files, flags, identifiers and am
     r"|\w\.(?!(?:com|org|net|io|ai|js)\b)\p{Ll}|\d%|\d,\d|^\W*0x"
 )
 _TOKEN = regex.compile(
-    rf"""(?:\p{{Lu}}\.){{2,}}(?!{LETTER}) | & | {LETTER}+
+    rf"""(?:\p{{Lu}}\.){{2,}}(?!{LETTER}) | &
+      | (?: (?<=\p{{Latin}}[ ]) \p{{Han}} (?=\p{{Ll}}) )?  # among spaced words, a letter of any script may open one
+        {LETTER}+
         (?: (?: [-'&] | \.(?!\p{{Lu}}\p{{Ll}}) | (?<=\b\p{{Lu}})/(?=\d) ) {LETTER}+ )*  # AT&T, Node.js, S/4HANA
         (?: \+\+ | (?<=\p{{Lu}})\# )?""",
     regex.V1 | regex.VERBOSE,
