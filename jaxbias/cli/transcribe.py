@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="store the encoder's states, so that the same command with a changed list redoes only the search",
     )
     group.add_argument("--paragraphs", action="store_true", help="write txt in paragraphs")
-    group.add_argument("--clean", action="store_true", help="drop fillers and write numbers as digits, except in rows")
+    group.add_argument("--clean", action="store_true", help="drop fillers and stutters, and write amounts as digits")
     group.add_argument(
         "--speakers", metavar="PATH", help="label speakers by a diarizer's RTTM file, or a folder of them"
     )

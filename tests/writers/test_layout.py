@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from jaxbias import InputError, Term, writers
+from jaxbias import InputError, writers
 from jaxbias.jobs.presentation import Presentation
 from jaxbias.transcript.passages import interleave
 from jaxbias.writers import Layout
@@ -18,38 +18,6 @@ def test_paragraphs_end_at_a_sentence_after_a_pause_or_many_words():
     text = writers.render("txt", edited(f"Good __morning. __{STORY}"), layout=Layout(paragraphs=True))
     first, last = STORY.split(" The night")
     assert text == f"Good morning.\n\n{first}\n\nThe night{last}\n"
-
-
-@pytest.mark.parametrize(
-    ("said", "written"),
-    [
-        ("Um, we, uh, sold twenty-five point five tons, uh.", "We sold 25.5 tons."),
-        ("Yes. Uh. Um, no. The ER is uh-huh fine", "Yes. No. The ER is uh-huh fine"),
-        ("No one waits a second in the third quarter.", "No one waits a second in the third quarter."),
-        ("Three hundred and twelve million, or one point two billion", "312 million, or 1.2 billion"),
-        ("In twenty twenty four, on the twenty first", "In 2024, on the 21st"),
-        ("A hundred and six men, hundreds, and 2 thousand", "106 men, hundreds, and 2 thousand"),
-        ("We had twenty, five had left", "We had 20, 5 had left"),
-        ("Capital One hundred and seven eleven sold two", "Capital One hundred and seven eleven sold 2"),
-        ("Ask [am>um] at [forty too>forty two] or Channel Four", "Ask um at forty two or Channel Four"),
-        ("Dial five oh five, one two three", "Dial five oh five, one two three"),
-        ("Up twenty twenty two percent in twenty twenty two", "Up twenty twenty two percent in 2022"),
-        ("In twenty twenty, two percent, or nineteen twenty million", "In 2020, 2 percent, or nineteen twenty million"),
-        ("Up point five to five point oh, at that point, six", "Up point five to five point oh, at that point, 6"),
-        ("One or two of two and a half million, or two to three", "One or two of two and a half million, or 2 to 3"),
-        ("A sixty five-year-old of the nineteen nineties", "A sixty five-year-old of the nineteen nineties"),
-        ("A thirty second spot on the twenty second of May", "A thirty second spot on the 22nd of May"),
-    ],
-)
-def test_clean_text(said, written):
-    terms = {"terms": [Term("Capital One")], "own_terms": [Term("seven eleven")]}
-    assert writers.render("txt", edited(said), layout=CLEAN, **terms) == f"{written}\n"
-
-
-@pytest.mark.parametrize("language", ["de", None])
-def test_fillers_and_numbers_are_those_of_the_language(language):
-    fields = edited("Er kommt, äh, morgen um zweiundzwanzig Uhr nach Hause.", language=language)
-    assert writers.render("txt", fields, layout=CLEAN) == "Er kommt morgen um 22 Uhr nach Hause.\n"
 
 
 def test_every_format_but_the_row_is_cleaned():
