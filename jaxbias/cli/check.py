@@ -6,6 +6,7 @@ from jaxbias.cli import vocab_options
 from jaxbias.io.terminal import printable
 
 SHORT_LIST = 100
+MOST_NAMED = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help=f"show how each term is expected to sound (default: for up to {SHORT_LIST} terms)",
     )
+    parser.add_argument("--all", action="store_true", help=f"name every term of a warning (default: {MOST_NAMED})")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -23,7 +25,8 @@ def run(args: argparse.Namespace) -> int:
     from jaxbias.vocabulary.checking import check_listing, describe_sounds
 
     listing = vocab_options.listing_of(args)
-    findings = check_listing(listing, find_problems(listing.terms, vocab_options.tokenizer_of(args)), args.language)
+    unusable = find_problems(listing.terms, vocab_options.tokenizer_of(args))
+    findings = check_listing(listing, unusable, args.language, None if args.all else MOST_NAMED)
     if len(listing.terms) <= SHORT_LIST if args.sounds is None else args.sounds:
         for place, sounds in describe_sounds(listing, args.language):
             print(printable(f"{place}: {sounds}"))

@@ -16,6 +16,7 @@ from jaxbias.cli.options import language_code
 from jaxbias.cli.vocab_options import add_sheet_options
 from jaxbias.errors import InputError
 from jaxbias.io import storage
+from jaxbias.vocabulary import japanese
 from jaxbias.vocabulary.documents import RankedTerm, is_document, rank_terms, read_document
 from jaxbias.vocabulary.documents.reading import FORMATS
 from jaxbias.vocabulary.folding import fold
@@ -130,6 +131,9 @@ def _in_folder(folder: Path) -> Iterator[Path]:
 
 def _check_language(path: Path, paragraphs: list[str], language: str) -> None:
     """In the wrong language every word is rare, and the list would be full of ordinary ones."""
+    if 2 * sum(map(japanese.has_kana, paragraphs)) > len(paragraphs) and not japanese.is_read(language):
+        remedy = japanese.INSTALL + ", and give" if not japanese.is_read("ja") else "give"
+        logger.warning("%s is in Japanese; to find its terms in kanji and kana, %s --language ja", path, remedy)
     words = [word for paragraph in paragraphs for word in paragraph.split() if word.isalpha() and word.islower()]
     if (
         len(words) >= 20

@@ -7,10 +7,12 @@ import math
 import re
 from collections.abc import Mapping
 
+from jaxbias.vocabulary import japanese
 from jaxbias.vocabulary.language import parse_language
 
 ORDINARY = 4.7  # from this Zipf frequency on, a term's capitals are not forced on the word: apple, mark, us
 _WELL_KNOWN = 3.3  # about the 20,000 commonest words of English
+_UNCOUNTED = 3e-7  # the frequency, 2.5 on the Zipf scale, of a word that only the dictionary has
 _SAME_LANGUAGE = 9  # in the distances of langcodes: "no" is "nb"
 _NEED_A_SEGMENTER = ("ja", "ko", "zh")  # wordfreq cuts these with MeCab and Jieba, which may not be installed
 _SPOKEN_SYMBOL = re.compile(r"[#$%&*+/=@]|^\.\w")  # wordfreq drops these, but "C++" is not "c", nor ".NET" "net"
@@ -25,8 +27,8 @@ def zipf(text: str, language: str) -> float:
     A phrase counts as ten times rarer than its rarest word for each further word.
     """
     words = text.replace("-", " ").split() or [text]
-    rarest = min(_frequency(word, language) for word in words)
-    return max(math.log10(max(rarest, 1e-9)) + 9 - (len(words) - 1), 0.0)
+    frequencies = [each for word in words for each in _frequencies(word, language)]
+    return max(math.log10(max(min(frequencies), 1e-9)) + 9 - (len(frequencies) - 1), 0.0)
 
 
 def is_ordinary(text: str, language: str) -> bool:
@@ -70,6 +72,14 @@ def word_frequencies(language: str) -> Mapping[str, float]:
 
     nearest = _nearest(language)
     return wordfreq.get_frequency_dict(nearest) if nearest else {}
+
+
+def _frequencies(text: str, language: str) -> list[float]:
+    """Of each word in a text without spaces. wordfreq cuts Japanese in its own way, and so lacks some real words."""
+    whole = _frequency(text, language)
+    if whole or not (japanese.is_read(language) and japanese.RUN.fullmatch(text)):
+        return [whole]
+    return [_frequency(word.text, language) or _UNCOUNTED * word.is_known for word in japanese.words_in(text)] or [0]
 
 
 def _frequency(word: str, language: str) -> float:

@@ -4,6 +4,7 @@ import string
 import pytest
 
 from jaxbias.cli import main
+from tests.paths import SHARED
 
 
 @pytest.fixture
@@ -20,55 +21,62 @@ def check(tmp_path, monkeypatch, capsys):
     return run
 
 
-def test_all_problems_are_reported_at_once(check):
-    problems = {
-        "Quillon,,high": "error: the weight of 'Quillon' is 'high'",
-        "東京": "error: the model cannot write '東京'",
-        "Kubecuddle,cube control": "error: 'cube control' stands for both 'kubectl' and 'Kubecuddle'",
-        "Kz": "warning: 'Kz' is very short",
-        "business": "warning: 'business' is an ordinary word",
-        "Jonn,john": "warning: the reading 'john' is an ordinary word",
-        "GPT-4": "warning: 'GPT-4' has digits, read as in 'GPT-four'",
-    }
-    fine = ["kubectl,cube control", "C++,c plus plus", "AT&T", "Monro Inc.", "um,,-1"]
-    status, (*lines, summary) = check([*fine, *problems])
-    assert (status, summary) == (1, "terms: 11, errors: 3, warnings: 4")
-    for number, message in enumerate(problems.values(), 2 + len(fine)):
-        assert sum(line.startswith(f"a.csv, line {number}: {message}") for line in lines) == 1
+def test_all_problems_are_reported_at_once_and_the_gravest_first(check):
+    rows = ["Rust", "Jonn,john", "Quillon,,high", "東京", "kubectl,cube control", "Kubecuddle,cube control"]
+    status, lines = check([*rows, "Kristin", "Christin", "Lyft", "LaTeX"], "--no-sounds")
+    expected = [
+        ("a.csv, line 4: error: the weight of 'Quillon' is 'high'", ""),
+        ("a.csv, line 5: error: the model cannot write '東京'", ""),
+        ("a.csv, line 7: error: 'cube control' stands for both 'kubectl' and 'Kubecuddle'", ""),
+        ("a.csv: warning: terms that sound the same", ": 'Kristin' and 'Christin' (line 9)"),
+        ("a.csv: warning: terms spelled like", ": 'john' for 'Jonn' (line 3), 'Rust' (line 2), 'LaTeX' (line 11)"),
+        ("a.csv: warning: terms sounding like", "'Lyft' like 'lift' (line 10)"),
+        ("terms: 9, errors: 3, warnings: 3", ""),
+    ]
+    assert status == 1
+    for line, (start, end) in zip(lines, expected, strict=True):
+        assert line.startswith(start) and line.endswith(end)
+
+
+def test_what_the_guard_handles_is_not_warned_of(check):
+    rows = ["EPS", "FX", "GPT-4", "AT&T", "Monro Inc.", "um,,-1", "Goodwin", "latex", "business", "Health Care"]
+    rows += ["Rust,,1.5", "Rust Foundation", "C++,c plus plus"]
+    assert check(rows, "--no-sounds") == (0, ["terms: 13, errors: 0, warnings: 0"])
 
 
 def test_symbols_need_a_reading_even_if_the_model_has_them(check, tmp_path):
     (tmp_path / "vocab.json").write_text(json.dumps({"c": 0, "+": 1, "3": 2, "m": 3}))
-    status, lines = check(["C++", "3M"], "--language", "de", "--no-sounds")
-    assert (status, ["has digits or symbols; add a reading" in line for line in lines]) == (0, [True, True, False])
+    status, (warning, _) = check(["C++", "3M"], "--language", "de", "--no-sounds")
+    assert status == 0
+    assert warning.endswith("need a reading that spells how they are spoken: 'C++' (line 2), '3M' (line 3)")
 
 
 @pytest.mark.parametrize(
-    ("term", "flags", "status"), [("Valjean", ["--strict"], 0), ("Xu", [], 0), ("Xu", ["--strict"], 1)]
+    ("term", "flags", "status"), [("Valjean", ["--strict"], 0), ("Rust", [], 0), ("Rust", ["--strict"], 1)]
 )
 def test_warnings_fail_only_when_strict(check, term, flags, status):
     assert check([term], *flags)[0] == status
 
 
-@pytest.mark.parametrize(
-    ("row", "collision"),
-    [
-        ("Rust", "'Rust' is spelled like the ordinary word 'rust'"),
-        ("LaTeX", "'LaTeX' is spelled like the ordinary word 'latex'"),
-        ("Lyft", "'Lyft' sounds like the ordinary word 'lift'"),
-        ("Zorblax,sneak", "the reading 'sneak' is an ordinary word"),
-    ],
-)
-def test_collisions_with_ordinary_words_are_named(check, row, collision):
-    status, (warning, _) = check([row], "--no-sounds")
-    assert status == 0
-    assert warning.startswith(f"a.csv, line 2: warning: {collision}")
-    assert warning.endswith("only where the context shows that the name is meant; a weight above 1 forces it")
+def test_a_long_warning_is_cut_unless_all_is_asked_for(check, monkeypatch):
+    monkeypatch.setattr("jaxbias.cli.check.MOST_NAMED", 1)
+    assert check(["Rust", "Apple"], "--no-sounds")[1][0].endswith("'Apple' (line 3), and 1 more, which --all shows")
+    assert check(["Rust", "Apple"], "--no-sounds", "--all")[1][0].endswith("'Apple' (line 3), 'Rust' (line 2)")
 
 
-@pytest.mark.parametrize("row", ["Goodwin", "latex", "Rust,,1.5", "Rust,,-1", "Rust Foundation"])
-def test_names_and_forced_terms_do_not_collide(check, row):
-    assert check([row], "--no-sounds") == (0, ["terms: 1, errors: 0, warnings: 0"])
+def test_the_extra_for_japanese_is_named_where_it_is_missing(check, tmp_path, monkeypatch):
+    (tmp_path / "vocab.json").write_text(json.dumps({"円": 0, "高": 1}))
+    assert check(["円高"], "--language", "ja")[1][0].endswith("is expected to sound like en-da-ka")
+    monkeypatch.setattr("jaxbias.vocabulary.japanese.is_read", lambda language: False)
+    assert check(["円高"], "--language", "ja")[1][1].endswith("pip install 'jaxbias[japanese]'")
+
+
+@pytest.mark.shared
+def test_a_real_glossary_gets_a_few_warnings(check, capsys):
+    glossary = SHARED / "faults" / "lists" / "analyst-glossary.csv"
+    main(["check", str(glossary), "--tokenizer", "vocab.json"])
+    out = capsys.readouterr().out
+    assert len(out.splitlines()) <= 15 and "'Consumer'" in out and "'EPS'" not in out
 
 
 def test_sounds_are_shown_for_a_short_list_or_when_asked(check):

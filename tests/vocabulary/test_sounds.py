@@ -43,7 +43,7 @@ def nearness(form, text, language="en"):
         ("ru", "phone", "fon"),
         ("el", "φως", "fos"),
         ("et", "kuu", "ku"),
-        ("ja", "東京", ""),
+        ("zh", "東京", ""),
         ("en", "—", ""),
     ],
 )

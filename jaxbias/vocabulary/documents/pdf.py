@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import regex
 
 from jaxbias.errors import InputError
-from jaxbias.vocabulary.documents.lines import Line, is_full, join_lines, within_limit
+from jaxbias.vocabulary.documents.lines import Line, first_word, is_full, join_lines, within_limit
 
 _MARGIN = 0.12  # the share of a page's height, at its top and at its foot, that may hold running headers
 _RIM = 0.07  # small type in this outer share is a header even if it comes only once
@@ -80,7 +80,8 @@ def _word_boxes(letters: Any) -> Iterator[_Box]:
         FPDFText_GetFontInfo(letters, start, font_name, len(font_name), None)
         font = font_name.value
         inset = min(bottom - foot, top - bottom) / (top - foot)
-        yield _Box(spelling.replace("\x02", "-"), left, right, bottom, head - bottom, right - left, (font, font), inset)
+        unbroken = (right - left) * len(first_word(word[0])) / len(word[0])
+        yield _Box(spelling.replace("\x02", "-"), left, right, bottom, head - bottom, unbroken, (font, font), inset)
     page.close()
 
 

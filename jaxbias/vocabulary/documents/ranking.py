@@ -2,12 +2,14 @@
 
 import collections
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from jaxbias.vocabulary import japanese
 from jaxbias.vocabulary.documents.lexicon import Lexicon
 from jaxbias.vocabulary.documents.lines import text_paragraphs
 from jaxbias.vocabulary.documents.mentions import Usage, mentions
+from jaxbias.vocabulary.documents.nouns import nouns_in
 from jaxbias.vocabulary.documents.words import words_of
 from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.frequency import ORDINARY, is_ordinary
@@ -16,6 +18,8 @@ from jaxbias.vocabulary.term import MAX_FORM_LENGTH, Term
 
 Kind = Literal["name", "acronym", "code", "word"]
 
+_LONGEST_COMPOUND = 20  # in kanji and kana
+_FULL_NAME = 1.6  # the least need of a person's name, however plain, as its spelling matters to its bearer
 _LONGEST_NAME = 7  # in words; a longer run of capitals is the title of something
 # On the Zipf scale: words that a model seldom writes unprompted, words that it may misspell, and words that it knows.
 _OBSCURE, _RARE, _FAMILIAR = 2.5, 3.5, 4.0
@@ -41,7 +45,7 @@ def terms_in(text: str, language: str = "en") -> list[Term]:
 
 def rank_terms(paragraphs: Iterable[str], language: str = "en") -> list[RankedTerm]:
     """All the terms of a text, best first. The order of the paragraphs makes no difference."""
-    lexicon = Lexicon(language)
+    lexicon, paragraphs = Lexicon(language), list(paragraphs)
     words = [word for paragraph in paragraphs for word in words_of(paragraph, lexicon)]
     whole = collections.Counter(" ".join(mention) for mention in mentions(words, Usage(words, lexicon)))
 
@@ -61,7 +65,29 @@ def rank_terms(paragraphs: Iterable[str], language: str = "en") -> list[RankedTe
         term = RankedTerm(written, counts.total(), _kind(written, lexicon))
         if need := _need(term, lexicon):
             scored.append((-(need**2) * (1 + math.log(alone[key]) if alone[key] else 0.4), key, term))
+    if japanese.is_read(language):
+        scored += _scored_nouns(paragraphs, lexicon)
     return [term for _, _, term in sorted(scored)]
+
+
+def _scored_nouns(paragraphs: list[str], lexicon: Lexicon) -> Iterator[tuple[float, str, RankedTerm]]:
+    """The terms in kanji and kana. As with common words, a compound of familiar ones must come again to count."""
+    nouns = [noun for paragraph in paragraphs for noun in nouns_in(paragraph)]
+    names = {noun.text for noun in nouns if noun.is_name}
+    for written, count in collections.Counter(noun.text for noun in nouns).items():
+        term = RankedTerm(written, count, "name" if written in names else "word")
+        rarest = min(lexicon.zipf(word.text) for word in japanese.words_in(written))
+        if not 1 < len(written) <= _LONGEST_COMPOUND or lexicon.zipf(written) >= (
+            ORDINARY if written in names else _RARE
+        ):
+            continue
+        if written in names or rarest < _RARE or count > 1:
+            need = (
+                _rarity(lexicon.zipf(written))
+                if written in names
+                else max(_rarity(rarest) / 2, _need_of_common_words(term))
+            )
+            yield -(need**2) * (1 + math.log(count)), written, term
 
 
 def _kind(written: str, lexicon: Lexicon) -> Kind:
@@ -90,9 +116,10 @@ def _need_of_phrase(term: RankedTerm, lexicon: Lexicon) -> float:
     own = [lexicon.zipf(word) for word in term.written.split() if word[0].isalpha() and not lexicon.is_common(word)]
     if lexicon.capitalises_nouns and term.mentions == 1 and min(own, default=ORDINARY) >= ORDINARY:
         return 0  # two nouns may have met by chance
-    if own:
-        return 0.5 + _rarity(min(own))
-    return _need_of_common_words(term)
+    need = 0.5 + _rarity(min(own)) if own else _need_of_common_words(term)
+    words = term.written.split()
+    may_be_person = len(words) == 2 and all(map(str.istitle, words)) and lexicon.is_name(words[0])
+    return max(need, _FULL_NAME * may_be_person)
 
 
 def _need_of_common_words(term: RankedTerm) -> float:

@@ -2,11 +2,14 @@
 
 import collections
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from jaxbias.vocabulary import japanese
 from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.language import parse_language
+from jaxbias.vocabulary.sounds.kana import sound_of_kana
 from jaxbias.vocabulary.sounds.network import load_sound_model
 from jaxbias.vocabulary.sounds.parts import Spelt, Way, combine, parts_of
 from jaxbias.vocabulary.sounds.phonemes import respell, single
@@ -23,10 +26,9 @@ def pronounce(words: Sequence[str], language: str) -> list[str]:
 
     A language that the model lacks is read as a related one, or else as English.
     """
-    language = _spoken_as(language)
 
     def say(unknown: list[str]) -> list[str]:
-        return list(map(_joined, _say([combine(parts_of(word, language), 1)[0] for word in unknown])))
+        return list(map(_joined, _say([combine(_parts(word, language), 1)[0] for word in unknown])))
 
     return recall(_heard(language), words, say)
 
@@ -64,12 +66,24 @@ def recall(
 def _say_forms(forms: Sequence[str], language: str) -> list[list[list[str]]]:
     """For each way to say each form, the sounds of its parts."""
     spoken = _spoken_as(language)
-    ways = [combine(parts_of(form, spoken), MOST_SOUNDS) for form in forms]
+    ways = [combine(_parts(form, language), MOST_SOUNDS) for form in forms]
     if spoken != "en":
         for form, own in zip(forms, ways, strict=True):
             own += combine(parts_of(form, "en"), MOST_SOUNDS // 2) if _may_be_english(form, spoken) else []
     said = iter(_say([way for own in ways for way in own]))
     return [[next(said) for _ in own] for own in ways]
+
+
+def _parts(form: str, language: str) -> list[list[Way]]:
+    """In Japanese, the dictionary reads kanji and kana, and other letters are read as English."""
+    if not japanese.is_read(language):
+        return parts_of(form, _spoken_as(language))
+    parts: list[list[Way]] = []
+    for other, run in itertools.zip_longest(japanese.RUN.split(form), japanese.RUN.findall(form)):
+        parts += parts_of(other, "en")
+        if run:
+            parts.append([(sound,) for sound in dict.fromkeys(map(sound_of_kana, japanese.readings_of(run)))])
+    return parts
 
 
 def _say(ways: list[Way]) -> list[list[str]]:
