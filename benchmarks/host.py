@@ -28,10 +28,10 @@ from jaxbias import writers
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.engine import batch
 from jaxbias.engine.options import Request
+from jaxbias.engine.reading import Cut, Reader
 from jaxbias.io.hub import DEFAULT_MODEL
 from jaxbias.jobs.manifest import Row, read_manifest
 from jaxbias.jobs.options import JobOptions
-from jaxbias.jobs.reading import Cut, Reader
 from tests.paths import ROOT, SHARED
 
 CODECS = {  # by file name: the codec, the rate and the layout
@@ -68,7 +68,9 @@ def reading(rows: list[Row], own_terms: list[Row], tables: jaxbias.VocabTables) 
         reader = Reader(JobOptions(tables=tables), tables.tokenizer, 30.0)
 
         def read() -> list[bool]:
-            return [event.window.passes_gate for row in rows for event in reader.read(row) if isinstance(event, Cut)]
+            return [
+                event.window.passes_gate for row in rows for event in reader.read(row.source) if isinstance(event, Cut)
+            ]
 
         print(f"reading {name}: {seconds / cpu_seconds(read):,.0f}")
 

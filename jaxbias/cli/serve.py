@@ -81,15 +81,15 @@ def run(args: argparse.Namespace) -> None:
 
 def app_for(args: argparse.Namespace) -> "Starlette":
     from jaxbias.engine import devices
-    from jaxbias.jobs.options import JobOptions
+    from jaxbias.engine.sources import SourceOptions
     from jaxbias.punctuation.choosing import punctuator_for
     from jaxbias.server.app import make_app
     from jaxbias.server.dispatcher import Dispatcher
     from jaxbias.server.reloading import ListWatcher
 
-    def with_list(vocab: "Listing | VocabTables | None") -> JobOptions:
+    def with_list(vocab: "Listing | VocabTables | None") -> SourceOptions:
         tables = vocab_options.compile_vocab(vocab, model.tokenizer, args)
-        return JobOptions(decoding=options.decode_options(args), tables=tables, rule=vocab_options.rule_of(args))
+        return SourceOptions(decoding=options.decode_options(args), tables=tables, rule=vocab_options.rule_of(args))
 
     watcher = ListWatcher(args.vocab or (), lambda: with_list(vocab_options.read_vocab(args)))
     vocab = vocab_options.read_vocab(args)

@@ -153,7 +153,7 @@ def _typical_tables(rows: Sequence[Row], model: Model, options: JobOptions) -> V
     if (common := options.tables) and common.terms:
         return common
     listed = sorted((row for row in rows if row.terms), key=lambda row: len(row.terms))
-    if not listed or not (own := options.request(listed[len(listed) // 2], model.tokenizer).tables):
+    if not listed or not (own := options.request(listed[len(listed) // 2].source, model.tokenizer).tables):
         raise InputError("there are no usable terms to tune; give --vocab, or rows with 'terms'")
     return own
 

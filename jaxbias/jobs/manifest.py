@@ -13,12 +13,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxbias.engine.sources import Source
 from jaxbias.errors import InputError, ManifestError
 from jaxbias.io import storage
 from jaxbias.io.text_files import decode_text
 from jaxbias.jobs import sheet
 from jaxbias.vocabulary.language import parse_language
-from jaxbias.vocabulary.lists import Finding, Listing, term_from_json
+from jaxbias.vocabulary.lists import terms_from_json
 from jaxbias.vocabulary.term import Term
 
 _MAX_SECONDS = 1e8  # three years: anything longer is in some other unit
@@ -67,6 +68,10 @@ class Row(NamedTuple):
     def listed(self) -> list[Any]:
         """Its terms as they were given."""
         return _listed(_by_name(self.fields))
+
+    @property
+    def source(self) -> Source:
+        return Source(self.path, self.offset, self.duration, self.language, self.listed if self.has_terms else ())
 
     @property
     def terms(self) -> list[Term]:
@@ -119,23 +124,7 @@ def read_objects(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> It
 
 
 def terms_of(fields: dict[str, Any], place: str | None = None, *, strict: bool = False) -> list[Term]:
-    """A row's own terms. As in a list file, a repeated one is merged, and a bad one is left out unless `strict`.
-
-    Only the caller that gives the row's `place` warns of those, so that it is done once.
-    """
-    placed, findings = [], []
-    for number, item in enumerate(_listed(_by_name(fields)), 1):
-        if item is not None and str(item).strip():
-            try:
-                placed.append((f"term {number}", term_from_json(item)))
-            except InputError as error:
-                findings.append(Finding(f"term {number}", str(error), is_error=True))
-    listing = Listing.merge(placed, findings)
-    for finding in listing.findings if place else ():
-        if strict and finding.is_error:
-            raise ManifestError(str(finding))
-        logger.warning("%s%s, %s", "skipping " * finding.is_error, place, finding)
-    return listing.terms
+    return terms_from_json(_listed(_by_name(fields)), place, strict=strict)
 
 
 def _lines(path: str, encoding: str) -> tuple[str, Iterator[tuple[int, str]]]:

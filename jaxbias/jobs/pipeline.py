@@ -22,6 +22,7 @@ from jaxbias.engine.devices import Resources
 from jaxbias.engine.drafting import Decoded
 from jaxbias.engine.engine import Engine
 from jaxbias.engine.options import Request
+from jaxbias.engine.reading import Channel, Cut, Opened, Reader, ReaderProcess
 from jaxbias.engine.workers import Worker, WorkerLost, run_all
 from jaxbias.errors import ModelError, ScoresError
 from jaxbias.io import storage
@@ -30,9 +31,8 @@ from jaxbias.jobs.inputs import by_file
 from jaxbias.jobs.manifest import Row
 from jaxbias.jobs.options import JobOptions
 from jaxbias.jobs.progress import Tally
-from jaxbias.jobs.reading import Channel, Cut, Opened, ReaderProcess
 from jaxbias.jobs.results import Result
-from jaxbias.jobs.stamps import Stamp
+from jaxbias.jobs.stamps import Stamp, stamp_of
 from jaxbias.jobs.states import StateStore
 from jaxbias.models import Model
 from jaxbias.transcript.recording import Recording
@@ -152,8 +152,9 @@ class Pipeline:
                 self._engine.hurry()
 
     def _new_reader(self) -> ReaderProcess:
-        engine = self._engine
-        return ReaderProcess(self._options, engine.model.tokenizer, engine.window_seconds, self._resources.read_timeout)
+        engine, stamps = self._engine, stamp_of if self._options.stamps else None
+        reader = Reader(self._options, engine.model.tokenizer, engine.window_seconds, stamps)
+        return ReaderProcess(reader, self._resources.read_timeout)
 
     def _next_files(self) -> list[list[int]]:
         """The places of some files' rows. Towards the end they are few, so that no reader is left with many."""
@@ -166,8 +167,8 @@ class Pipeline:
 
     def _read_rows(self, reader: ReaderProcess, tasks: collections.deque[_Task]) -> None:
         """Removes each task once its row has been read to the end."""
-        rows = [self._rows[task.place] for task in tasks]
-        for events in self.tally.timed("reading", reader.read(rows, self._resources.files_at_once)):
+        sources = [self._rows[task.place].source for task in tasks]
+        for events in self.tally.timed("reading", reader.read(sources, self._resources.files_at_once)):
             for event in events:
                 task = tasks[0]
                 if isinstance(event, Opened):
@@ -183,7 +184,7 @@ class Pipeline:
                 return
 
     def _open(self, task: _Task, opened: Opened) -> None:
-        row, task.request, task.audio = self._rows[task.place], opened.request, opened.audio
+        row, task.request, task.audio = self._rows[task.place], opened.request, opened.stamp
         task.recordings = {channel: Recording(offset=row.offset) for channel in opened.channels}
         task.ends = dict.fromkeys(opened.channels, 0.0)
         self.tally.opened(row, opened.seconds)

@@ -9,7 +9,7 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Any, Self
+from typing import Self
 
 import anyio
 
@@ -19,19 +19,18 @@ from jaxbias.engine.devices import Resources
 from jaxbias.engine.drafting import Decoded
 from jaxbias.engine.engine import Engine
 from jaxbias.engine.options import Request
+from jaxbias.engine.reading import Reader, ReaderProcess
+from jaxbias.engine.sources import Source, SourceOptions
 from jaxbias.errors import AudioError, ScoresError
-from jaxbias.jobs.finishing import Finisher
-from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.options import JobOptions
-from jaxbias.jobs.reading import ReaderProcess
 from jaxbias.models import Model
 from jaxbias.punctuation.choosing import Punctuate
 from jaxbias.server import warming
 from jaxbias.server.limits import Limits
 from jaxbias.server.readers import ReaderPool
+from jaxbias.transcript import Transcript
 from jaxbias.transcript.recording import Recording
 
-Progress = Callable[[dict[str, Any]], Awaitable[None]]  # is given the row of the audio so far
+Progress = Callable[[Transcript, float], Awaitable[None]]  # is given the text and the seconds of the audio so far
 
 _SHORT_WINDOWS = 4
 _LONG_RECORDINGS = 4  # at once, since each keeps a reader
@@ -49,7 +48,7 @@ class Dispatcher:
     def __init__(
         self,
         model: Model,
-        options: JobOptions,
+        options: SourceOptions,
         resources: Resources,
         limits: Limits,
         punctuate: Punctuate | None = None,
@@ -57,7 +56,7 @@ class Dispatcher:
         # A drafter would keep the first list for good, and one that was lost would fail every later batch.
         self._resources = resources = dataclasses.replace(resources, lanes=max(resources.lanes, 2), drafters=0)
         self.model, self.options, self.limits = model, options, limits
-        self._engine, self._finisher = Engine(model, resources), Finisher(punctuate)
+        self._engine, self._punctuate = Engine(model, resources), punctuate
         self._readers = self._pool(options)
         self._short_turns = anyio.Semaphore(resources.readers)
         self._long_turns, self._long_lanes = anyio.Semaphore(_LONG_RECORDINGS), anyio.Semaphore(resources.lanes - 1)
@@ -70,24 +69,24 @@ class Dispatcher:
         self._readers.close()
         self._engine.__exit__()
 
-    async def transcribe(self, row: Row, progress: Progress | None = None) -> dict[str, Any]:
-        """The fields that a job would give `row`, and its `duration`. Cancelling spares the work that has not begun."""
+    async def transcribe(self, source: Source, progress: Progress | None = None) -> tuple[Transcript, float]:
+        """The transcript of `source`, and its length in seconds. Cancelling spares the work that has not begun."""
         recording = Recording()
         async with self._short_turns:
-            with self._readers.reading(row) as reading:
+            with self._readers.reading(source) as reading:
                 windows = await reading.windows(_SHORT_WINDOWS)
         if reading.ended:
             await self._hear(recording, windows, reading.request)
             return await self._finish(recording, windows[-1].end)
         del windows, reading  # Reading these again costs little, and meanwhile they hold neither memory nor a reader.
-        return await self._transcribe_long(row, progress)
+        return await self._transcribe_long(source, progress)
 
     async def warm_up(self, seconds: float) -> None:
         """Starts the readers, and compiles the searches, and the encoder for lone clips of up to `seconds`."""
         await self._prepare(self.options, self._readers)
         await self._rehearse(warming.lone_clips(self.model, self.options, min(seconds, self._engine.window_seconds)))
 
-    async def change(self, options: JobOptions) -> None:
+    async def change(self, options: SourceOptions) -> None:
         """Puts another list in force, once all is ready for it. Requests under way keep the one that they have."""
         readers = self._pool(options)
         try:
@@ -96,17 +95,17 @@ class Dispatcher:
         finally:
             readers.close()
 
-    async def _transcribe_long(self, row: Row, progress: Progress | None) -> dict[str, Any]:
+    async def _transcribe_long(self, source: Source, progress: Progress | None) -> tuple[Transcript, float]:
         recording, reported = Recording(), 0.0
         async with self._long_turns:
-            with self._readers.reading(row) as reading:
+            with self._readers.reading(source) as reading:
                 while not reading.ended:
                     windows = await reading.windows(self._rows(self._engine.window_seconds))
                     async with self._long_lanes:
                         await self._hear(recording, windows, reading.request)
                     seconds = windows[-1].end
                     if progress and not reading.ended and seconds > _GROWTH * reported:
-                        await progress(await self._finish(recording, reported := seconds))
+                        await progress(*await self._finish(recording, reported := seconds))
         return await self._finish(recording, seconds)
 
     async def _hear(self, recording: Recording, windows: Sequence[Window], request: Request) -> None:
@@ -126,12 +125,12 @@ class Dispatcher:
             for future in futures:
                 future.cancel()
 
-    async def _finish(self, recording: Recording, seconds: float) -> dict[str, Any]:
-        return await anyio.to_thread.run_sync(lambda: self._finisher.fields({None: recording})) | {"duration": seconds}
+    async def _finish(self, recording: Recording, seconds: float) -> tuple[Transcript, float]:
+        return await anyio.to_thread.run_sync(recording.finish, self._punctuate), seconds
 
-    async def _prepare(self, options: JobOptions, readers: ReaderPool) -> None:
-        with warming.recording() as row, contextlib.ExitStack() as lent:
-            for reading in [lent.enter_context(readers.reading(row)) for _ in range(self._resources.readers)]:
+    async def _prepare(self, options: SourceOptions, readers: ReaderPool) -> None:
+        with warming.recording() as source, contextlib.ExitStack() as lent:
+            for reading in [lent.enter_context(readers.reading(source)) for _ in range(self._resources.readers)]:
                 windows = await reading.windows(_SHORT_WINDOWS)
         await self._hear(recording := Recording(), windows, reading.request)
         await self._finish(recording, 0.0)
@@ -148,6 +147,6 @@ class Dispatcher:
         devices = self.model.mesh.size if self.model.mesh else 1
         return devices * self._resources.capacity(self.model.padded_length(round(seconds * SAMPLE_RATE)))
 
-    def _pool(self, options: JobOptions) -> ReaderPool:
-        arguments = options, self.model.tokenizer, self._engine.window_seconds, self._resources.read_timeout
-        return ReaderPool(functools.partial(ReaderProcess, *arguments), self.limits)
+    def _pool(self, options: SourceOptions) -> ReaderPool:
+        reader = Reader(options, self.model.tokenizer, self._engine.window_seconds)  # Each process works on a copy.
+        return ReaderPool(functools.partial(ReaderProcess, reader, self._resources.read_timeout), self.limits)

@@ -49,15 +49,16 @@ class Transcriptions:
         async with received(scope, receive, dispatcher.limits) as upload, _until_client_leaves(receive):
             form = await anyio.to_thread.run_sync(read_form, upload.fields, *context)
             with _named(upload):
-                row = await dispatcher.transcribe(form.row(upload.path), events.progress if form.stream else None)
+                progress = events.progress if form.stream else None
+                transcript, seconds = await dispatcher.transcribe(form.source(upload.path), progress)
         if form.stream:
-            await events.finish(row)
+            await events.finish(transcript)
         else:
-            response = await anyio.to_thread.run_sync(responses.transcription, row, form)
+            response = await anyio.to_thread.run_sync(responses.transcription, transcript, seconds, form)
             await response(scope, receive, send)
         self._metrics.seconds.observe(time.monotonic() - start)
-        self._metrics.audio.inc(row["duration"])
-        self._metrics.edits.inc(len(row["edits"]))
+        self._metrics.audio.inc(seconds)
+        self._metrics.edits.inc(len(transcript.edits))
 
     @contextlib.contextmanager
     def _place(self) -> Iterator[None]:

@@ -7,15 +7,15 @@ import json
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 
+from jaxbias.engine.sources import Source, SourceOptions
 from jaxbias.errors import InputError
-from jaxbias.jobs.manifest import Row, terms_of
-from jaxbias.jobs.options import JobOptions
 from jaxbias.models import Model
 from jaxbias.server.limits import Limits, Refusal, too_large
 from jaxbias.server.prompts import prompt_terms, typed_terms
 from jaxbias.tables import find_problems
 from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.language import parse_language
+from jaxbias.vocabulary.lists import terms_from_json
 from jaxbias.vocabulary.term import Term
 
 Fields = Mapping[str, Sequence[str]]  # the values that are not blank, by the field's name without a final []
@@ -55,13 +55,11 @@ class Form:
     language: str | None
     terms: Sequence[Term]
 
-    def row(self, path: str) -> Row:
-        """The request as a manifest would have it."""
-        line = json.dumps({"terms": [vars(term) for term in self.terms]})
-        return Row(path, line, has_terms=bool(self.terms), language=self.language)
+    def source(self, path: str) -> Source:
+        return Source(path, language=self.language, terms=[vars(term) for term in self.terms])
 
 
-def read_form(fields: Fields, model: Model, options: JobOptions, limits: Limits) -> Form:
+def read_form(fields: Fields, model: Model, options: SourceOptions, limits: Limits) -> Form:
     _check_names(fields)
     _check_temperature(fields)
     chosen = {name: _chosen(fields, name) for name in _CHOICES}
@@ -119,9 +117,8 @@ def _language(fields: Fields, model: Model) -> str | None:
 def _terms(fields: Fields, language: str, model: Model, limits: Limits) -> list[Term]:
     """A term of `terms` that cannot be used is an error. One of `keywords` or `prompt` is a hint, and is left out."""
     with _blamed("terms"):
-        terms = terms_of(
-            {"terms": [item for value in fields.get("terms", ()) for item in _listed(value)]}, "terms", strict=True
-        )
+        items = [item for value in fields.get("terms", ()) for item in _listed(value)]
+        terms = terms_from_json(items, "terms", strict=True)
         _check_size(terms, "terms", limits)
         if problems := find_problems(terms, model.tokenizer):
             raise InputError(problems[0].message)

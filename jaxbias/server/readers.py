@@ -7,10 +7,10 @@ import anyio
 
 from jaxbias.audio.windows import Window
 from jaxbias.engine.options import Request
+from jaxbias.engine.reading import Cut, Opened, ReaderProcess
+from jaxbias.engine.sources import Source
 from jaxbias.engine.workers import WorkerLost
 from jaxbias.errors import AudioError
-from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.reading import Cut, Opened, ReaderProcess
 from jaxbias.server.limits import Limits, too_large
 
 
@@ -23,8 +23,8 @@ class Reading:
         lost: whether it has crashed or stalled the reader.
     """
 
-    def __init__(self, reader: ReaderProcess, row: Row, limits: Limits) -> None:
-        self._events, self._path, self._limits = reader.read([row]), row.path, limits
+    def __init__(self, reader: ReaderProcess, source: Source, limits: Limits) -> None:
+        self._events, self._path, self._limits = reader.read([source]), source.path, limits
         self.request, self.ended, self.lost = Request(), False, False
 
     async def windows(self, most: int) -> list[Window]:
@@ -68,9 +68,9 @@ class ReaderPool:
         self._closed = False
 
     @contextlib.contextmanager
-    def reading(self, row: Row) -> Iterator[Reading]:
+    def reading(self, source: Source) -> Iterator[Reading]:
         reader = self._idle.pop() if self._idle else self._start()
-        reading = Reading(reader, row, self._limits)
+        reading = Reading(reader, source, self._limits)
         try:
             yield reading
         finally:

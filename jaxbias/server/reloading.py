@@ -7,7 +7,7 @@ from pathlib import Path
 
 import anyio
 
-from jaxbias.jobs.options import JobOptions
+from jaxbias.engine.sources import SourceOptions
 from jaxbias.server.dispatcher import Dispatcher
 from jaxbias.server.metrics import Metrics
 
@@ -26,7 +26,7 @@ class ListWatcher:
     """
 
     paths: Sequence[str]
-    load: Callable[[], JobOptions]
+    load: Callable[[], SourceOptions]
 
     def __post_init__(self) -> None:
         self._loaded = self._stamps()
@@ -55,7 +55,7 @@ class ListWatcher:
         return [_stamp(Path(path)) for path in self.paths]
 
 
-def count_terms(options: JobOptions) -> int:
+def count_terms(options: SourceOptions) -> int:
     return len(options.tables.terms) if options.tables else 0
 
 

@@ -1,4 +1,4 @@
-"""An output row in the API's formats."""
+"""A transcript in the API's formats."""
 
 import math
 import statistics
@@ -14,13 +14,13 @@ from jaxbias import writers
 from jaxbias.server.forms import Form
 from jaxbias.server.limits import Refusal
 from jaxbias.transcript.passages import Passage, pieces
-from jaxbias.transcript.records import OutputRow, Transcript
+from jaxbias.transcript.records import Transcript
 from jaxbias.writers.subtitles import cues
 
 _WRITERS = {"text": "txt", "srt": "srt", "vtt": "vtt"}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 429: {"Retry-After": "1"}}
 _UNSETTLED = 10.0  # The next window may still change the words of so many last seconds.
-_LEAST_CONFIDENCE = 5e-4  # A row rounds less than this to 0.
+_LEAST_CONFIDENCE = 5e-4  # as a row rounds it
 
 
 def json_response(fields: Any, status: int = 200) -> Response:
@@ -31,12 +31,12 @@ def refused(refusal: Refusal) -> Response:
     return json_response(refusal.fields(), refusal.status)
 
 
-def transcription(row: OutputRow, form: Form) -> Response:
+def transcription(transcript: Transcript, seconds: float, form: Form) -> Response:
     if form.format in _WRITERS:
         media_type = "text/vtt" if form.format == "vtt" else "text/plain"
-        return Response(writers.render(_WRITERS[form.format], row), media_type=media_type)
-    fields = {"text": row["pred_text"], "usage": {"type": "duration", "seconds": math.ceil(row["duration"])}}
-    return json_response(fields | _details(row, form) if form.format == "verbose_json" else fields)
+        return Response(writers.render(_WRITERS[form.format], transcript.to_row()), media_type=media_type)
+    fields = {"text": transcript.text, "usage": {"type": "duration", "seconds": math.ceil(seconds)}}
+    return json_response(fields | _details(transcript, seconds, form) if form.format == "verbose_json" else fields)
 
 
 def language_name(code: str | None) -> str:
@@ -44,13 +44,11 @@ def language_name(code: str | None) -> str:
     return langcodes.get(code).language_name().lower() if code else "unknown"
 
 
-def _details(row: OutputRow, form: Form) -> dict[str, Any]:
-    language = language_name(form.language or row["language"])
-    fields = {"task": "transcribe", "language": language, "duration": round(row["duration"], 3)}
+def _details(transcript: Transcript, seconds: float, form: Form) -> dict[str, Any]:
+    row, language = transcript.to_row(), language_name(form.language or transcript.language)
+    fields = {"task": "transcribe", "language": language, "duration": round(seconds, 3)}
     if "segment" in form.granularities:
-        fields["segments"] = [
-            _segment(number, cue.passage) for number, cue in enumerate(cues(pieces(Transcript.from_row(row))))
-        ]
+        fields["segments"] = [_segment(number, cue.passage) for number, cue in enumerate(cues(pieces(transcript)))]
     if "word" in form.granularities:
         fields["words"] = [{"word" if key == "text" else key: word[key] for key in word} for word in row["words"]]
     own = "plain_text", "edits", "suggestions", "gaps", "punctuation_error"
@@ -85,14 +83,14 @@ class EventStream:
     def __init__(self, send: Send) -> None:
         self._send, self._until, self.begun = send, -math.inf, False
 
-    async def progress(self, row: OutputRow) -> None:
+    async def progress(self, transcript: Transcript, seconds: float) -> None:
         """Sends the new words of the audio so far, but for those that may yet change, or get a space after them."""
-        parts = pieces(Transcript.from_row(row))
-        await self._delta(parts, min(row["duration"] - _UNSETTLED, parts[-1].start if parts else 0.0))
+        parts = pieces(transcript)
+        await self._delta(parts, min(seconds - _UNSETTLED, parts[-1].start if parts else 0.0))
 
-    async def finish(self, row: OutputRow) -> None:
-        await self._delta(pieces(Transcript.from_row(row)), math.inf)
-        await self._event({"type": "transcript.text.done", "text": row["pred_text"]})
+    async def finish(self, transcript: Transcript) -> None:
+        await self._delta(pieces(transcript), math.inf)
+        await self._event({"type": "transcript.text.done", "text": transcript.text})
         await self._write("[DONE]", more=False)
 
     async def fail(self, refusal: Refusal) -> None:

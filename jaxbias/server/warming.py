@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import tempfile
 import wave
 from collections.abc import Iterator
@@ -12,8 +11,7 @@ import numpy as np
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.audio.windows import Window
 from jaxbias.engine.options import Request
-from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.options import JobOptions
+from jaxbias.engine.sources import Source, SourceOptions
 from jaxbias.models import Model
 from jaxbias.vocabulary.frequency import word_frequencies
 
@@ -24,17 +22,17 @@ _RARE_RANK = 30_000
 _BRIEF = SAMPLE_RATE // 2
 
 
-def searches(model: Model, options: JobOptions, most_rows: int, most_terms: int) -> Iterator[Sample]:
+def searches(model: Model, options: SourceOptions, most_rows: int, most_terms: int) -> Iterator[Sample]:
     """Batches of each size, whose rows have no list of their own, the same one, different ones, or a longer one."""
     common = Request(options.tables, options.decoding)
     lists = _rare_words(1), _rare_words(2), _rare_words(min(_LONGER_LIST, most_terms))
-    first, second, longer = (options.request(_row("", terms), model.tokenizer) for terms in lists)
+    first, second, longer = (options.request(Source("", terms=terms), model.tokenizer) for terms in lists)
     for doublings in range(most_rows.bit_length()):
         for requests in [common], [first], [first, second], [longer, first]:
             yield [(_silence(_BRIEF), requests[row % len(requests)]) for row in range(1 << doublings)]
 
 
-def lone_clips(model: Model, options: JobOptions, seconds: float) -> Iterator[Sample]:
+def lone_clips(model: Model, options: SourceOptions, seconds: float) -> Iterator[Sample]:
     """A clip of each length to which those of up to `seconds` are padded."""
     most, samples = round(seconds * SAMPLE_RATE), 0
     while samples < most:
@@ -43,22 +41,18 @@ def lone_clips(model: Model, options: JobOptions, seconds: float) -> Iterator[Sa
 
 
 @contextlib.contextmanager
-def recording() -> Iterator[Row]:
+def recording() -> Iterator[Source]:
     """A short file with a term of its own, for which a reader must load all that it will ever need."""
     with tempfile.NamedTemporaryFile(prefix="jaxbias-") as file:
         with wave.open(file.name, "wb") as audio:
             audio.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
             audio.writeframes(bytes(2 * _BRIEF))
-        yield _row(file.name, _rare_words(1))
+        yield Source(file.name, terms=_rare_words(1))
 
 
 def _rare_words(count: int) -> list[str]:
     words = itertools.islice(word_frequencies("en"), _RARE_RANK, None)
     return list(itertools.islice((word for word in words if word.isascii() and word.isalpha()), count))
-
-
-def _row(path: str, terms: list[str]) -> Row:
-    return Row(path, json.dumps({"terms": terms}), has_terms=bool(terms))
 
 
 def _silence(samples: int) -> Window:

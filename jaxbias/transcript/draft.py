@@ -43,10 +43,11 @@ class Draft:
     threshold: float | None = None
     candidates: Sequence[Candidate] | None = None
 
-    def finish(self, *, punctuate: Callable[[str], str] | None = None) -> Transcript:
+    def finish(self, *, punctuate: Callable[[str], str] | None = None, part: slice = slice(None)) -> Transcript:
         """Judges and applies the candidates. `punctuate` may only change case and add marks.
 
         Only the plain text is punctuated, and the changes are laid over it, so that a list moves no mark elsewhere.
+        The transcript is of `part` of the plain text. The rest is evidence, and stays unchanged.
         """
         plain = _Punctuated(self.plain, punctuate(self.plain.text) if punctuate else self.plain.text)
         language = self.language or detect_language(self.plain.text)
@@ -55,12 +56,13 @@ class Draft:
 
         edits: list[Edit] = []
         suggestions: list[Edit] = []
-        made, shift, reached = [], 0, 0
+        first, last = plain.span(part)
+        made, shift, reached = [], -first, first
         pending = [(change, edits) for change in changes] + [(change, suggestions) for change in doubted]
         for change, into in sorted(pending, key=lambda entry: entry[0].start):
             change = plain.carry_over(change)
             before, after = plain.timed[change.start : change.end], change.new
-            if before.text != after.text and change.start >= reached:
+            if before.text != after.text and reached <= change.start and change.end <= last:
                 spoken = before.strip() or after.strip() or before or after
                 place = spoken.start, spoken.end, change.start + shift
                 into.append(Edit(change.term, before.text, after.text, *place, change.confidence))
@@ -68,8 +70,8 @@ class Draft:
                 if into is edits:
                     made.append(change)
                     shift += len(after) - len(before)
-        text = apply(made, plain.timed)
-        return Transcript(text.text, plain.timed.text, text.words(), edits, list(self.tokens), suggestions, language)
+        text, unedited = apply(made, plain.timed, first, last), plain.timed.text[first:last]
+        return Transcript(text.text, unedited, text.words(), edits, list(self.tokens), suggestions, language)
 
     def placed_candidates(self) -> list[Candidate]:
         """Those whose words are in the plain text, with their places there."""
@@ -112,6 +114,11 @@ class _Punctuated:
             owners = (max(bisect.bisect(self._places, place) - 1, 0) for place in range(len(punctuated)))
             self.timed = TimedText(punctuated, tuple(plain.marks[owner] for owner in owners))
             self.bare = TimedText("".join(punctuated[place] for place in self._places[:-1]), plain.marks)
+
+    def span(self, part: slice) -> tuple[int, int]:
+        """Where `part` of `bare` starts and ends in `timed`."""
+        start, end, _ = part.indices(len(self.bare))
+        return start and self._places[start], end and self._places[end]
 
     def recase(self, change: Change) -> Change:
         """A change takes the capital of the word that it replaces."""

@@ -1,13 +1,20 @@
-"""Collects the decoded windows of one recording, asks again for speech that gave no words, and joins them."""
+"""The one way from a recording's windows to its transcript, for jobs, the server and streams.
+
+It knows no engine, so its owner may decode in a loop, in callbacks or in a coroutine:
+
+    while windows:
+        windows = [retry for window in windows for retry in recording.add(window, decode(window))]
+    transcript = recording.finish()
+"""
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.audio.windows import Window, quietest
-from jaxbias.transcript import Draft, Word, joining
+from jaxbias.transcript import Draft, Transcript, Word, joining
 from jaxbias.transcript.records import Span
 
 MIN_GAP_SECONDS = 2.0
@@ -24,19 +31,6 @@ class Drafted(Protocol):
 
     @property
     def pauses(self) -> list[Span]: ...
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Retry(Window):
-    """A window for a gap in another.
-
-    Attributes:
-        gap: the stretch that had no words.
-        ancestors: the starts of the windows that it was cut from, outermost first.
-    """
-
-    gap: Span = (0.0, 0.0)
-    ancestors: tuple[float, ...] = ()
 
 
 @dataclasses.dataclass
@@ -60,32 +54,23 @@ class Recording:
         self._offset = offset
         self._windows: dict[float, _Heard] = {}
         self._has_last = False
-        self._retries_out = 0
+        self._retries: dict[Window, tuple[dict[float, _Heard], int]] = {}  # where each belongs, and its round
 
     def add(self, window: Window, drafted: Drafted) -> list[Window]:
         """Takes what was heard in `window`, without opening its draft. Returns further windows to decode and add."""
         pauses = [(round(window.start + start, 3), round(window.start + end, 3)) for start, end in drafted.pauses]
         gaps = [gap for gap in pauses if window.has_speech(*gap)]
         heard = _Heard(window.start, window.end, drafted, {gap: {} for gap in gaps})
-        ancestors: tuple[float, ...] = ()
-        if isinstance(window, Retry):
-            ancestors = window.ancestors
-            self._find(ancestors).gaps[window.gap][window.start] = heard
-            self._retries_out -= 1
-        else:
-            self._windows[window.start] = heard
-            self._has_last |= window.last
-        retries: list[Window] = [
-            Retry(cut.samples, cut.start, False, gap, (*ancestors, window.start))
-            for gap in (gaps if len(ancestors) < RETRIES else ())
-            for cut in _other_cuts(window, gap)
-        ]
-        self._retries_out += len(retries)
-        return retries
+        into, rounds = self._retries.pop(window, (self._windows, 0))
+        into[window.start] = heard
+        self._has_last |= window.last and not rounds
+        cuts = {cut: gap for gap in gaps if rounds < RETRIES for cut in _other_cuts(window, gap)}
+        self._retries |= {cut: (heard.gaps[gap], rounds + 1) for cut, gap in cuts.items()}
+        return list(cuts)
 
     @property
     def complete(self) -> bool:
-        if self._retries_out or not self._has_last:
+        if self._retries or not self._has_last:
             return False
         windows = _in_order(self._windows)
         return windows[0].start == 0 and all(left.end > right.start for left, right in itertools.pairwise(windows))
@@ -96,14 +81,21 @@ class Recording:
         suspects = [gap for window in self._windows.values() for gap in _all_gaps(window)]
         words = draft.plain.words() if suspects else []
         left = [span for gap, is_final in suspects for span in wordless(words, gap) if is_final or span == gap]
-        gaps = [(start + self._offset, end + self._offset) for start, end in _merged(left)]
+        gaps = [(start + self._offset, end + self._offset) for start, end in merged(left)]
         return joining.shifted(draft, self._offset), gaps
 
-    def _find(self, ancestors: Sequence[float]) -> _Heard:
-        heard = self._windows[ancestors[0]]
-        for start in ancestors[1:]:
-            heard = next(retries[start] for retries in heard.gaps.values() if start in retries)
-        return heard
+    def finish(self, punctuate: Callable[[str], str] | None = None) -> Transcript:
+        """The transcript of the windows so far, for which the guard reads all their text."""
+        draft, gaps = self.join()
+        return dataclasses.replace(finish(draft, punctuate), gaps=gaps)
+
+
+def finish(draft: Draft, punctuate: Callable[[str], str] | None, part: slice = slice(None)) -> Transcript:
+    """`draft.finish`, except that a punctuator that fails costs only the punctuation."""
+    try:
+        return draft.finish(punctuate=punctuate, part=part)
+    except Exception as error:  # One that is not the punctuator's is raised again here.
+        return dataclasses.replace(draft.finish(part=part), punctuation_error=str(error) or type(error).__name__)
 
 
 def wordless(words: Sequence[Word], span: Span) -> list[Span]:
@@ -154,7 +146,7 @@ def _all_gaps(window: _Heard) -> Iterator[tuple[Span, bool]]:
             yield from _all_gaps(retry)
 
 
-def _merged(spans: list[Span]) -> list[Span]:
+def merged(spans: list[Span]) -> list[Span]:
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:

@@ -8,7 +8,7 @@ from jaxbias import InputError, Stream, Term, compile_vocabulary
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.engine.drafting import Decoded
 from jaxbias.engine.engine import Engine
-from jaxbias.transcript import Draft
+from jaxbias.transcript import Draft, live
 from tests.paths import TINY_MODEL
 from tests.scripted import STORY, hear, tables
 from tests.tones import LETTER_SECONDS, heard, speak
@@ -16,16 +16,21 @@ from tests.tones import LETTER_SECONDS, heard, speak
 
 @pytest.fixture
 def scripted(monkeypatch, tiny):
-    """Makes a stream whose model hears `text`, and its samples, which are their own times."""
+    """Makes a stream whose model hears `text`, and its samples. A faint noise tells where a window lies."""
 
-    def make(text, vocab=None, **options):
+    def make(text, vocab=None, deaf=lambda window: None, **options):
         def decode(_, window, request):
             assert len(window.samples) <= 30 * SAMPLE_RATE
-            words = hear(text, float(window.samples[0]), float(window.samples[-1]))
-            return Decoded.of(Draft(words, words, [], vocab), 0)
+            [start] = [
+                at for at in np.flatnonzero(samples == window.samples[0]) if samples[at + 1] == window.samples[1]
+            ]
+            seconds = window.end - window.start
+            words = hear(text, start / SAMPLE_RATE, start / SAMPLE_RATE + seconds, deaf=deaf(window))
+            return Decoded.of(Draft(words, words, [], vocab), seconds)
 
+        samples = speak(text) + np.random.default_rng(0).normal(0, 1e-5, len(speak(text))).astype(np.float32)
         monkeypatch.setattr(Engine, "decode", decode)
-        return Stream(tiny, vocab, **options), np.arange(len(speak(text))) / SAMPLE_RATE
+        return Stream(tiny, vocab, **options), samples
 
     return make
 
@@ -69,6 +74,51 @@ def test_a_match_that_never_closes_does_not_fill_the_window(scripted):
     text = "Ho " + "ho " * 120 + "hum."
     _, transcript = run(*scripted(text, tables("ho " * 60 + "ha")), 1)
     assert transcript.text == text
+
+
+def test_speech_that_is_dropped_is_tried_again(scripted):
+    def deaf(window):
+        return (5, 9) if window.end - window.start > 7 else None
+
+    transcript = run(*scripted(STORY, deaf=deaf), 11)[1]
+    assert (transcript.text, transcript.gaps) == (STORY, [])
+
+
+def test_speech_that_never_gives_words_is_one_gap(scripted):
+    [gap] = run(*scripted(STORY, deaf=lambda _: (5, 15)), 1)[1].gaps
+    assert gap == pytest.approx((5, 15), abs=1.0)
+
+
+def test_the_guard_reads_the_committed_text_before_the_new_words(scripted):
+    """In a list with capitals, a term without one gets one only where it opens a sentence."""
+    text = "We ask Anna and Paul to run Cube Control on all of them. Cube control is what they like to run."
+    vocab = tables("Anna", "Paul", "Jean", Term("kubelet", ["cube control"]))
+    transcript = run(*scripted(text, vocab, delay=0.5, interval=0.3), 0.3)[1]
+    assert transcript.text == "We ask Anna and Paul to run kubelet on all of them. Kubelet is what they like to run."
+    assert [transcript.text[edit.offset :][:7] for edit in transcript.edits] == ["kubelet", "Kubelet"]
+
+
+def test_only_so_much_text_is_read_again(scripted, monkeypatch):
+    monkeypatch.setattr(live, "_EVIDENCE_SECONDS", 5.0)
+    read = []
+    transcript = run(*scripted(STORY, punctuate=lambda text: read.append(text) or text), 1)[1]
+    assert transcript.text == STORY and max(map(len, read)) < 12 / LETTER_SECONDS
+
+
+def test_a_capital_fits_the_mark_that_was_committed_before_it(tiny):
+    def punctuate(text):
+        """It changes its mind as the text grows."""
+        words = text.split()
+        return ". ".join(
+            " ".join(part).capitalize() for part in (words[: len(words) // 2], words[len(words) // 2 :]) if part
+        )
+
+    text = "we heard the man play very well and then we came home to rest"
+    model = dataclasses.replace(tiny, padded_length=lambda _: 20 * SAMPLE_RATE)
+    transcript = run(Stream(model, punctuate=punctuate, delay=3), speak(text), 1)[1]
+    assert heard(transcript.text) == heard(text) and "." in transcript.text and not transcript.punctuation_error
+    for before, word in itertools.pairwise(transcript.text.split()):
+        assert word.istitle() == before.endswith(".")
 
 
 def test_the_tiny_model_gives_what_it_gives_in_one_go(tiny):

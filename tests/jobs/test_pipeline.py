@@ -12,7 +12,7 @@ import jaxbias
 from jaxbias.engine import batch, engine
 from jaxbias.engine.devices import Resources, choose_resources
 from jaxbias.engine.workers import Worker
-from jaxbias.jobs import reading
+from jaxbias.jobs import pipeline
 from jaxbias.jobs.finishing import Finisher
 from jaxbias.jobs.inputs import gather
 from jaxbias.jobs.options import JobOptions
@@ -118,13 +118,13 @@ def test_a_clip_that_gives_nan_spares_its_batch(tiny, calls):
 
 @pytest.mark.parametrize("at_once", [1, 8])
 def test_a_reader_that_crashes_or_stalls_costs_only_its_file(tiny, calls, monkeypatch, at_once):
-    class Crashing(reading.Reader):
+    class Crashing(pipeline.Reader):
         def read(self, row):
             if row.path.endswith("crash.wav"):
                 os.kill(os.getpid(), signal.SIGKILL)
             return super().read(row)
 
-    monkeypatch.setattr(reading, "Reader", Crashing)
+    monkeypatch.setattr(pipeline, "Reader", Crashing)
     os.mkfifo(calls / "stall.wav")  # opening it waits for ever
     names = ["2.wav", "crash.wav", "stall.wav", *(f"{row % 4}.wav" for row in range(3, 6))]
     for number in range(9):  # enough for several files in a call
@@ -178,11 +178,11 @@ def test_rows_own_terms_follow_the_options_of_stored_tables(tiny, calls):
     rule = jaxbias.Progressive(default_weight=3, cap=4)
     jaxbias.compile_vocabulary(["kazoo"], tiny.tokenizer, rule=rule).save(calls / "tables.npz")
     [row] = gather([write_rows(calls / "in.jsonl", [{"audio_filepath": "1.wav", "terms": ["qzack"]}])]).rows
-    own = JobOptions(tables=jaxbias.VocabTables.load(calls / "tables.npz")).request(row, tiny.tokenizer).tables
+    own = JobOptions(tables=jaxbias.VocabTables.load(calls / "tables.npz")).request(row.source, tiny.tokenizer).tables
     assert ({sequence.weight for sequence in own.sequences}, own.potential.max()) == ({3}, 4)
 
 
-@pytest.mark.parametrize("stage", [(engine, "run_batch"), (Finisher, "fields")], ids=["engine", "finisher"])
+@pytest.mark.parametrize("stage", [(engine, "run_batch"), (Finisher, "finish_rows")], ids=["engine", "finisher"])
 def test_a_dead_stage_stops_the_job(tiny, calls, monkeypatch, stage):
     monkeypatch.setattr(*stage, lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):

@@ -7,8 +7,7 @@ import threading
 import anyio
 import pytest
 
-from jaxbias.engine import devices, engine
-from jaxbias.jobs import reading
+from jaxbias.engine import devices, engine, reading
 from jaxbias.server import dispatcher
 from tests.jobs.jobs import record
 from tests.server.serving import TINY, serving, until
@@ -55,7 +54,7 @@ def served(folder, tiny):
             return super().read(row)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reading, "Reader", Fragile)
+        patch.setattr(dispatcher, "Reader", Fragile)
         patch.setattr(dispatcher, "_LONG_RECORDINGS", 2)
         patch.setattr(devices, "open_model", lambda *_: model)
         patch.setattr(dispatcher.Dispatcher, "warm_up", warm_up_when_told)

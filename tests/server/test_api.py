@@ -14,7 +14,8 @@ from openai.types.audio import (
 )
 from openai.types.shared import ErrorObject
 
-from jaxbias.engine import engine
+import jaxbias
+from jaxbias.engine import devices, engine
 from tests.audio.files import write_audio
 from tests.jobs.jobs import transcribe, write_rows
 from tests.server.serving import KEY
@@ -67,6 +68,17 @@ def test_verbose_json_holds_the_row_of_a_manifest_with_the_same_terms(served, cl
     ]
     assert "".join(segment.text for segment in answer.segments) == " " + answer.text
     assert answer.duration == 2.88
+
+
+def test_a_job_the_server_and_a_stream_give_one_transcript(served, long, written):
+    row, model = json.loads(written["long.json"]), devices.open_model("the served one")
+    stream = jaxbias.Stream(model, jaxbias.compile_vocabulary(["kazoo"], model.tokenizer))
+    stream.feed(jaxbias.load_audio(long))  # in one piece, which is cut into the windows of a file
+    assert stream.finish().to_row() == {name: value for name, value in row.items() if name != "audio_filepath"}
+    answer = served.transcribe(long, response_format="verbose_json", timestamp_granularities=["word"])
+    assert (answer.text, answer.plain_text, answer.edits) == (row["pred_text"], row["plain_text"], row["edits"])
+    assert [(word.word, word.start) for word in answer.words] == [(w["text"], w["start"]) for w in row["words"]]
+    assert len(row["edits"]) == 8
 
 
 def test_only_segments_are_timed_unless_words_are_asked_for(served, clip):

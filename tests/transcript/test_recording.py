@@ -26,8 +26,8 @@ def transcribe(samples, decode, *, max_seconds=30, offset=0.0):
         waiting += recording.add(window, Decoded.of(decode(window), window.end - window.start))
         count += 1
     assert recording.complete
-    draft, gaps = recording.join()
-    return draft.finish(), gaps, count
+    transcript = recording.finish()
+    return transcript, transcript.gaps, count
 
 
 def scripted(text, deaf=lambda window: None):
@@ -88,7 +88,10 @@ def test_silence_is_no_gap(text):
 def test_samples_are_not_kept():
     recording, window = Recording(), Window(speak(STORY[:100]))
     samples = weakref.ref(window.samples)
-    recording.add(window, Decoded.of(Draft(TimedText(), TimedText(), []), window.end))
+    waiting = [window]
+    while waiting:
+        window = waiting.pop()
+        waiting += recording.add(window, Decoded.of(Draft(TimedText(), TimedText(), []), window.end - window.start))
     del window
     assert samples() is None
 

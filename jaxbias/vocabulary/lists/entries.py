@@ -5,15 +5,16 @@ import dataclasses
 import functools
 import io
 import json
+import logging
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from jaxbias.errors import VocabularyError
 from jaxbias.io.text_files import decode_text
 from jaxbias.vocabulary.lists.headings import USUAL, Headings
-from jaxbias.vocabulary.lists.listing import Finding
+from jaxbias.vocabulary.lists.listing import Finding, Listing
 from jaxbias.vocabulary.lists.selection import Selection
 from jaxbias.vocabulary.term import MAX_TERMS, Term
 
@@ -30,6 +31,8 @@ _MAX_VALUES = 25 * MAX_TERMS  # in a JSON document, each of which takes many tim
 _TYPOGRAPHY = str.maketrans("’‘´\u2010\u2011", "'''--", "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff")
 _CODE_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # around a list that was copied from a chat or a README
 _PROTECTED = re.compile(r"^'(?='*\s*[=+@-])")  # by which a spreadsheet knows that a cell is no formula
+
+logger = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -150,6 +153,26 @@ def term_from_json(item: Any) -> Term:
     if "written" not in fields:
         raise VocabularyError(f"a term has the keys {list(item)[:9]} but not 'written'; add that key")
     return make_term(**fields)
+
+
+def terms_from_json(items: Iterable[Any], place: str | None = None, *, strict: bool = False) -> list[Term]:
+    """A recording's own terms. As in a list file, a repeated one is merged, and a bad one is left out unless `strict`.
+
+    Only the caller that gives their `place` warns of those, so that it is done once.
+    """
+    placed, findings = [], []
+    for number, item in enumerate(items, 1):
+        if item is not None and str(item).strip():
+            try:
+                placed.append((f"term {number}", term_from_json(item)))
+            except VocabularyError as error:
+                findings.append(Finding(f"term {number}", str(error), is_error=True))
+    listing = Listing.merge(placed, findings)
+    for finding in listing.findings if place else ():
+        if strict and finding.is_error:
+            raise VocabularyError(str(finding))
+        logger.warning("%s%s, %s", "skipping " * finding.is_error, place, finding)
+    return listing.terms
 
 
 @functools.cache

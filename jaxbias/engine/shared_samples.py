@@ -22,7 +22,7 @@ class Place(NamedTuple):
     length: int
 
 
-class Shelf:
+class SharedSamples:
     """An unnamed file that both processes map, and that vanishes with them.
 
     The reader `put`s samples there. The parent `take`s them, and tells the reader which places are `unused` again.
@@ -43,10 +43,10 @@ class Shelf:
         weakref.finalize(self, self._file.close)
 
     def __reduce__(self) -> tuple:
-        return Shelf, (reduction.DupFd(self._file.fileno()),)
+        return SharedSamples, (reduction.DupFd(self._file.fileno()),)
 
     def put(self, samples: Samples) -> Place | Samples:
-        """Where the samples now lie; or they themselves, if the shelf is full."""
+        """Where the samples now lie; or they themselves, if there is no room."""
         size = _size(len(samples))
         if not self._free[size]:
             if (self._end + size) * samples.itemsize > len(self._memory):
