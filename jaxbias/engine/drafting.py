@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,14 @@ from jaxbias.transcript.guard.proposing import propose, wordings
 from jaxbias.transcript.recording import Span, wordless
 from jaxbias.vocabulary.language import detect_language, is_in_other_script
 
-if TYPE_CHECKING:
-    from jaxbias.engine.engine import SavedStates
-
 _USUAL_FRAME_SECONDS = 0.02  # of bare logits, for the width of a span
+
+
+class SavedStates(NamedTuple):
+    """What the encoder made of one window."""
+
+    states: np.ndarray  # float[T, D], as many frames as the decoder reads
+    length: int  # the frames that the audio fills
 
 
 class Found(NamedTuple):
@@ -76,7 +80,7 @@ class Decoded(NamedTuple):
     tables: VocabTables | None
     pauses: list[Span]
     scores: bytes = b""
-    saved: "SavedStates | None" = None
+    saved: SavedStates | None = None
 
     @classmethod
     def of(cls, draft: Draft, seconds: float, asked: Sequence[Asked | None] = ()) -> "Decoded":

@@ -15,7 +15,7 @@ from jaxbias.audio.windows import WINDOW_SECONDS, Window
 from jaxbias.engine.batch import run_batch
 from jaxbias.engine.batching import Batch, Batcher
 from jaxbias.engine.devices import Resources
-from jaxbias.engine.drafting import Decoded
+from jaxbias.engine.drafting import Decoded, SavedStates
 from jaxbias.engine.options import Request
 from jaxbias.engine.workers import Worker, WorkerLost
 from jaxbias.errors import ScoresError
@@ -27,13 +27,6 @@ PATIENCE = 30.0  # the seconds for which a window waits for a full batch, unless
 
 _FRAMES = 392  # a whole window, in frames of 80 ms
 _NO_WINDOW = Window(np.zeros(0, np.float32), voiced=False)
-
-
-class SavedStates(NamedTuple):
-    """What the encoder made of one window."""
-
-    states: np.ndarray  # float[T, D], as many frames as the decoder reads
-    length: int  # the frames that the audio fills
 
 
 class _Order(NamedTuple):

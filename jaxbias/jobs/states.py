@@ -13,7 +13,7 @@ from numpy import array
 
 from jaxbias.audio.windows import Window
 from jaxbias.engine import devices
-from jaxbias.engine.engine import SavedStates
+from jaxbias.engine.drafting import SavedStates
 from jaxbias.errors import JobError
 from jaxbias.io import storage
 from jaxbias.models import Model, load_model

@@ -7,9 +7,9 @@ S automaton states, E packed entries.
 from jaxbias.search.attention import AttentionDecoder, Opening
 from jaxbias.search.automaton import Automaton, Bias, DenseRows, PackedRows
 from jaxbias.search.beam import beam_search
-from jaxbias.search.decoder import Decoder
+from jaxbias.search.decoder import Decoder, EncoderOutput
 from jaxbias.search.greedy import greedy_search
-from jaxbias.search.records import PAD, EncoderOutput, Texts, Tokens, Wording
+from jaxbias.search.records import PAD, Texts, Tokens, Wording
 from jaxbias.search.transducer import Transducer, ctc_decoder
 
 __all__ = [

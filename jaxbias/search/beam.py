@@ -3,21 +3,17 @@
 Axes: B rows, K hypotheses, T frames, D the width of a state, U steps.
 """
 
-from __future__ import annotations
-
 import functools
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
 from jaxbias.search.automaton import Bias
+from jaxbias.search.frame_model import FrameModel
 from jaxbias.search.records import PAD, Cursor, Tokens, Wording, select, varying_like
 from jaxbias.search.selection import top_k
 from jaxbias.search.sparse import map_where
-
-if TYPE_CHECKING:
-    from jaxbias.search.transducer import Transducer
 
 DEAD = -1e30  # An empty place in the beam has this score. It is finite, so that sums never give NaN.
 SPARE_TOKENS = 2  # Each hypothesis offers this many tokens more than K, since some offers will merge.
@@ -66,7 +62,7 @@ class Link(NamedTuple):
 
 
 def beam_search(
-    model: Transducer, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int
+    model: FrameModel, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int
 ) -> Tokens:
     """Finds the best of `beam_size` hypotheses for each row of `states` float[B, T, D], with `lengths` int32[B]."""
     frames, finite = jax.vmap(model.frames)(states, lengths)
@@ -86,14 +82,14 @@ def beam_search(
     return trace_back(trail, steps, beams.finite)
 
 
-def _start(model: Transducer, beam_size: int, bias: Bias, length: jax.Array, finite: jax.Array) -> _Beam:
+def _start(model: FrameModel, beam_size: int, bias: Bias, length: jax.Array, finite: jax.Array) -> _Beam:
     cursor, predictor = model.start()
     copies = jax.vmap(lambda _: (_Key(cursor, bias.start(), jnp.uint32(0)), predictor))(jnp.arange(beam_size))
     return varying_like(length, _Beam(*copies, jnp.full(beam_size, DEAD, jnp.float32).at[0].set(0), finite))
 
 
 def _step(
-    model: Transducer, wording: Wording, bias: Bias, frames: jax.Array, lengths: jax.Array, beams: _Beam
+    model: FrameModel, wording: Wording, bias: Bias, frames: jax.Array, lengths: jax.Array, beams: _Beam
 ) -> tuple[_Beam, Link]:
     """Extends the hypotheses of each row that are furthest behind in the audio. The others wait."""
     batch, beam_size = beams.score.shape
@@ -113,7 +109,7 @@ def _step(
 
 
 def _keep_best(
-    model: Transducer, wording: Wording, bias: Bias, length: jax.Array, active: jax.Array, beam: _Beam, offers: _Offers
+    model: FrameModel, wording: Wording, bias: Bias, length: jax.Array, active: jax.Array, beam: _Beam, offers: _Offers
 ) -> tuple[_Beam, Link]:
     """Chooses one row's next beam. Its predictors have not yet seen their new tokens."""
     beam_size, per_parent = offers.tokens.shape

@@ -1,5 +1,6 @@
 """What a model family gives the engine to turn its encoder's states into tokens."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
@@ -67,3 +68,21 @@ class Decoder(Protocol):
 
         If there are two searches, the first is plain and greedy.
         """
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class EncoderOutput:
+    """A batch of encoded audio, with the decoder that can read it.
+
+    Attributes:
+        states: float[B, T, D]. What stands past a row's length is ignored.
+        lengths: int[B], in frames.
+        decoder: a model's `decoder`, or a `Transducer` of your own.
+        has_speech: bool[B], the speech gate's verdict. A row without speech gets no bias. None is ungated.
+    """
+
+    states: Any
+    lengths: Any
+    decoder: Decoder
+    has_speech: Any = None

@@ -3,26 +3,22 @@
 Axes: Q texts, U places for tokens, F frames of the longest span, N durations.
 """
 
-from __future__ import annotations
-
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 
 from jaxbias.search.beam import DEAD
+from jaxbias.search.frame_model import FrameModel
 from jaxbias.search.records import Texts, varying_like
 from jaxbias.search.sparse import map_where
-
-if TYPE_CHECKING:
-    from jaxbias.search.transducer import Transducer
 
 IMPOSSIBLE = -1e3  # no token counts as less likely, which keeps the running sums below exact enough
 _CELLS = 4096  # of the lattice, at a time on an accelerator: each holds a score for every token
 
 
-def forced_scores(model: Transducer, states: jax.Array, texts: Texts, span: int) -> jax.Array:
+def forced_scores(model: FrameModel, states: jax.Array, texts: Texts, span: int) -> jax.Array:
     """float32[Q] for `states` float[B, T, D]. No text has more than `span` frames."""
     spans = states.at[texts.rows[:, None], texts.starts[:, None] + jnp.arange(span)].get(mode="clip")
     counts = texts.stops - texts.starts
@@ -33,7 +29,7 @@ def forced_scores(model: Transducer, states: jax.Array, texts: Texts, span: int)
     return jax.vmap(functools.partial(_lattice_sum, model.durations))(token, blank, lasting, counts, texts)
 
 
-def _cells(model: Transducer, frames: jax.Array, counts: jax.Array, texts: Texts) -> tuple[jax.Array, ...]:
+def _cells(model: FrameModel, frames: jax.Array, counts: jax.Array, texts: Texts) -> tuple[jax.Array, ...]:
     """At each frame and place, the scores of the next token and of the blank [Q, F, U], and of durations [Q, F, U, N].
 
     The joint is nearly all the cost, so it runs only inside each text's own rectangle.
@@ -96,7 +92,7 @@ def _lattice_sum(
     return jax.nn.logsumexp(arriving[:, text.lengths])
 
 
-def _ctc_sum(model: Transducer, frames: jax.Array, count: jax.Array, text: Texts) -> jax.Array:
+def _ctc_sum(model: FrameModel, frames: jax.Array, count: jax.Array, text: Texts) -> jax.Array:
     """The forward algorithm for one text, with the paths that end in a blank apart from those that end in a token."""
     places = jnp.arange(len(text.tokens))
     inside = (text.given <= places) & (places < text.lengths)

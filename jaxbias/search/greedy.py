@@ -4,20 +4,16 @@ The guard needs the plain tokens as well as the biased ones, so each row can hol
 plain twin borrows the biased one's network outputs until a bonus first changes a choice. Until then it costs nothing.
 """
 
-from __future__ import annotations
-
 import functools
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
 from jaxbias.search.automaton import Bias
+from jaxbias.search.frame_model import FrameModel
 from jaxbias.search.records import PAD, Cursor, Tokens, Tree, select, varying_like
 from jaxbias.search.sparse import map_where
-
-if TYPE_CHECKING:
-    from jaxbias.search.transducer import Transducer
 
 
 class _Hypothesis(NamedTuple):
@@ -38,7 +34,7 @@ class _Choice(NamedTuple):
 
 
 def greedy_search(
-    model: Transducer,
+    model: FrameModel,
     states: jax.Array,
     lengths: jax.Array,
     bias: Bias,
@@ -77,7 +73,7 @@ def greedy_search(
     return [Tokens(*(field[:, twin] for field in last.out)) for twin in range(1 + with_plain)]
 
 
-def _start(model: Transducer, places: int, twins: int, bias: Bias, length: jax.Array, finite: jax.Array) -> _Hypothesis:
+def _start(model: FrameModel, places: int, twins: int, bias: Bias, length: jax.Array, finite: jax.Array) -> _Hypothesis:
     zeros = jnp.zeros(places, jnp.int32)
     out = Tokens(zeros + PAD, zeros, zeros, zeros.astype(jnp.float32), jnp.int32(0), finite)
     copies = jax.vmap(lambda twin: _Hypothesis(*model.start(), bias.start(), out, twin > 0))(jnp.arange(twins))
@@ -85,7 +81,7 @@ def _start(model: Transducer, places: int, twins: int, bias: Bias, length: jax.A
 
 
 def _step(
-    model: Transducer, bias: Bias, frames: jax.Array, lengths: jax.Array, stops: jax.Array, rows: _Hypothesis
+    model: FrameModel, bias: Bias, frames: jax.Array, lengths: jax.Array, stops: jax.Array, rows: _Hypothesis
 ) -> _Hypothesis:
     """Chooses a token for each hypothesis that has not yet reached its row's frame in `stops` int32[B, 1]."""
 
@@ -113,7 +109,7 @@ def _borrowed(borrows: jax.Array, tree: Tree) -> Tree:
 
 
 def _take(
-    model: Transducer, bias: Bias, length: jax.Array, active: jax.Array, hyp: _Hypothesis, choice: _Choice
+    model: FrameModel, bias: Bias, length: jax.Array, active: jax.Array, hyp: _Hypothesis, choice: _Choice
 ) -> tuple[_Hypothesis, jax.Array]:
     """Applies a choice to one hypothesis, and says whether that emitted a token. The caller updates the predictor."""
     cursor, out = hyp.cursor, hyp.out

@@ -1,36 +1,15 @@
 """What enters a search and what leaves it, and the helpers that make such records."""
 
 import dataclasses
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
-
-if TYPE_CHECKING:
-    from jaxbias.search.decoder import Decoder
 
 PAD = -1  # the token at an unused place
 HASH_BASE = 0x9E3779B1
 
 Tree = TypeVar("Tree")
-
-
-@jax.tree_util.register_dataclass
-@dataclasses.dataclass(frozen=True)
-class EncoderOutput:
-    """A batch of encoded audio, with the decoder that can read it.
-
-    Attributes:
-        states: float[B, T, D]. What stands past a row's length is ignored.
-        lengths: int[B], in frames.
-        decoder: a model's `decoder`, or a `Transducer` of your own.
-        has_speech: bool[B], the speech gate's verdict. A row without speech gets no bias. None is ungated.
-    """
-
-    states: Any
-    lengths: Any
-    decoder: "Decoder"
-    has_speech: Any = None
 
 
 class Tokens(NamedTuple):

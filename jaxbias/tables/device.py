@@ -1,7 +1,7 @@
 """Pads a list's arrays to one of a few size classes, so that a new list finds its search already compiled."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import numpy as np
@@ -9,9 +9,23 @@ import numpy.typing as npt
 
 from jaxbias.search import Automaton, DenseRows, PackedRows
 from jaxbias.tables.packed import Packed
-from jaxbias.tables.vocab_tables import VocabTables
+from jaxbias.tables.strength import Strengths
+from jaxbias.tokenizers import Tokenizer
 
 DENSE_CELLS = 1 << 20  # a list whose padded S × V is no larger is kept dense
+
+
+class Compiled(Protocol):
+    """What the device needs of `VocabTables`."""
+
+    @property
+    def packed(self) -> Packed: ...
+    @property
+    def strengths(self) -> Strengths: ...
+    @property
+    def tokenizer(self) -> Tokenizer: ...
+    @property
+    def is_empty(self) -> bool: ...
 
 
 class _Size(NamedTuple):
@@ -20,7 +34,7 @@ class _Size(NamedTuple):
     width: int
 
 
-def to_device(tables: VocabTables, *, dense: bool | None = None) -> Automaton:
+def to_device(tables: Compiled, *, dense: bool | None = None) -> Automaton:
     """`tables` as the search takes them. Their size picks the form, unless `dense` does."""
     size = _size_class([tables.packed])
     if dense is None:
@@ -29,7 +43,7 @@ def to_device(tables: VocabTables, *, dense: bool | None = None) -> Automaton:
         return jax.device_put(_pad(tables, size, dense))
 
 
-def stack(rows: Sequence[VocabTables | None]) -> Automaton:
+def stack(rows: Sequence[Compiled | None]) -> Automaton:
     """One packed automaton for each row of a batch, on a leading axis B, on the host.
 
     A row without tables borrows another's, and must be given a strength of 0.
@@ -49,7 +63,7 @@ def _size_class(lists: Sequence[Packed]) -> _Size:
     return size._replace(width=min(size.width, len(lists[0].closes)))
 
 
-def _pad(tables: VocabTables, size: _Size, dense: bool) -> Automaton:
+def _pad(tables: Compiled, size: _Size, dense: bool) -> Automaton:
     """The arrays are still NumPy's, which `jit` takes as well."""
     packed = tables.packed
 
@@ -67,5 +81,5 @@ def _pad(tables: VocabTables, size: _Size, dense: bool) -> Automaton:
         tokens, targets, gains = (fill(values, size.entries + size.width) for values in entries)
         rows = PackedRows(shared, choice, offsets, tokens, targets, gains, size.width)
     credit = fill(packed.potential, size.states), fill(packed.completion, size.states)
-    greedy, beam, most = np.array(tables.strengths, np.float32) * bool(tables.terms or tables.sequences)
+    greedy, beam, most = np.array(tables.strengths, np.float32) * (not tables.is_empty)
     return Automaton(rows, *credit, fill(packed.closes), fill(packed.inert), greedy, beam, most, tables.tokenizer)

@@ -127,6 +127,10 @@ class VocabTables:
         return Matcher(beside(spellings, base.spellings) if base else spellings, base)
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.terms or self.sequences)
+
+    @property
     def parts(self) -> list[tuple[Matcher, int]]:
         """The matcher and the size of this list, and of its base."""
         return [(tables.matcher, len(tables.terms)) for tables in (self, self.base) if tables and tables.terms]
