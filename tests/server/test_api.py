@@ -72,7 +72,7 @@ def test_verbose_json_holds_the_row_of_a_manifest_with_the_same_terms(served, cl
 
 def test_a_job_the_server_and_a_stream_give_one_transcript(served, long, written):
     row, model = json.loads(written["long.json"]), devices.open_model("the served one")
-    stream = jaxbias.Stream(model, jaxbias.compile_vocabulary(["kazoo"], model.tokenizer))
+    stream = jaxbias.Stream(model, jaxbias.compile_vocabulary(["kazoo"], model.tokenizer), delay=1)
     stream.feed(jaxbias.load_audio(long))  # in one piece, which is cut into the windows of a file
     assert stream.finish().to_row() == {name: value for name, value in row.items() if name != "audio_filepath"}
     answer = served.transcribe(long, response_format="verbose_json", timestamp_granularities=["word"])
