@@ -15,9 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from jaxbias.jobs.output import Output
+    from jaxbias.jobs.stored import StoredJob
 
     output = Output.existing(args.output)
-    rows, failed, missing, written = output.merge()
+    rows, failed, missing, written = StoredJob.open(output).merge()
     done = f"{rows - len(failed) - len(missing):,} of {rows:,} rows have a transcript"
     say(f"wrote {output.file}: {done}" if written else done)
     name_all("failed", failed)

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import dataclasses
-import functools
 
 from jaxbias.cli import merge, options, vocab_options
 from jaxbias.cli.process import terminable, uncollected
@@ -17,8 +16,7 @@ from jaxbias.jobs.output import Output
 from jaxbias.jobs.presentation import Presentation
 from jaxbias.jobs.running import Outcome
 from jaxbias.jobs.states import open_decoder
-from jaxbias.jobs.version1.list_files import read_literally
-from jaxbias.jobs.version1.lists import is_same_list
+from jaxbias.jobs.stored import stored_header
 from jaxbias.models import Model
 from jaxbias.tables import VocabTables
 from jaxbias.tokenizers import Tokenizer, load_tokenizer
@@ -46,7 +44,7 @@ class Transcriber:
     def store(self, output: Output, host: Host) -> Outcome:
         """A job that has begun loads the model only if it has work. A new one stores nothing until it has loaded."""
         args = self._args
-        header = None if args.overwrite else output.store.header()
+        header = None if args.overwrite else stored_header(output)
         name = settings.pinned(args.model, header)
         model = None if header else self._open(name)
         decoding, shown = self._compile(model.tokenizer if model else load_tokenizer(name) if self._vocab else None)
@@ -64,7 +62,6 @@ class Transcriber:
             host=host,
             overwrite=args.overwrite,
             keep_states=args.keep_states,
-            is_same_list=functools.partial(self._is_same_list, decoding),
         )
         with terminable(), contextlib.ExitStack() as stack:
             with uncollected():
@@ -109,10 +106,3 @@ class Transcriber:
         usable = {term.written for term in terms}
         skipped = [term.written for term in (vocab.terms if vocab else ()) if term.written not in usable]
         return decoding, dataclasses.replace(self._shown, terms=terms, skipped=skipped)
-
-    def _is_same_list(self, decoding: JobOptions, setting: str) -> bool:
-        if not (self._vocab and decoding.tables):
-            return False
-        args = self._args
-        literal = read_literally(args.vocab, args.vocab_format, args.encoding, keep_capitals=args.keep_capitals)
-        return is_same_list(setting, decoding.tables, decoding.rule, [self._vocab.terms, literal])

@@ -6,6 +6,7 @@ import io
 import os
 import posixpath
 import re
+import stat
 import tempfile
 import time
 import uuid
@@ -20,6 +21,14 @@ RETRY_SECONDS = (0.5, 2.0, 8.0)
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+]+)://")
 _WEB = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)", re.IGNORECASE)
+_LOGIN = re.compile(r"(?<=://)[^/?#]*@")
+# The parameters with which S3, CloudFront, Google, Azure, Akamai and others sign an address, or limit its life.
+_SIGNING = re.compile(
+    r"(?<=[?&#])(?:x-(?:amz|goog|oss)-[\w-]*|exp|policy|md5|hdn\w+|s(?:[eprstv]|pr|rt|ip|k[a-z]+)"
+    r"|[\w-]*(?:sig|signature|hmac|token|jwt|key|secret|password|credential|auth|authorization|accessid|expires)"
+    r"(?:_*|(?:[_-]?pair)?[_-]?id))=[^&#]*&?",
+    re.IGNORECASE,
+)
 _EXTRAS = {"s3": "jaxbias[s3]", "gs": "jaxbias[gcs]", "gcs": "jaxbias[gcs]"}
 _LASTING = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError, web.Refused)
 _BLOCK_BYTES = 8 << 20
@@ -47,6 +56,17 @@ def is_web(path: str) -> bool:
 def bare(path: str) -> str:
     """`path` without a web address's login, query and fragment. They may be secret, and are no part of its name."""
     return found[1] + found[2] if (found := _WEB.match(path)) else path
+
+
+def unsigned(path: str) -> str:
+    """`path` without a web address's login and signature. The rest of its query stays, as it may name the file."""
+    return without_secrets(path) if is_web(path) else path
+
+
+def without_secrets(address: str) -> str:
+    """The same for an address that may be relative."""
+    stripped = _SIGNING.sub("", _LOGIN.sub("", address, count=1))
+    return address if stripped == address else stripped.rstrip("?&#")
 
 
 def absolute(path: str, folder: str = "") -> str:
@@ -137,10 +157,18 @@ def exists(path: str) -> bool:
     return _retry(_filesystem(path).exists, path) if is_url(path) else Path(path).exists()
 
 
-def write(path: str, chunks: Iterable[bytes]) -> None:
-    """Replaces the file at `path`, and makes its folders. If this fails or is killed, what was there stays."""
+def write(path: str, chunks: Iterable[bytes], mode: int | None = None) -> None:
+    """Replaces the file at `path`, and makes its folders. If this fails or is killed, what was there stays.
+
+    A local file keeps its permissions and its group. `mode` has the permissions for a new one.
+    """
     with writing(path):
-        (_upload if is_url(path) else _replace)(path, chunks)
+        _upload(path, chunks) if is_url(path) else _replace(path, chunks, mode)
+
+
+def mode_of(path: str) -> int | None:
+    """The permissions of a local file, if there is one."""
+    return None if is_url(path) or not Path(path).exists() else stat.S_IMODE(Path(path).stat().st_mode)
 
 
 def remove(path: str) -> None:
@@ -168,12 +196,19 @@ def reason(error: OSError) -> str:
     return error.strerror or ("No such file or directory" if isinstance(error, FileNotFoundError) else str(error))
 
 
-def _replace(path: str, chunks: Iterable[bytes]) -> None:
+def _replace(path: str, chunks: Iterable[bytes], mode: int | None) -> None:
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     unfinished = target.with_name(f".{uuid.uuid4().hex}.unfinished")
     try:
         with unfinished.open("wb") as file:
+            if target.exists():
+                mode = mode_of(path)
+                with contextlib.suppress(OSError):  # only a member may give a file to a group
+                    os.fchown(file.fileno(), -1, target.stat().st_gid)
+            if mode is not None:
+                with contextlib.suppress(OSError):  # some file systems have no permissions
+                    os.fchmod(file.fileno(), mode)
             file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())

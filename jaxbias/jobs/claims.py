@@ -41,6 +41,9 @@ def claim(state: str, work: str, output: str) -> Iterator[None]:
             with contextlib.suppress(OSError):  # the job's own writes will report it
                 write()
 
+    def rivals() -> list[dict[str, Any]]:
+        return [other for other in living(state) if other["work"] != work]
+
     def withdraw() -> None:
         _held.discard(name)
         with contextlib.suppress(OSError):
@@ -50,32 +53,33 @@ def claim(state: str, work: str, output: str) -> Iterator[None]:
         _held.add(name)
         stack.callback(withdraw)
         write()
-        rivals = _rivals(folder, work)
-        if rivals and all(rival["since"] > mine["since"] for rival in rivals):
+        if (others := rivals()) and all(other["since"] > mine["since"] for other in others):
             time.sleep(_TIE_SECONDS)
-            rivals = _rivals(folder, work)
-        if rivals:
-            raise JobError(
-                f"{output} is in use by a run with other inputs or settings (process {rivals[0]['pid']} on "
-                f"{rivals[0]['host']}); wait until it ends, or give another output. "
-                f"If it was killed, this passes within {LIFE_SECONDS / 60:g} minutes"
-            )
+            others = rivals()
+        if others:
+            raise in_use(output, others[0])
         (renewing := threading.Thread(target=renew, name="jaxbias_claim", daemon=True)).start()
         stack.callback(renewing.join)
         stack.callback(ended.set)
         yield
 
 
-def _rivals(folder: str, work: str) -> list[dict[str, Any]]:
-    """The living claims for other work. Dead ones are cleared away."""
-    found = []
-    for name in storage.versions(folder):
+def living(state: str) -> Iterator[dict[str, Any]]:
+    """The claims of the runs that are alive. The others are cleared away."""
+    for name in (name for name in storage.versions(f"{state}/running") if name.endswith(".json")):
         with contextlib.suppress(FileNotFoundError, ValueError):  # it has just ended, or is being written
-            if name.endswith(".json") and not _lives(name, other := json.loads(storage.read(f"{folder}/{name}"))):
-                storage.remove(f"{folder}/{name}")
-            elif name.endswith(".json") and other["work"] != work:
-                found.append(other)
-    return found
+            if _lives(name, other := json.loads(storage.read(f"{state}/running/{name}"))):
+                yield other
+            else:
+                storage.remove(f"{state}/running/{name}")
+
+
+def in_use(output: str, rival: dict[str, Any]) -> JobError:
+    return JobError(
+        f"{output} is in use by a run with other inputs or settings (process {rival['pid']} on {rival['host']}); "
+        "wait until it ends, or give another output. "
+        f"If it was killed, this passes within {LIFE_SECONDS / 60:g} minutes"
+    )
 
 
 def _lives(name: str, claim: dict[str, Any]) -> bool:

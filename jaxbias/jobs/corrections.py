@@ -1,128 +1,100 @@
-"""A person's corrections in a stored job: applying reviews, and carrying them over to rows that are redone."""
+"""What people have corrected in a job. It is stored apart from the model's results, and laid over them.
 
+A correction belongs to a recording's content and an offset in it, so no rerun, rename or `--overwrite` touches it.
+"""
+
+import collections
 import json
-import logging
-import posixpath
-import uuid
-from collections.abc import Mapping, Sequence
-from typing import Any
+import time
+from typing import Any, NamedTuple
 
 from jaxbias import writers
-from jaxbias.errors import InputError, JobError
 from jaxbias.io import storage
-from jaxbias.jobs.claims import claim
-from jaxbias.jobs.manifest import Row, as_read
-from jaxbias.jobs.output import Output
-from jaxbias.jobs.results import Result, understood_row
-from jaxbias.jobs.store import Done, Entry, Filed, Store, time_of
-from jaxbias.review import Review, apply_review, carry_over
-from jaxbias.review.applying import corrections
+from jaxbias.jobs.stamps import Stamp
+from jaxbias.jobs.store import Store, digest
+from jaxbias.review import apply_review, carry_over
 from jaxbias.transcript import Transcript
 
-logger = logging.getLogger(__name__)
+_FOLDER = "corrections"
 
 
-def correct(output: Output, reviews: Sequence[Review]) -> list[dict[str, Any]]:
-    """Applies `reviews` to a job and rewrites its files, with no model or audio. Returns the corrected rows.
+class Correction(NamedTuple):
+    """The header of the file that holds one corrected row.
 
-    If any review does not fit, it raises InputError and nothing is written.
+    Attributes:
+        content, path: of the recording, as in `Stamp`.
+        plain: the digest of the row's plain text. Corrections fit only a result that has the same.
+        result: the digest of the result that was corrected.
+        time: of the last change, in nanoseconds.
     """
-    store = output.store
-    with claim(store.folder, uuid.uuid4().hex, output.path):
-        header = store.header() or {}
-        names = {posixpath.basename(review.recording) for review in reviews}
-        entries = [entry for entry in store.entries() if posixpath.basename(_name(entry)) in names]
-        done = store.done(header["settings"])
-        wanted = {entry.key: done[entry.key] for entry in entries if entry.key in done}
-        results = {key: Transcript.from_row(json.loads(fields)) for key, fields in store.transcripts(wanted)}
-        corrected: dict[str, Entry] = {}
-        for review in reviews:
-            for entry in _reviewed(review, entries, results, output.path):
-                results[entry.key] = apply_review(results[entry.key], review)
-                corrected.setdefault(entry.key, entry)
 
-        output.adopt(header)
-        stored = {key: Result(writers.dumps(results[key].to_row())) for key in corrected}
-        store.keep_corrections(
-            [(_names(key, each.path, as_read(each.fields)), stored[key]) for key, each in corrected.items()]
-        )
-        store.commit(header["settings"], stored)
-        for key, entry in corrected.items() if output.is_folder else ():
-            output.mirror(header).write(entry, results[key].to_row())
-        output.merge()
-    return [understood_row(entry.fields, results[key].to_row()) for key, entry in corrected.items()]
+    content: str
+    path: str
+    offset: float
+    plain: str
+    result: str
+    time: int
 
-
-def _reviewed(review: Review, entries: Sequence[Entry], results: Mapping[str, Transcript], output: str) -> list[Entry]:
-    """The entries that `review` is of. If none has its path, as after a move, the one with its file name and text."""
-    try:
-        offset = float(review.offset or 0)
-    except (TypeError, ValueError):
-        offset = -1.0
-    name = posixpath.basename(review.recording)
-    alike = [e for e in entries if (posixpath.basename(_name(e)), as_read(e.fields)["offset"]) == (name, offset)]
-    named = [entry for entry in alike if _name(entry) == review.recording]
-    fitting = [e for e in named or alike if e.key in results and results[e.key].digest == review.digest]
-    if fitting and (named or len({entry.key for entry in fitting}) == 1):
-        return fitting
-    if not named:
-        raise JobError(f"{output} has no recording {review.recording}; give the output whose page was reviewed")
-    raise InputError(
-        f"the review of {review.recording} was made on other text than the job now holds; "
-        "review its present page instead"
-    )
-
-
-def _name(entry: Entry) -> str:
-    return as_read(entry.fields)["audio_filepath"]
-
-
-def _names(key: str, path: str, given: Mapping[str, Any]) -> list[str]:
-    """Those by which a row is still found if it moves, or if its own terms or its length change, surest first."""
-    return [key, *(f"{name} from {given['offset']}" for name in (storage.bare(path), given["audio_filepath"]))]
+    @property
+    def name(self) -> str:
+        return f"{_FOLDER}/{digest(f'{self.content} {self.offset} {self.plain}')}.jsonl"
 
 
 class Corrections:
-    """The latest corrections of each row.
+    """All those of a job. Only their headers stay in memory."""
 
-    Rows of two manifests may have one name, so a stored correction belongs only to the rows that fit it most surely.
-    """
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._filed: dict[str, dict[str, Correction]] = collections.defaultdict(dict)  # by content and by path
+        names = [f"{_FOLDER}/{name}" for name in storage.versions(f"{store.folder}/{_FOLDER}") if name[0] != "."]
+        for _, header in store.headers(names):
+            self._file(Correction(*(header[field] for field in Correction._fields)))
 
-    def __init__(self, store: Store, keys: Sequence[str], rows: Sequence[Row]) -> None:
-        """`rows` are those of all hosts, and `keys` has the stored key of each."""
-        self._store, self._filed = store, store.corrections()
-        self._surest: dict[Filed, int] = {}
-        for key, row in zip(keys, rows, strict=True) if self._filed else ():
-            for rank, filed in self._fitting(key, row):
-                self._surest[filed] = min(rank, self._surest.get(filed, rank))
+    def __bool__(self) -> bool:
+        return bool(self._filed)
 
-    def lacking(self, rows: Mapping[str, Row], done: Mapping[str, Done]) -> dict[str, Done]:
-        """The results of those `rows` that are older than their corrections."""
-        filed = ((key, self._find(key, row)) for key, row in rows.items() if key in done) if self._filed else ()
-        return {key: done[key] for key, each in filed if each and time_of(each.name) > time_of(done[key].part)}
+    def of(self, audio: Stamp, offset: float) -> list[Correction]:
+        """Those of this content, and then those made at its path, where a file may only have been tagged anew."""
+        names = (audio.digest, audio.outline, audio.path) if self._filed else ()
+        found = {each: None for name in names for each in self._filed.get(name, {}).values() if each.offset == offset}
+        return sorted(found, key=lambda each: (each.content != audio.content, -each.time))
 
-    def carry(self, key: str, row: Row, result: Result) -> Result:
-        """`result` with the words that a person decided on in an earlier one. If there are none, it is the same."""
-        if not (self._filed and (filed := self._find(key, row)) and result.error is None):
-            return result
-        reviewed, new = map(Transcript.from_row, (self._store.corrected(filed), json.loads(result.fields)))
-        if not corrections(reviewed):
-            return result
-        if review := carry_over(reviewed, new):
-            return result._replace(fields=writers.dumps(apply_review(new, review).to_row()))
-        logger.warning(
-            "the corrections of %s are not applied, as the model now hears other words; review its page again. "
-            "The corrected text stays in %s/%s",
-            storage.bare(row.path),
-            self._store.folder,
-            filed.name,
+    def fitting(self, audio: Stamp, offset: float, fields: str) -> Correction | None:
+        """The one that applies to the result with these `fields`."""
+        found = self.of(audio, offset)
+        plain = found and digest(json.loads(fields)["plain_text"])
+        return next((each for each in found if each.plain == plain), None)
+
+    def apply(self, audio: Stamp, offset: float, fields: str) -> str:
+        """A result's `fields`, with the words that a person decided on in it or in an earlier result."""
+        if not (correction := self.fitting(audio, offset, fields)):
+            return fields
+        [corrected] = self._store.body(correction.name)
+        if correction.result == digest(fields):
+            return corrected
+        model = Transcript.from_row(json.loads(fields)).unreviewed()
+        review = carry_over(Transcript.from_row(json.loads(corrected)), model)
+        return writers.dumps((apply_review(model, review) if review and review.decisions else model).to_row())
+
+    def keep(self, audio: Stamp, offset: float, result: str, row: dict[str, Any], when: int | None = None) -> None:
+        """Stores `row`, which a person has made of `result`. This one write is all that a correction needs to last."""
+        when = when or max([time.time_ns(), *(each.time + 1 for each in self.of(audio, offset))])
+        self._write(
+            Correction(audio.content, audio.path, offset, digest(row["plain_text"]), result, when), writers.dumps(row)
         )
-        return result
 
-    def _find(self, key: str, row: Row) -> Filed | None:
-        return max((filed for rank, filed in self._fitting(key, row) if rank == self._surest[filed]), default=None)
+    def follow(self, correction: Correction, audio: Stamp) -> None:
+        """Notes what a corrected recording is now, and where."""
+        moved = correction._replace(content=audio.content, path=audio.path)
+        present = self._filed.get(moved.content, {}).get(moved.name)
+        if present is None or (present != moved and present.time <= moved.time):
+            self._write(moved, *self._store.body(correction.name))
 
-    def _fitting(self, key: str, row: Row) -> list[tuple[int, Filed]]:
-        """The corrections that are stored under the row's names, each after the place of that name among them."""
-        names = _names(key, row.path, as_read(row.fields))
-        return [(rank, self._filed[name]) for rank, name in enumerate(names) if name in self._filed]
+    def _write(self, correction: Correction, row: str) -> None:
+        self._store.write(correction.name, correction._asdict(), [row])
+        self._file(correction)
+
+    def _file(self, correction: Correction) -> None:
+        if before := self._filed[correction.content].get(correction.name):
+            self._filed[before.path].pop(before.name, None)
+        self._filed[correction.content][correction.name] = self._filed[correction.path][correction.name] = correction

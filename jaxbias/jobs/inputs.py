@@ -6,7 +6,7 @@ import json
 import os
 import posixpath
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jaxbias.errors import InputError
 from jaxbias.io import storage
@@ -62,7 +62,7 @@ def gather(paths: Iterable[str | os.PathLike[str]], *, encoding: str = "utf-8") 
     if not rows:
         raise InputError("there are no recordings in the input; give a file, a folder or a manifest with rows")
     common = os.path.commonprefix([folder.rstrip("/") + "/" for folder in folders])  # noqa: RUF071 (URLs too)
-    return Inputs(rows, common.rpartition("/")[0])
+    return Inputs([_unsigned(row) if storage.is_web(row.path) else row for row in rows], common.rpartition("/")[0])
 
 
 def by_file(rows: Sequence[Row]) -> dict[str, list[int]]:
@@ -96,6 +96,19 @@ def share(rows: Sequence[Row], index: int, count: int) -> list[int]:
         if host == index:
             mine += files[path]
     return sorted(mine)
+
+
+def unsigned_fields(fields: dict[str, Any], path: str) -> dict[str, Any]:
+    """The fields of the row at `path`, without the login and the signature of its address, wherever that stands."""
+    if not storage.is_web(path):
+        return fields
+    name = Row(path, json.dumps(fields)).name
+    return {field: storage.without_secrets(name) if value == name else value for field, value in fields.items()}
+
+
+def _unsigned(row: Row) -> Row:
+    """Only the row's `path` keeps the secrets, and that is never stored or shown whole."""
+    return row._replace(line=json.dumps(unsigned_fields(row.fields, row.path)))
 
 
 def _recordings(path: str, given: str) -> list[str]:

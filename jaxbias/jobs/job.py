@@ -1,21 +1,20 @@
-"""A job that survives being killed: what is left to do, and the commits of what has been done."""
+"""One run of a job that survives being killed: it makes a plan, takes its steps, and commits what gets done."""
 
 import contextlib
 import dataclasses
 import json
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from jaxbias.errors import JobError
 from jaxbias.io import storage
-from jaxbias.jobs import stamps
+from jaxbias.jobs import plan, upgrade
 from jaxbias.jobs.claims import claim
 from jaxbias.jobs.corrections import Corrections
 from jaxbias.jobs.hosts import Host
 from jaxbias.jobs.inputs import Inputs, share
-from jaxbias.jobs.keys import Keys, key_of
 from jaxbias.jobs.manifest import Row
 from jaxbias.jobs.mirror import Mirror
 from jaxbias.jobs.output import Output
@@ -23,7 +22,8 @@ from jaxbias.jobs.presentation import Presentation
 from jaxbias.jobs.results import Result
 from jaxbias.jobs.settings import Settings, of_encoding, settle
 from jaxbias.jobs.states import StateStore
-from jaxbias.jobs.store import Done, Entry, digest
+from jaxbias.jobs.store import PLAN, Done, Index, digest
+from jaxbias.jobs.stored import StoredJob, stored_header
 
 # The pause between commits doubles from the first to the last, so an output that cannot be written shows early.
 _FIRST_PAUSE, _LAST_PAUSE = 0.5, 45.0
@@ -40,7 +40,6 @@ class Run:
         channels: as in `JobOptions`. They are part of a row.
         overwrite: whether to start again.
         keep_states: whether to store encoder states, and so to let the list and the search change.
-        is_same_list: says whether the list is the one that version 1 described so.
     """
 
     inputs: Inputs
@@ -50,20 +49,39 @@ class Run:
     host: Host
     overwrite: bool
     keep_states: bool
-    is_same_list: Callable[[str], bool]
 
 
 @contextlib.contextmanager
 def open_job(output: Output, run: Run) -> Iterator["Job"]:
-    """The job at `output`, which a run with other rows or settings cannot use meanwhile."""
-    keys = [key_of(row, run.channels) for row in run.inputs.rows]
+    """The job at `output`, ready for the rows that are left. A run with other rows or settings is refused meanwhile."""
+    keys = [plan.key_of(row, run.channels) for row in run.inputs.rows]
     work = digest(f"{sum(int(key, 16) for key in set(keys))}{json.dumps(run.settings, sort_keys=True)}")  # in any order
     with claim(output.store.folder, work, output.path):
-        yield Job(output, run, keys, work)
+        before = _start(output, run)
+        settings = run.settings
+        if before:
+            before = upgrade.settle_list(before, run.settings, run.shown.terms)
+            settings = settle(before, run.settings, output.path, run.keep_states)
+        job = Job(output, run, keys, settings, work)
+        job.prepare(before)
+        yield job
+
+
+def _start(output: Output, run: Run) -> dict[str, Any]:
+    """The header of the plan to go on with. It is empty for a new job, and for one that starts again."""
+    store, before = output.store, {}
+    with contextlib.suppress(*[JobError] * run.overwrite):  # a damaged job can be started again
+        before = stored_header(output)
+    if not before and storage.exists(output.file) and (run.overwrite or not storage.size(output.file)):
+        output.ledger.adopt({"rows": output.file})
+    if run.overwrite:  # parts with these settings may be another host's fresh work, and newer ones will outrank them
+        spared = set(store.parts(run.settings) if run.host.total > 1 else ())
+        store.remove([name for name in store.parts() if name not in spared])
+    return {} if run.overwrite else before
 
 
 class Job:
-    """One host's part in a job. Making it checks the settings against what is stored, and stores the plan.
+    """One host's part in a job.
 
     Attributes:
         rows: those of this host's share that are left, each once.
@@ -72,54 +90,53 @@ class Job:
         states: where encoder states are kept, if they are.
     """
 
-    def __init__(self, output: Output, run: Run, own_keys: Sequence[str], work: str) -> None:
-        """`own_keys` has the `key_of` each row, and `work` is a digest of those and the settings."""
-        self._output, self._store, self._shown, self._work = output, output.store, run.shown, work
-        rows, before = run.inputs.rows, self._take_over(run.overwrite)
-        self._settings = run.settings
-        if before:
-            self._settings = settle(before, run.settings, output.path, run.keep_states, run.is_same_list)
-        elif run.overwrite:
-            self._start_again(run.host)
-        done = {} if run.overwrite else self._store.done(self._settings)
+    rows: list[Row]
+    skipped: int
+    mirror: Mirror
 
-        root, aliases = before.get("root", run.inputs.root), dict(before.get("aliases", {}))
-        known = Keys(run.channels, root, aliases, before.get("at"), output.path)
-        turns = [run.shown.turns(row) for row in rows] if run.shown.speakers else []
-        listed = digest("".join([*own_keys, *(row.line for row in rows), repr(turns)]))
-        is_unchanged = before.get("inputs", "") == listed
-        earlier = self._follow(known, run.inputs, own_keys, before) if before and not is_unchanged else None
-        keys, mirror = known.stored(own_keys), Mirror(output.path, known.root, output.formats, run.shown)
-        self.mirror = mirror.for_rows(rows, keys) if output.formats else None
+    def __init__(self, output: Output, run: Run, keys: Sequence[str], settings: Settings, work: str) -> None:
+        """`keys` has the key of each row, and `work` is a digest of those and the run's settings."""
+        self._output, self._store, self._run = output, output.store, run
+        self._keys, self._settings, self._work = keys, settings, work
+        self._by_key = dict(zip(reversed(keys), reversed(run.inputs.rows), strict=True))  # of equal rows, the first
+        self._corrections = Corrections(self._store)
         encoding = digest(json.dumps(of_encoding(run.settings)))[:12]
         self.states = StateStore(f"{self._store.folder}/states/{encoding}") if run.keep_states else None
-
-        mine = {keys[place]: rows[place] for place in reversed(share(rows, *run.host))}  # of equal rows, the first
-        self._corrections = Corrections(self._store, keys, rows)
-        self._withdraw_replaced(mine, done)
-        header = self._style(before)
-        if self.mirror and done:
-            is_restyled = any(before.get(name) != value for name, value in header.items())
-            everyone = dict(zip(reversed(keys), reversed(rows), strict=True))
-            self._restore_files(self.mirror, everyone, mine, done, {} if is_restyled else earlier)
-        header |= {"given": run.settings, "work": work, "inputs": listed}
-        header |= {"at": output.path, "root": known.root, "aliases": known.aliases}
-        if header != {name: value for name, value in before.items() if name not in ("version", "bytes")}:
-            self._write_plan(header, rows, keys)
-
-        self._keys = [key for key in reversed(mine) if key not in done]
-        self.rows, self.skipped = [mine[key] for key in self._keys], len(mine) - len(self._keys)
         self._pending: dict[str, Result] = {}
         self._pause, self._committed = _FIRST_PAUSE, time.monotonic()
-        # A result from the last use of these settings, or of a row's terms, lacks the corrections made since.
-        for key, fields in self._store.transcripts(self._corrections.lacking(mine, done)):
-            self._take(key, mine[key], Result(fields.decode()))
-        self.commit()
+
+    def prepare(self, before: dict[str, Any]) -> None:
+        """Takes all steps but the transcribing. After a kill between any two, the next run plans the rest again."""
+        run, output = self._run, self._output
+        mine = list(dict.fromkeys(self._keys[place] for place in share(run.inputs.rows, *run.host)))
+        stored = self._read(before)
+        # The first host to see that rows have gone plans for all, as the others will find only the new plan.
+        asked = plan.Asked(self._by_key, list(self._by_key) if stored.entries else mine, run.channels, output.path)
+        root, actions = plan.make_plan(asked, stored, plan.survey(asked, stored))
+
+        reused = [action for action in actions if isinstance(action, plan.Reuse)]
+        tags = self._name_files(root, stored.header.get("tags", {}), reused)
+        self._remove_files(actions)
+        self._record(actions, stored)
+        header = self._write_plan(before, tags)
+        if outdated := {action.source for action in reused} - self._by_key.keys():
+            self._store.commit(self._settings, dict.fromkeys(outdated))
+
+        index = self._store.index(self._settings) if stored.done and output.formats else Index()
+        self._stored = StoredJob(output, header, index, self._corrections, self.mirror)
+        if index.done:
+            entries = (self.mirror.entry(key, self._by_key[key]) for key in mine if key in index.done)
+            self._stored.write_files(entries, set(storage.find(output.path)))
+        left = {action.key for action in actions if isinstance(action, plan.Transcribe)}
+        self._left = [key for key in mine if key in left]
+        self.rows, self.skipped = [self._by_key[key] for key in self._left], len(mine) - len(self._left)
 
     def add(self, results: Iterable[tuple[int, Result]]) -> None:
         """Takes results by their places in `rows`, and commits if it is time to."""
         for place, result in results:
-            self._take(self._keys[place], self.rows[place], result)
+            self._pending[self._left[place]] = result
+            if self._corrections and result.error is None:
+                self._carry_corrections(self._left[place], result)
         if time.monotonic() - self._committed >= self._pause:
             self.commit()
 
@@ -127,120 +144,123 @@ class Job:
         """Tries once: a write that was broken off may have landed, or may hang again. A rerun makes up for it."""
         pending, self._pending = self._pending, {}
         if pending:
-            self._store.commit(self._settings, pending)
+            failed = {key: error for key, result in pending.items() if (error := result.error) is not None}
+            done = {key: self._done(key, result) for key, result in pending.items() if key not in failed}
+            results = {each.result: pending[key].fields for key, each in done.items()}
+            self._store.commit(self._settings, done, results, failed)
             self._pause, self._committed = min(2 * self._pause, _LAST_PAUSE), time.monotonic()
 
     def merge(self) -> None:
-        if (self._store.header() or {}).get("work") != self._work:  # this run was suspended until its claim lapsed
+        if stored_header(self._output).get("work") != self._work:  # this run was suspended until its claim lapsed
             raise JobError(f"another run has taken {self._output.path} over; run this command again when it has ended")
-        self._output.merge()
+        StoredJob.open(self._output).merge()
 
-    def _take(self, key: str, row: Row, result: Result) -> None:
-        self._pending[key] = corrected = self._corrections.carry(key, row, result)
-        if self.mirror and corrected is not result:
-            self.mirror.save(row, json.loads(corrected.fields))
+    def _read(self, before: dict[str, Any]) -> plan.Stored:
+        store = self._store
+        done = {} if self._run.overwrite else store.index(self._settings).done
+        if not before:
+            return plan.Stored({"root": self._run.inputs.root}, [], done, done)
+        seen = done if before["settings"] == self._settings else store.index(before["settings"]).done | done
+        earlier = () if before.get("work") == self._work else store.entries()
+        gone = [entry for entry in earlier if entry.key not in self._by_key]
+        if (now := store.header()) != before and now.get("work") == self._work:  # another host has planned meanwhile
+            return self._read(now)
+        return plan.Stored(before, gone, done, seen)
 
-    def _style(self, before: Mapping[str, Any]) -> dict[str, Any]:
-        """The part of a plan's header on which every row's files depend. An index, once there, is kept up."""
-        formats, style = self._output.formats, dict[str, Any](settings=self._settings)
-        if formats:
-            style |= {"formats": list(formats), **self._shown.header()}
-        return style | ({"index": []} if "html" in formats or "index" in before else {})
+    def _name_files(self, root: str, tags: dict[str, str], reused: Sequence[plan.Reuse]) -> dict[str, str]:
+        """Makes the mirror. Returns the tags of the rows that need one, which outlast a change of key."""
+        rows, output = self._run.inputs.rows, self._output
+        self.mirror = Mirror(output.path, root, output.formats, self._run.shown)
+        if not output.formats:
+            return {}
+        tags = {action.key: tags.get(action.source, action.source) for action in reused} | tags
+        self.mirror = self.mirror.for_rows(rows, [tags.get(key, key) for key in self._keys])
+        tagged = (key for key, row in self._by_key.items() if row.path + row.line in self.mirror.tags)
+        return {key: tags[key] for key in tagged if key in tags}
 
-    def _take_over(self, overwrite: bool) -> dict[str, Any]:
-        """The header of the plan to go on with, if any. By then the ledgers know which files are the job's own."""
-        output, before = self._output, None
-        with contextlib.suppress(*[JobError] * overwrite):  # a damaged job can be started again
-            if before := self._store.header():
-                output.adopt(before)
-        if not before and storage.exists(output.file) and (overwrite or not storage.size(output.file)):
-            output.ledger.adopt({"rows": output.file})
-        return before if before and not overwrite else {}
+    def _remove_files(self, actions: Sequence[plan.Action]) -> None:
+        """Those of replaced recordings would stay if the new one failed, and those of renamed ones for ever."""
+        if not (mirror := self.mirror).formats:
+            return
+        renamed = [action.entry for action in actions if isinstance(action, plan.Rename) and action.entry.name]
+        taken = {mirror.name(row).casefold() for row in self._run.inputs.rows} if renamed else ()
+        for entry in renamed:
+            if str(entry.name).casefold() not in taken and not storage.exists(entry.path):  # or it was only copied
+                mirror.remove(entry)
+        for action in actions:
+            if isinstance(action, plan.Withdraw):
+                mirror.remove(mirror.entry(action.key, self._by_key[action.key]))
 
-    def _start_again(self, host: Host) -> None:
-        """Among several hosts, parts with these settings may be another's fresh work. Newer ones will outrank them."""
-        spared = set(self._store.parts(self._settings) if host.total > 1 else ())
-        self._store.remove([name for name in self._store.parts() if name not in spared])
-
-    def _follow(self, known: Keys, inputs: Inputs, keys: Sequence[str], before: Mapping[str, Any]) -> dict[str, Entry]:
-        """Finds the rows of the earlier plan among other inputs, and returns its entries by key."""
-        earlier, stored, root = {entry.key: entry for entry in self._store.entries()}, known.stored(keys), known.root
-        new = [place for place, key in enumerate(stored) if key not in earlier]
-        if gone := [earlier[key] for key in sorted(earlier.keys() - set(stored))]:
-            fresh = Inputs([inputs.rows[place] for place in new], inputs.root)
-            known.follow(fresh, [keys[place] for place in new], gone, self._store.done(before["settings"]))
-            known.settle_root(root, inputs.rows)
-            found, paths = set(known.stored(keys)), {row.path for row in inputs.rows}
-            if dropped := {entry.path for entry in gone if entry.key not in found} - paths:
-                logger.warning(
-                    "the output loses %d of an earlier run's files, such as %s; to keep them, name those inputs too",
-                    len(dropped),
-                    storage.bare(min(dropped)),
-                )
-        return earlier
-
-    def _withdraw_replaced(self, rows: Mapping[str, Row], done: dict[str, Done]) -> None:
-        """Takes out of `done` the rows whose recordings are no longer the same, and stamps the others anew."""
-        was = {key: (row.path, done[key].audio) for key, row in rows.items() if key in done}
-        now = stamps.changed({(path, stamp) for path, stamp in was.values() if stamp})
-        unstamped = {path for path, stamp in was.values() if not stamp}  # version 1's are taken as unchanged
-        first = stamps.ask(lambda path: stamps.stamp_of(path, stamps.GLANCE), unstamped)
-        audio, replaced = {}, []
-        for key, (path, stamp) in was.items() if now or first else ():
-            if found := now.get((path, stamp)) if stamp else first.get(path):
-                if stamp and not stamps.same_content(stamp, found):
-                    replaced.append(key)
-                else:
-                    audio[key] = found
-        if self.mirror:
-            for key in replaced:  # or they would stay if the new recording failed
-                self.mirror.remove(self._entry(key, rows[key]))
+    def _record(self, actions: Sequence[plan.Action], stored: plan.Stored) -> None:
+        """Commits which results and corrections go with which rows now, and warns of what the output loses."""
+        changes: dict[str, Done | None] = {}
+        replaced, dropped, followed = [], set(), []
+        for action in actions:
+            match action:
+                case plan.Reuse(key, source, audio):
+                    changes[key] = stored.done[source]._replace(
+                        request=plan.request_of(self._by_key[key], self._run.channels), audio=audio
+                    )
+                    old = stored.done[source].audio
+                    found = self._corrections.of(old, self._by_key[key].offset)
+                    followed += [(correction, audio) for correction in found if correction.content == old.content]
+                case plan.Withdraw(key):
+                    changes[key] = None
+                    replaced.append(storage.bare(self._by_key[key].path))
+                case plan.Drop(entry):
+                    dropped.add(storage.bare(entry.path))
+        for correction, audio in followed:
+            self._corrections.follow(correction, audio)
+        if changes:
+            self._store.commit(self._settings, changes)
         if replaced:
+            logger.warning("%d of the recordings changed, such as %s, and will be redone", len(replaced), replaced[0])
+        if dropped:
             logger.warning(
-                "%d of the recordings changed, such as %s, and will be redone",
-                len(replaced),
-                storage.bare(rows[replaced[-1]].path),
+                "the output loses %d of an earlier run's files, such as %s; to keep them, name those inputs too%s",
+                len(dropped),
+                min(dropped),
+                ". Their corrections stay stored, and come back with them" if self._corrections else "",
             )
-        for key in replaced:
-            del done[key]
-        if audio or replaced:
-            self._store.commit(self._settings, {}, audio=audio, withdrawn=replaced)
 
-    def _restore_files(
-        self,
-        mirror: Mirror,
-        rows: Mapping[str, Row],
-        mine: Mapping[str, Row],
-        done: Mapping[str, Done],
-        earlier: Mapping[str, Entry] | None,
-    ) -> None:
-        """Writes files from stored results: this host's that are missing, and any that differ from the `earlier` plan.
+    def _write_plan(self, before: dict[str, Any], tags: dict[str, str]) -> dict[str, Any]:
+        """Stores all that a merge needs, so that it can run where the inputs are out of reach. Returns the header."""
+        run, mirror, quote = self._run, self.mirror, json.encoder.encode_basestring_ascii
+        turns = [run.shown.turns(row) for row in run.inputs.rows]
+        header: dict[str, Any] = {"settings": self._settings, "given": run.settings, "work": self._work, "tags": tags}
+        header |= {"inputs": digest("".join([*self._keys, *(row.line for row in run.inputs.rows), repr(turns)]))}
+        header |= {"at": self._output.path, "root": mirror.root}
+        if mirror.formats:
+            header |= {"formats": list(mirror.formats), **run.shown.header()}
+        if "html" in mirror.formats or "index" in before:  # an index, once there, is kept up
+            header["index"] = True
 
-        The other hosts will find the new plan, and nothing to compare it with.
-        """
-        present = set(storage.find(mirror.folder))
+        def line(key: str, row: Row, turns: Sequence[Any]) -> str:
+            name = quote(mirror.name(row)) if mirror.formats else "null"
+            rest = f", {json.dumps(turns)}" if turns else ""
+            return f'["{key}", {quote(storage.unsigned(row.path))}, {name}, {row.line}{rest}]'
 
-        def is_due(key: str, row: Row) -> bool:
-            if earlier is not None and earlier.get(key) != self._entry(key, row):
-                return True
-            name = mirror.name(row)
-            return key in mine and not all(f"{name}.{format}" in present for format in mirror.formats)
+        if header != {name: value for name, value in before.items() if name != "version"}:
+            self._store.write(PLAN, header, map(line, self._keys, run.inputs.rows, turns))
+        return header
 
-        due = {key: done[key] for key, row in rows.items() if key in done and is_due(key, row)}
-        for key, fields in self._store.transcripts(due):
-            mirror.save(rows[key], json.loads(fields))
+    def _done(self, key: str, result: Result) -> Done:
+        assert result.audio, "a stored job has its recordings stamped"
+        return Done(digest(result.fields), plan.request_of(self._by_key[key], self._run.channels), result.audio)
 
-    def _entry(self, key: str, row: Row) -> Entry:
-        name = self.mirror.name(row) if self.mirror else None
-        return Entry(key, row.path, name, row.fields, self._shown.turns(row))
-
-    def _write_plan(self, header: Mapping[str, Any], rows: Sequence[Row], keys: Sequence[str]) -> None:
-        """Stores all that a merge needs, so that it can run where the inputs are out of reach."""
-        mirror, quote = self.mirror, json.encoder.encode_basestring_ascii
-
-        def line(key: str, row: Row) -> bytes:
-            name = quote(mirror.name(row)) if mirror else "null"
-            turns = f", {json.dumps(found)}" if (found := self._shown.turns(row)) else ""
-            return f'["{key}", {quote(row.path)}, {name}, {row.line}{turns}]\n'.encode()
-
-        self._store.write_plan(header, list(map(line, keys, rows)))
+    def _carry_corrections(self, key: str, result: Result) -> None:
+        """The row's files have been written as the model has them, so any corrections must be put back."""
+        row, done, corrections = self._by_key[key], self._done(key, result), self._corrections
+        if correction := corrections.fitting(done.audio, row.offset, result.fields):
+            corrections.follow(correction, done.audio)
+            if self.mirror.formats:
+                entry, fields = self.mirror.entry(key, row), corrections.apply(done.audio, row.offset, result.fields)
+                self.mirror.write(entry, json.loads(fields), self._stored.version(entry, done))
+        elif found := corrections.of(done.audio, row.offset):
+            logger.warning(
+                "the corrections of %s are not applied, as the model now hears other words; review its page again. "
+                "The corrected text stays in %s/%s",
+                storage.bare(row.path),
+                self._store.folder,
+                found[0].name,
+            )

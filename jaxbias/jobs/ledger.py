@@ -4,12 +4,13 @@ import dataclasses
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from jaxbias.errors import JobError
 from jaxbias.io import storage
-from jaxbias.jobs.store import VERSION, digest
+from jaxbias.jobs.store import digest
 
+_VERSION = 2
 _REMEMBERED = 3  # a write may be killed, or race with another host's, so the digests before the last still count
 
 logger = logging.getLogger(__name__)
@@ -24,12 +25,14 @@ class Ledger:
     Attributes:
         path: where it is stored.
         digests: by each file's label within the group, newest last.
-        exists: whether it has ever been stored.
+        source: a digest of all that the files were made from. It is None while they may disagree with each other.
+        modes: the permissions of files that the job removed, which they get back if it writes them again.
     """
 
     path: str
-    digests: dict[str, list[str]]
-    exists: bool = True
+    digests: dict[str, list[str]] = dataclasses.field(default_factory=dict)
+    source: str | None = None
+    modes: dict[str, int | None] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def read(cls, state: str, group: str) -> "Ledger":
@@ -39,26 +42,26 @@ class Ledger:
             stored = json.loads(storage.read(path))
             version, digests = stored["version"], stored["digests"]
         except (FileNotFoundError, ValueError, TypeError, KeyError):  # without it, files are only kept too often
-            return cls(path, {}, exists=False)
-        if version != VERSION:
-            raise JobError(f"{path} has version {version!r}, and this reads {VERSION}; upgrade jaxbias")
-        return cls(path, digests)
+            return cls(path)
+        if version != _VERSION:
+            raise JobError(f"{path} has version {version!r}, and this reads {_VERSION}; upgrade jaxbias")
+        return cls(path, digests, stored.get("source"), stored.get("modes", {}))
 
-    def write(
-        self, files: Mapping[str, tuple[str, bytes]], known: Callable[[str, bytes], bool] = lambda *_: False
-    ) -> None:
-        """Writes each label's content to its path. `known` may vouch for a label's content that has no digest here."""
-        wanted, due = {}, []
+    def write(self, files: Mapping[str, tuple[str, bytes]], source: str | None = None) -> None:
+        """Writes each label's content to its path."""
+        wanted, due, replaces = {}, [], False
         for label, (path, content) in files.items():
             present, new = _digest_of(path), _digest([content])
-            if present in (None, new) or self._holds(label, present) or known(label, storage.read(path)):
+            if present in (None, new) or self._holds(label, present):
                 wanted[label] = [present, new]
-                due += [(path, content)] if present != new else []
+                due += [(label, path, content)] if present != new else []
+                replaces |= present not in (None, new)
             else:
                 _warn(path)
-        self._note(wanted)
-        for path, content in due:
-            storage.write(path, [content])
+        self._note(wanted, None if replaces else source)  # a file that a kill leaves missing is noticed anyway
+        for label, path, content in due:
+            storage.write(path, [content], self.modes.get(label))
+        self._note({}, source)
 
     def stream(self, label: str, path: str, chunks: Iterable[bytes]) -> bool:
         """Writes a file that may not fit in memory, and says whether `path` now holds it. Every chunk is taken."""
@@ -85,22 +88,27 @@ class Ledger:
 
     def remove(self, paths: Mapping[str, str]) -> None:
         """Removes those that are the job's own."""
-        for label, path in paths.items():
-            if self._holds(label, _digest_of(path)):
-                storage.remove(path)
+        if own := {label: path for label, path in paths.items() if self._holds(label, _digest_of(path))}:
+            self.modes |= {label: storage.mode_of(path) for label, path in own.items()}
+            self._store()
+        for path in own.values():
+            storage.remove(path)
 
     def _holds(self, label: str, present: str | None) -> bool:
         return present in self.digests.get(label, ())
 
-    def _note(self, new: Mapping[str, list[str | None]]) -> None:
-        before = dict(self.digests)
+    def _note(self, new: Mapping[str, list[str | None]], source: str | None = None) -> None:
+        before, self.source = (dict(self.digests), self.source), source
         for label, digests in new.items():
             fresh = list(dict.fromkeys(filter(None, digests)))
-            older = [each for each in before.get(label, ()) if each not in fresh]
+            older = [each for each in self.digests.get(label, ()) if each not in fresh]
             self.digests[label] = [*older, *fresh][-_REMEMBERED:]
-        if self.digests != before or not self.exists:
-            storage.write(self.path, [json.dumps({"version": VERSION, "digests": self.digests}).encode()])
-            self.exists = True
+        if (self.digests, self.source) != before:
+            self._store()
+
+    def _store(self) -> None:
+        stored = {"version": _VERSION, "digests": self.digests, "source": self.source, "modes": self.modes}
+        storage.write(self.path, [json.dumps(stored).encode()])
 
 
 def _warn(path: str) -> None:

@@ -95,6 +95,11 @@ def read_manifest(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> l
     return rows
 
 
+def row_of(path: str, fields: dict[str, Any]) -> Row:
+    """The row with these `fields`, whose recording has been found at `path`."""
+    return _row(json.dumps(fields), _by_name(fields), "/")._replace(path=path)
+
+
 def loads(text: str) -> Any:
     """JSON as a manifest may have it, as values that JSON can hold."""
     return _DECODER.decode(text)

@@ -1,8 +1,10 @@
 """Each recording's own files, in a tree that mirrors the input's."""
 
 import dataclasses
+import functools
+import json
 import posixpath
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jaxbias import writers
@@ -10,9 +12,7 @@ from jaxbias.io import storage
 from jaxbias.jobs.ledger import Ledger
 from jaxbias.jobs.manifest import Row
 from jaxbias.jobs.presentation import Presentation
-from jaxbias.jobs.results import output_row
 from jaxbias.jobs.store import Entry, digest
-from jaxbias.jobs.version1.files import wrote
 
 INDEX, STATE = "index.html", ".jaxbias"
 
@@ -26,7 +26,7 @@ class Mirror:
 
     Attributes:
         folder: where the files go.
-        root: the folder of inputs that it mirrors. A job's first run fixes it, so that names never move.
+        root: the folder of inputs that it mirrors. It changes only when that folder moves.
         formats: some of `writers.FORMATS`.
         presentation: how results are shown.
         tags: what sets apart, by their lines, rows that would have one name.
@@ -57,40 +57,45 @@ class Mirror:
                 tags[row.path + row.line] = f".{key[:8]}"
         return dataclasses.replace(self, tags=tags)
 
+    def entry(self, key: str, row: Row) -> Entry:
+        name = self.name(row) if self.formats else None
+        return Entry(key, storage.unsigned(row.path), name, row.fields, self.presentation.turns(row))
+
     def save(self, row: Row, fields: Mapping[str, Any]) -> None:
-        self.write(Entry("", row.path, self.name(row), row.fields, self.presentation.turns(row)), fields)
+        """Writes the files of a result that is about to be committed."""
+        self.write(self.entry("", row), fields, digest(writers.dumps(fields)))
 
-    def write(self, entry: Entry, fields: Mapping[str, Any]) -> None:
-        """Writes a result in the formats that are asked for, and in those that earlier runs have left."""
-        ledger, paths = self._ledger(entry), self._paths(entry)
+    def write(self, entry: Entry, fields: Mapping[str, Any], version: str) -> None:
+        """Writes a result in the formats that are asked for, and in those that earlier runs have left.
+
+        `version` changes whenever `fields` do, and can be known without reading them.
+        """
+        ledger, paths = self.ledger(entry), self.paths(entry)
         left = [format for format in ledger.digests if format not in self.formats and storage.exists(paths[format])]
-        row, is_first = output_row(entry.fields, fields), not ledger.exists
         files = {format: (paths[format], self._render(format, entry, fields)) for format in [*self.formats, *left]}
-        # Version 1 may have been killed between writing a row's files and committing it.
-        ledger.write(files, known=lambda format, content: is_first and wrote(format, content, row))
+        ledger.write(files, self._source(entry, version))
 
-    def adopt(self, entry: Entry, fields: Mapping[str, Any], present: Container[str]) -> None:
-        """Notes which of the `present` files are still as version 1 wrote them for this result."""
-        if not (ledger := self._ledger(entry)).exists:
-            row = output_row(entry.fields, fields)
-            paths = {format: path for format, path in self._paths(entry).items() if f"{entry.name}.{format}" in present}
-            ledger.adopt(
-                {format: path if wrote(format, storage.read(path), row) else None for format, path in paths.items()}
-            )
+    def is_current(self, entry: Entry, version: str) -> bool:
+        """Whether the row's files were all last written from that `version` of its result, in today's style."""
+        return self.ledger(entry).source == self._source(entry, version)
 
     def remove(self, entry: Entry) -> None:
-        self._ledger(entry).remove(self._paths(entry))
+        self.ledger(entry).remove(self.paths(entry))
 
-    def _render(self, format: str, entry: Entry, fields: Mapping[str, Any]) -> bytes:
-        page, targets = (
-            self._paths(entry)["html"],
-            {"audio": storage.bare(entry.path), "index": f"{self.folder}/{INDEX}"},
-        )
-        links = {name: writers.link(target, page) for name, target in targets.items()}
-        return self.presentation.render(format, entry.fields, fields, entry.turns, **links).encode()
-
-    def _ledger(self, entry: Entry) -> Ledger:
+    def ledger(self, entry: Entry) -> Ledger:
         return Ledger.read(f"{self.folder}/{STATE}", f"{entry.name}")
 
-    def _paths(self, entry: Entry) -> dict[str, str]:
+    def paths(self, entry: Entry) -> dict[str, str]:
         return {format: f"{self.folder}/{entry.name}.{format}" for format in writers.FORMATS}
+
+    def _render(self, format: str, entry: Entry, fields: Mapping[str, Any]) -> bytes:
+        targets = {"audio": storage.bare(entry.path), "index": f"{self.folder}/{INDEX}"}
+        links = {name: writers.link(target, self.paths(entry)["html"]) for name, target in targets.items()}
+        return self.presentation.render(format, entry.fields, fields, entry.turns, **links).encode()
+
+    def _source(self, entry: Entry, version: str) -> str:
+        return digest(json.dumps([self._style, self.folder, entry.path, entry.fields, entry.turns, version]))
+
+    @functools.cached_property
+    def _style(self) -> str:
+        return digest(json.dumps(self.presentation.header()))

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jaxbias import writers
+from jaxbias.errors import InputError
 from jaxbias.io import storage
 from jaxbias.jobs.manifest import Row, terms_of
 from jaxbias.jobs.results import output_row, understood_row
@@ -36,9 +37,8 @@ class Presentation:
 
     @classmethod
     def from_header(cls, header: Mapping[str, Any]) -> "Presentation":
-        terms = header.get("terms", header.get("index", ()))  # version 1 had them there
         layout = writers.Layout(**header.get("layout", {}))
-        return cls(layout, [Term(*term) for term in terms], header.get("skipped", ()))
+        return cls(layout, [Term(*term) for term in header.get("terms", ())], header.get("skipped", ()))
 
     def header(self) -> dict[str, Any]:
         terms = [[term.written, list(term.readings), term.weight, list(term.never)] for term in self.terms]
@@ -52,14 +52,25 @@ class Presentation:
         return [list(turn) for turn in turns if turn.end >= start and turn.start <= end] or ()
 
     def check_speakers(self, rows: Sequence[Row]) -> None:
-        """Raises InputError if a recording has two sets of turns, and warns of those that have none."""
-        paths = {storage.bare(row.path) for row in rows} if self.speakers else set()
-        if lacking := [path for path in paths if self.speakers and not self.speakers.turns(path)]:
+        """Raises InputError unless turns and recordings pair off, and warns of recordings that have no turns."""
+        if self.speakers is None:
+            return
+        owners: dict[int, str] = {}
+        lacking = []
+        for path in sorted({storage.bare(row.path) for row in rows}):
+            if not (turns := self.speakers.turns(path)):
+                lacking.append(path)
+            elif (owner := owners.setdefault(id(turns), path)) != path:
+                raise InputError(
+                    f"--speakers is ambiguous, as one name fits both {owner} and {path}; write more of the path, "
+                    f"such as {'/'.join(path.split('/')[-2:])}, in the RTTM's second column and in that file's name"
+                )
+        if lacking:
             logger.warning(
                 "--speakers has no turns for %d of the recordings, such as %s; name the RTTM file, or the recording "
                 "in its second column, as the audio file is named",
                 len(lacking),
-                min(lacking),
+                lacking[0],
             )
 
     def render(

@@ -51,7 +51,7 @@ def print_rows(
 
 def run_job(job: Job, model: Model, options: JobOptions, resources: Resources) -> Outcome:
     """Does what is left of a host's share. However it ends, what was finished is committed first."""
-    save = job.mirror.save if job.mirror else None
+    save = job.mirror.save if job.mirror.formats else None
     with Pipeline(job.rows, model, options, resources, save, job.states) as pipeline, _signal_held(pipeline.stop):
         try:
             return _drain(pipeline, job.add)

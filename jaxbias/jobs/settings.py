@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,26 +18,20 @@ _MODEL_SUFFIXES = (".json", ".model", ".nemo")
 _SAMPLED_BYTES = 1 << 20
 
 
-def settle(
-    header: Mapping[str, Any], new: Settings, output: str, keep_states: bool, is_same_list: Callable[[str], bool]
-) -> Settings:
+def settle(header: Mapping[str, Any], new: Settings, output: str, keep_states: bool) -> Settings:
     """The settings under which a run with `new` ones stores its results in the job whose plan has this `header`.
 
     They are the job's own if they mean the same, although another release may have put them otherwise.
-    `is_same_list` says whether the run's list is the one that version 1 described so.
     """
-    stored = header["settings"]
-    old = {REVISION: new.get(REVISION), **header.get("given", stored)}  # version 1 did not store the revision
+    old = {REVISION: new.get(REVISION), **header["given"]}  # a job that names no revision takes any
     # The list comes first, since the default beam follows from it.
     changed = [
         flag
         for flag in sorted({**new, **old}, key=lambda flag: flag != "--vocab")
         if _show(old.get(flag)) != _show(new.get(flag))
     ]
-    if header["version"] == 1 and "--vocab" in changed and stored.get("--vocab") and is_same_list(stored["--vocab"]):
-        changed.remove("--vocab")
     if not changed:
-        return stored
+        return header["settings"]
     only_search = set(changed).isdisjoint(_OF_ENCODING)
     if only_search and keep_states:
         return new

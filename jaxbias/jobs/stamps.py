@@ -1,23 +1,22 @@
-"""Tells a recording that was replaced from one that was only copied, moved or touched."""
+"""What a recording's content is, which tells one that was replaced from one that was only copied, moved or touched."""
 
 import collections
 import concurrent.futures
 import contextlib
 import hashlib
-import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from jaxbias.errors import InputError
 from jaxbias.io import storage
 
-WHOLE = 4096  # blocks, so a file of up to 256 MB is read whole and a larger one is sampled evenly
-GLANCE = 3
+UNKNOWN = -1  # the size of a recording of which nothing was noted
 
-_BLOCK_BYTES = 1 << 16
 _REQUESTS = 32
 _WORTH_LISTING = 100  # so many files in one folder of a bucket are listed, instead of being asked for one by one
 
+Subject = TypeVar("Subject")
 Answer = TypeVar("Answer")
 
 
@@ -25,43 +24,60 @@ class Stamp(NamedTuple):
     """What a file was when it was read.
 
     Attributes:
-        size, version: as `storage.version` gives them. While they stay the same, the file is not opened.
-        blocks: the most that `digest` covers.
-        digest: of the content. A file behind a URL has none, as its version does not change with a mere copy.
+        path: where it was, without any signature.
+        size, version: as `storage.version` gives them. While they stay the same, the file is not opened again.
+        digest: of all its bytes. A file behind a URL has none, as it would have to be downloaded for it.
     """
 
-    size: int
-    version: str
-    blocks: int = 0
+    path: str
+    size: int = UNKNOWN
+    version: str = ""
     digest: str = ""
 
+    @property
+    def content(self) -> str:
+        """The same for equal recordings, wherever they lie."""
+        return self.digest or self.outline
 
-def stamp_of(path: str, blocks: int = WHOLE) -> Stamp:
-    size, version = storage.version(path)
-    if storage.is_url(path) or not size:  # a pipe has no size, and can be read only once
-        return Stamp(size, version)
-    summed, step = hashlib.sha256(), max(_BLOCK_BYTES, -(-(size - _BLOCK_BYTES) // (blocks - 1)))
-    with storage.open_file(path) as file:
-        for start in range(0, size, step):
-            summed.update(os.pread(file.fileno(), _BLOCK_BYTES, start))
-    return Stamp(size, version, blocks, summed.hexdigest()[:24])
+    @property
+    def outline(self) -> str:
+        """Stands in for a digest. It is what a rename leaves: the size, and a bucket's checksum or a file's date."""
+        if storage.is_web(self.path) or self.size == UNKNOWN:  # two files of one server may have the same version
+            return f"{self.path} {self.size} {self.version}"
+        return f"{self.size} {self.version if storage.is_url(self.path) else self.version.partition('-')[0]}"
 
-
-def same_content(first: Stamp, second: Stamp) -> bool:
-    return first.size == second.size and (first.digest or first.version) == (second.digest or second.version)
-
-
-def changed(stamps: Collection[tuple[str, Stamp]]) -> dict[tuple[str, Stamp], Stamp]:
-    """Today's stamp for each file whose size or version has changed. One that is out of reach has not."""
-    now = _versions({path for path, _ in stamps})
-    touched = [(path, stamp) for path, stamp in stamps if now.get(path, stamp[:2]) != stamp[:2]]
-    return ask(lambda pair: stamp_of(pair[0], pair[1].blocks or WHOLE), touched)
+    def still_holds(self, now: "Stamp") -> bool:
+        return self.size == UNKNOWN or self.content in (now.digest, now.outline)
 
 
-def ask(question: Callable[..., Answer], subjects: Iterable) -> dict:
+def stamp_of(path: str) -> Stamp:
+    stamp = Stamp(storage.unsigned(path), *storage.version(path))
+    if storage.is_url(path) or not stamp.size:  # a pipe has no size, and can be read only once
+        return stamp
+    with Path(path).open("rb") as file:
+        return stamp._replace(digest=hashlib.file_digest(file, "sha256").hexdigest()[:24])
+
+
+def glance(paths: Iterable[str]) -> dict[str, Stamp]:
+    """Stamps without digests, for which no file is opened. Files that are out of reach are left out."""
+    found, folders = {}, collections.defaultdict(list)
+    for path in paths:
+        if storage.is_url(path):
+            folders[None if storage.is_web(path) else path.rpartition("/")[0]].append(path)
+        else:  # threads would only slow these down
+            with contextlib.suppress(OSError):
+                found[path] = storage.version(path)
+    crowded = [folder for folder, files in folders.items() if folder and len(files) >= _WORTH_LISTING]
+    for folder, listed in ask(storage.versions, crowded).items():
+        found |= {path: listed[name] for path in folders[folder] if (name := path.rpartition("/")[2]) in listed}
+    found |= ask(storage.version, (path for files in folders.values() for path in files if path not in found))
+    return {path: Stamp(storage.unsigned(path), *version) for path, version in found.items()}
+
+
+def ask(question: Callable[[Subject], Answer], subjects: Iterable[Subject]) -> dict[Subject, Answer]:
     """The answer for each subject, many at a time. Those whose file cannot be read are left out."""
 
-    def answer(some: list) -> dict:
+    def answer(some: list[Subject]) -> dict[Subject, Answer]:
         answers = {}
         for subject in some:
             with contextlib.suppress(OSError, InputError):
@@ -72,17 +88,3 @@ def ask(question: Callable[..., Answer], subjects: Iterable) -> dict:
     with concurrent.futures.ThreadPoolExecutor(_REQUESTS) as pool:
         pieces = pool.map(answer, (listed[start::_REQUESTS] for start in range(min(_REQUESTS, len(listed)))))
         return {subject: found for piece in pieces for subject, found in piece.items()}
-
-
-def _versions(paths: Iterable[str]) -> dict[str, tuple[int, str]]:
-    found, folders = {}, collections.defaultdict(list)
-    for path in paths:
-        if storage.is_url(path):
-            folders[None if storage.is_web(path) else path.rpartition("/")[0]].append(path)
-        else:  # threads would only slow these down
-            with contextlib.suppress(OSError):
-                found[path] = storage.version(path)
-    crowded = [folder for folder, files in folders.items() if folder and len(files) >= _WORTH_LISTING]
-    for folder, listed in ask(storage.versions, crowded).items():
-        found |= {f"{folder}/{name}": version for name, version in listed.items()}
-    return found | ask(storage.version, (path for files in folders.values() for path in files if path not in found))

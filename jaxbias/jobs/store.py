@@ -1,11 +1,11 @@
-"""A job's state, as it is stored: a plan, and parts that are written once and never changed.
+"""The files of a job's state: a plan, and parts that are written once and never changed.
 
-Both are JSON lines, whose first is a header with the format's version. docs/clusters.md describes them.
+Each is JSON lines, whose first is a header with the format's version. docs/clusters.md describes them.
 """
 
 import concurrent.futures
+import dataclasses
 import hashlib
-import itertools
 import json
 import re
 import time
@@ -15,13 +15,12 @@ from typing import Any, NamedTuple
 
 from jaxbias.errors import JobError
 from jaxbias.io import storage
-from jaxbias.jobs.manifest import loads
-from jaxbias.jobs.results import Result
+from jaxbias.jobs.manifest import as_read, loads
 from jaxbias.jobs.stamps import Stamp
 
-VERSION = 2
+VERSION = 3
+PLAN = "plan.jsonl"
 
-_PLAN, _CORRECTIONS = "plan.jsonl", "corrections-"
 _TIME = re.compile(r"-(\d{19})-")
 _REQUESTS = 16
 _HEADER_BYTES = 1 << 16
@@ -36,19 +35,47 @@ class Entry(NamedTuple):
     fields: dict[str, Any]
     turns: Sequence[Sequence[Any]] = ()
 
+    @property
+    def offset(self) -> float:
+        return as_read(self.fields)["offset"]
+
 
 class Done(NamedTuple):
-    """The part that has a row's transcript, and what its recording was then. Version 1 did not store that."""
+    """A result, and what it was made from. It serves any row with that request and that content.
 
-    part: str
-    audio: Stamp | None
+    Attributes:
+        result: the digest of its fields, under which a part holds them.
+        request: the digest of the row's span, channels, terms and language.
+        audio: the recording, as it was last seen.
+    """
+
+    result: str
+    request: str
+    audio: Stamp
 
 
-class Filed(NamedTuple):
-    """Where a corrected row is stored: its file, and its place after the header."""
+@dataclasses.dataclass
+class Index:
+    """What the headers of the parts add up to.
 
-    name: str
-    line: int
+    Attributes:
+        done, failed: the result or the error of each row, by its key.
+        parts: the name of the part that holds each result.
+    """
+
+    done: dict[str, Done] = dataclasses.field(default_factory=dict)
+    failed: dict[str, str] = dataclasses.field(default_factory=dict)
+    parts: dict[str, str] = dataclasses.field(default_factory=dict)
+
+    def add(self, part: str, header: Mapping[str, Any]) -> None:
+        self.parts |= dict.fromkeys(header["results"], part)
+        for key, done in header["done"].items():
+            self.failed.pop(key, None)
+            if done and done[0] in self.parts:  # the part that held it may have been deleted as damaged
+                self.done[key] = Done(done[0], done[1], Stamp(*done[2]))
+            else:
+                self.done.pop(key, None)
+        self.failed |= header["failed"]
 
 
 def digest(text: str) -> str:
@@ -67,135 +94,87 @@ class Store:
         self.folder = folder
         self._latest: int | None = None
 
-    def header(self) -> dict[str, Any] | None:
-        """The first line of the plan; None if no job has begun here."""
-        try:
-            return self._header(_PLAN)
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+    def has_plan(self) -> bool:
+        return storage.exists(f"{self.folder}/{PLAN}")
 
     def entries(self) -> Iterator[Entry]:
-        for line in self._body(_PLAN):
+        for line in self.body(PLAN):
             try:
-                yield Entry(*loads(line.decode()))
+                yield Entry(*loads(line))
             except (ValueError, TypeError):
-                raise self._damaged(_PLAN) from None
-
-    def write_plan(self, header: Mapping[str, Any], entries: Sequence[bytes]) -> None:
-        """`entries` are lines, each a JSON array."""
-        self._write(_PLAN, header, entries)
+                raise self._damaged(PLAN) from None
 
     def parts(self, settings: Mapping[str, Any] | None = None) -> list[str]:
         """The names of the parts, oldest first: all, or those made with `settings`."""
-        return self._names("part-" if settings is None else _prefix(settings))
+        return self.names("part-" if settings is None else _prefix(settings))
 
-    def done(self, settings: Mapping[str, Any]) -> dict[str, Done]:
-        """The rows that have a transcript, by key. Only the parts' headers are read."""
-        done: dict[str, Done] = {}
-        for name, header in self._headers(self.parts(settings)):
-            for key in header.get("withdrawn", ()):
-                done.pop(key, None)
-            for key in header["done"]:
-                done[key] = Done(name, done[key].audio if key in done else None)
-            for key, stamp in header.get("audio", {}).items():
-                if key in done:
-                    done[key] = Done(done[key].part, Stamp(*stamp))
-        return done
+    def index(self, settings: Mapping[str, Any]) -> Index:
+        index = Index()
+        for name, header in self.headers(self.parts(settings)):
+            index.add(name, header)
+        return index
 
-    def results(self, settings: Mapping[str, Any]) -> Iterator[tuple[str, bytes | None]]:
-        """Every key with its result's fields, oldest first. A key may come again. None withdraws what came before."""
-        for name in self.parts(settings):
-            yield from self._results(name)
-
-    def transcripts(self, done: Mapping[str, Done]) -> Iterator[tuple[str, bytes]]:
-        """The fields of those rows' results."""
-        for name in sorted({each.part for each in done.values()}):
-            for key, fields in self._results(name):
-                if fields and key in done and done[key].part == name:
-                    yield key, fields
+    def results(self, index: Index, wanted: Collection[str]) -> Iterator[tuple[str, str]]:
+        """Each `wanted` result's digest and fields, in the order in which they are stored."""
+        for name in sorted({index.parts[result] for result in wanted}):
+            held = zip(self.header(name)["results"], self.body(name), strict=True)
+            yield from ((result, fields) for result, fields in held if result in wanted and index.parts[result] == name)
 
     def commit(
         self,
         settings: Mapping[str, Any],
-        results: Mapping[str, Result],
-        *,
-        audio: Mapping[str, Stamp] | None = None,
-        withdrawn: Collection[str] = (),
+        done: Mapping[str, Done | None],
+        results: Mapping[str, str] | None = None,
+        failed: Mapping[str, str] | None = None,
     ) -> None:
-        """`audio` has new stamps for earlier results, and `withdrawn` the keys whose results no longer hold."""
-        failed = [key for key, result in results.items() if result.error is not None]
-        done = [key for key, result in results.items() if result.error is None]
-        stamps = {**(audio or {}), **{key: results[key].audio for key in done if results[key].audio}}
-        header = {"done": done, "failed": failed, "withdrawn": list(withdrawn), "audio": stamps}
-        lines = [f"{results[key].fields}\n".encode() for key in done + failed]
-        self._write(self._new_name(_prefix(settings)), header, lines)
+        """Writes a part. `results` has new fields by their digests, and None in `done` withdraws a row's result."""
+        if self._latest is None:
+            self.parts()
+        # The name sorts after every one that has been seen, even one from a host whose clock is ahead.
+        self._latest = max(time.time_ns(), (self._latest or 0) + 1)
+        name, results = f"{_prefix(settings)}{self._latest}-{uuid.uuid4().hex[:8]}.jsonl", results or {}
+        self.write(name, {"done": done, "failed": failed or {}, "results": list(results)}, results.values())
 
-    def keep_corrections(self, corrected: Sequence[tuple[Sequence[str], Result]]) -> None:
-        """Stores rows as a person corrected them, each under some names. They are never removed."""
-        lines = [f"{result.fields}\n".encode() for _, result in corrected]
-        self._write(self._new_name(_CORRECTIONS), {"names": [names for names, _ in corrected]}, lines)
+    def names(self, start: str) -> list[str]:
+        names = [name for name in storage.versions(self.folder) if name.endswith(".jsonl")]
+        self._latest = max([self._latest or 0, *map(time_of, names)])
+        return sorted(name for name in names if name.startswith(start))
 
-    def corrections(self) -> dict[str, Filed]:
-        """Where the latest corrected row of each name is stored."""
-        return {
-            name: Filed(file, line)
-            for file, header in self._headers(self._names(_CORRECTIONS))
-            for line, names in enumerate(header["names"])
-            for name in names
-        }
+    def write(self, name: str, header: Mapping[str, Any], lines: Iterable[str]) -> None:
+        body = [f"{line}\n".encode() for line in lines]
+        first = json.dumps({"version": VERSION, "bytes": sum(map(len, body)), **header})
+        storage.write(f"{self.folder}/{name}", [f"{first}\n".encode(), *body])
 
-    def corrected(self, place: Filed) -> dict[str, Any]:
-        return json.loads(next(itertools.islice(self._body(place.name), place.line, None)))
+    def header(self, name: str = PLAN) -> dict[str, Any]:
+        with storage.open_file(f"{self.folder}/{name}", _HEADER_BYTES) as file:
+            return self._parse(name, file.readline(), file.seek(0, 2))
+
+    def headers(self, names: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+        with concurrent.futures.ThreadPoolExecutor(_REQUESTS) as pool:
+            yield from zip(names, pool.map(self.header, names), strict=True)
+
+    def body(self, name: str) -> Iterator[str]:
+        """The lines after the header, which has been checked."""
+        with storage.open_file(f"{self.folder}/{name}") as file:
+            file.readline()
+            yield from (line.decode(errors="replace").rstrip("\n") for line in file)
 
     def remove(self, names: Iterable[str]) -> None:
         with concurrent.futures.ThreadPoolExecutor(_REQUESTS) as pool:
             list(pool.map(storage.remove, (f"{self.folder}/{name}" for name in names)))
 
-    def _names(self, start: str) -> list[str]:
-        names = [name for name in storage.versions(self.folder) if name.endswith(".jsonl")]
-        self._latest = max([self._latest or 0, *map(time_of, names)])
-        return sorted(name for name in names if name.startswith(start))
-
-    def _new_name(self, start: str) -> str:
-        """It sorts after every name that has been seen, even one from a host whose clock is ahead."""
-        if self._latest is None:
-            self._names(start)
-        self._latest = max(time.time_ns(), (self._latest or 0) + 1)
-        return f"{start}{self._latest}-{uuid.uuid4().hex[:8]}.jsonl"
-
-    def _headers(self, names: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
-        with concurrent.futures.ThreadPoolExecutor(_REQUESTS) as pool:
-            yield from zip(names, pool.map(self._header, names), strict=True)
-
-    def _results(self, name: str) -> Iterator[tuple[str, bytes | None]]:
-        with storage.open_file(f"{self.folder}/{name}") as file:
-            header = self._parse(name, file.readline())
-            yield from ((key, None) for key in header.get("withdrawn", ()))
-            yield from zip(header["done"] + header["failed"], map(bytes.rstrip, file), strict=True)
-
-    def _write(self, name: str, header: Mapping[str, Any], body: Sequence[bytes]) -> None:
-        first = json.dumps({"version": VERSION, "bytes": sum(map(len, body)), **header})
-        storage.write(f"{self.folder}/{name}", [f"{first}\n".encode(), *body])
-
-    def _header(self, name: str) -> dict[str, Any]:
-        with storage.open_file(f"{self.folder}/{name}", _HEADER_BYTES) as file:
-            return self._parse(name, file.readline())
-
-    def _body(self, name: str) -> Iterator[bytes]:
-        with storage.open_file(f"{self.folder}/{name}") as file:
-            self._parse(name, file.readline())
-            yield from file
-
-    def _parse(self, name: str, line: bytes) -> dict[str, Any]:
+    def _parse(self, name: str, line: bytes, size: int) -> dict[str, Any]:
         """A header. The size that it gives shows a file that a copy has cut short."""
         try:
             header = json.loads(line)
-            version, size = header["version"], header.get("bytes")
+            is_newer, is_whole = header["version"] > VERSION, header.pop("bytes", None) == size - len(line)
         except (ValueError, TypeError, KeyError):
             raise self._damaged(name) from None
-        if version not in (1, VERSION):
-            raise JobError(f"{self.folder}/{name} has version {version!r}, and this reads {VERSION}; upgrade jaxbias")
-        if size != (storage.size(f"{self.folder}/{name}") or 0) - len(line):
+        if is_newer:
+            raise JobError(
+                f"{self.folder}/{name} has version {header['version']}, and this reads {VERSION}; upgrade jaxbias"
+            )
+        if not is_whole:
             raise self._damaged(name)
         return header
 

@@ -1,9 +1,9 @@
 """The tables file: a NumPy .npz with no pickle, holding the arrays of `Packed` and a JSON header."""
 
 import dataclasses
+import io
 import json
 import os
-import uuid
 import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxbias.errors import TablesError
+from jaxbias.io import storage
 from jaxbias.tables.packed import Packed
 from jaxbias.tables.strength import RULES
 from jaxbias.tables.token_rules import Progressive, TokenSequence
@@ -58,16 +59,11 @@ def _header(contents: Contents) -> dict[str, Any]:
 
 def write(path: str | os.PathLike[str], contents: Contents) -> None:
     header = np.frombuffer(json.dumps(_header(contents)).encode(), np.uint8)
-    draft = Path(f"{os.fspath(path)}.{uuid.uuid4().hex}.tmp")
     try:
-        with draft.open("wb") as file:
-            np.savez_compressed(file, header=header, **vars(contents.packed))
-        draft.replace(path)
+        np.savez_compressed(file := io.BytesIO(), header=header, **vars(contents.packed))
+        storage.write(os.fspath(path), [file.getvalue()])
     except OSError as error:
-        raise TablesError(f"cannot write {path} ({error.strerror}); check its folder and the free space") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
+        raise TablesError(str(error)) from error
 
 
 def read(path: str | os.PathLike[str]) -> Contents:

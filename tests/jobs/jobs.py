@@ -1,11 +1,16 @@
 """What the tests of jobs share: recordings that the tiny model can read, and ways to run the command."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
+import types
+
+import pytest
 
 from jaxbias.cli import main
+from jaxbias.io import storage
 from jaxbias.jobs.output import Output
 from tests.audio.files import write_audio
 from tests.paths import ROOT, TINY_MODEL
@@ -37,7 +42,7 @@ def texts(rows):
 def committed(out):
     """The key of each stored result, as often as it is stored."""
     store = Output(str(out)).store
-    return [key for key, _ in store.results(header["settings"])] if (header := store.header()) else []
+    return [key for _, header in store.headers(store.parts()) for key in [*header["done"], *header["failed"]]]
 
 
 def transcribe(*args):
@@ -70,3 +75,29 @@ def rerun(*args, inputs="calls"):
 def contents(folder):
     """The files of an output folder, without the job's state."""
     return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+
+
+class Killed(BaseException):
+    pass
+
+
+@contextlib.contextmanager
+def killed_after(changes):
+    """Ends the block once so many files have been written or removed, and lets no cleaning up change any more."""
+    outcome = types.SimpleNamespace(killed=False, left=changes)
+
+    def counted(change):
+        def call(path, *args):
+            if "/running/" not in path:  # a claim lapses with its process
+                if not outcome.left:
+                    outcome.killed = True
+                    raise Killed
+                outcome.left -= 1
+            return change(path, *args)
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch, contextlib.suppress(Killed):
+        for name in "write", "remove":
+            patch.setattr(storage, name, counted(getattr(storage, name)))
+        yield outcome

@@ -1,3 +1,4 @@
+import itertools
 import json
 import shutil
 
@@ -5,16 +6,20 @@ import pytest
 
 from jaxbias import Term, Transcript, load_vocabulary
 from jaxbias.cli import main
+from jaxbias.errors import JobError
+from jaxbias.jobs.correcting import apply_reviews, correct, locked
 from jaxbias.jobs.manifest import as_read
-from tests.jobs.jobs import PHRASES, contents, read_rows, rerun, texts, transcribe, write_rows
+from jaxbias.jobs.output import Output
+from jaxbias.review import read_review
+from tests.jobs.jobs import PHRASES, contents, killed_after, read_rows, rerun, texts, transcribe, write_rows
 from tests.paths import DATA
 
 
-def review(project, number, old, new, **fields):
+def review(project, number, old, new, time=1, **fields):
     """The file that a page saves when `old`, with the space after it, is retyped."""
     row = read_rows(project / "out/transcripts.jsonl")[number]
-    start = row["pred_text"].index(old)
-    decision = {"time": 1, "start": start, "end": start + len(old), "kind": "retype", "text": new}
+    start = Transcript.from_row(row).unreviewed().text.index(old)
+    decision = {"time": time, "start": start, "end": start + len(old), "kind": "retype", "text": new}
     saved = {
         "version": 1,
         "recording": as_read(row)["audio_filepath"],
@@ -102,3 +107,44 @@ def test_a_row_is_corrected_and_teaches_however_its_manifest_was_typed(calls, mo
     assert main(["correct", "out", review(project, 0, "sacc ", "Zachary"), "--learn", "terms.csv"]) == 0
     assert load_vocabulary(project / "terms.csv") == [Term("Zachary", ["sacc"])]
     assert read_rows(project / "out/transcripts.jsonl")[0]["language"] == language
+
+
+@pytest.mark.parametrize("name", ["renamed.wav", "june/1.wav"])
+def test_corrections_follow_a_recording_that_is_renamed_and_then_tagged(project, searches, capsys, name):
+    assert main(["correct", "out", review(project, 1, "sacc ", "Zachary")]) == 0
+    (project / "calls/june").mkdir()
+    moved = (project / "calls/1.wav").rename(project / "calls" / name)
+    assert rerun() == 0 and not searches and "warning" not in capsys.readouterr().err
+    assert (project / f"out/{name}.txt").read_text() == "Zachary went home\n" and not list(project.glob("out/1.*"))
+    moved.write_bytes(moved.read_bytes() + b"LIST\4\0\0\0INFO")
+    assert rerun() == 0 and len(searches) == 1
+    moved.rename(project / "calls/last.wav")
+    assert rerun("--overwrite") == 0
+    assert (project / "out/last.wav.txt").read_text() == "Zachary went home\n"
+    assert texts(read_rows(project / "out/transcripts.jsonl"))[-1] == "Zachary went home"
+
+
+@pytest.mark.parametrize("mend", [rerun, lambda: main(["merge", "out"])], ids=["transcribe", "merge"])
+def test_the_formats_agree_again_wherever_correct_was_killed(project, mend):
+    for writes in itertools.count():
+        word = f"Zachary{writes}"
+        saved = review(project, 1, "sacc ", word, time=writes + 1)
+        with killed_after(writes) as outcome:
+            main(["correct", "out", saved])
+        assert mend() == 0
+        names = "1.wav.txt", "1.wav.srt", "1.wav.html", "transcripts.jsonl"
+        [is_corrected] = {word in (project / "out" / name).read_text() for name in names}
+        if not outcome.killed:
+            break
+    assert is_corrected and writes > 5
+
+
+def test_decisions_can_be_applied_one_at_a_time_under_the_lock(project):
+    first, second = (read_review(review(project, 1, *words)) for words in [("sacc ", "Zack"), ("home", "HOME")])
+    with locked(Output.existing("out")) as job:
+        for each, text in (first, "Zack went home\n"), (second, "Zack went HOME\n"):
+            apply_reviews(job, [each])
+            assert (project / "out/1.wav.txt").read_text() == text
+        with pytest.raises(JobError, match="is in use"):
+            correct(Output.existing("out"), [first])
+    assert len(list(project.glob("out/.jaxbias/corrections/*"))) == 1

@@ -5,8 +5,8 @@ import pytest
 
 from jaxbias.cli import main
 from jaxbias.io import storage
-from jaxbias.jobs.keys import key_of
 from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.plan import key_of
 from tests.jobs.jobs import PHRASES, read_rows, record, texts, transcribe, write_rows
 from tests.paths import DATA, TINY_MODEL
 from tests.tones import heard
@@ -131,7 +131,7 @@ def test_rows_still_have_the_keys_of_version_1():
     [
         (lambda content: content[:-9], "is damaged"),
         (lambda _: b"", "is damaged"),
-        (lambda content: content.replace(b'"version": 1', b'"version": 3'), "upgrade jaxbias"),
+        (lambda content: content.replace(b'"version": 1', b'"version": 4'), "upgrade jaxbias"),
     ],
 )
 def test_a_spoilt_part_is_named(stored, spoil, message, capsys):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from jaxbias import InputError, Term
 from jaxbias.jobs.inputs import gather
-from jaxbias.jobs.keys import key_of
 from jaxbias.jobs.manifest import read_manifest, read_objects, terms_of
+from jaxbias.jobs.plan import key_of
 
 ROWS = [
     {"audio_filepath": "a/one.wav", "offset": 1.5, "duration": 2, "terms": ["NA", "007"]},

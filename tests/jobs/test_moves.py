@@ -4,7 +4,7 @@ import os
 import shutil
 
 from jaxbias.jobs import stamps
-from tests.jobs.jobs import PHRASES, contents, read_rows, record, rerun, texts
+from tests.jobs.jobs import PHRASES, contents, read_rows, record, rerun, texts, write_rows
 
 
 def test_a_project_resumes_however_often_it_is_copied_or_renamed(project, tmp_path, monkeypatch, searches, capsys):
@@ -31,6 +31,7 @@ def test_other_recordings_with_the_same_names_are_not_taken_for_moved_ones(proje
 
 
 def test_a_replaced_recording_is_redone_and_its_old_text_goes(project, searches, capsys):
+    assert rerun() == 0
     shutil.copy2(project / "calls/2.wav", project / "calls/0.wav")
     (project / "calls/1.wav").write_bytes(b"not audio")
     os.utime(project / "calls/3.wav")
@@ -40,11 +41,22 @@ def test_a_replaced_recording_is_redone_and_its_old_text_goes(project, searches,
     assert (project / "out/0.wav.txt").read_text() == f"{PHRASES[2]}\n" and not list(project.glob("out/1.*"))
 
 
-def test_a_change_shows_even_if_the_size_and_the_date_stay(tmp_path):
-    (file := tmp_path / "a.wav").write_bytes(bytes(1 << 20))
-    stamp, status = stamps.stamp_of(str(file)), file.stat()
-    while stamps.storage.version(str(file)) == stamp[:2]:  # the clock of a file system ticks slowly
-        file.write_bytes(bytes(700_000) + b"\1" + bytes((1 << 20) - 700_001))
-        os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
-    [now] = stamps.changed([(str(file), stamp), (str(tmp_path / "deleted.wav"), stamp)]).values()
-    assert now.size == stamp.size and not stamps.same_content(stamp, now)
+def test_any_change_shows_in_a_large_file_even_if_its_size_and_date_stay(tmp_path):
+    with (path := tmp_path / "a.wav").open("wb") as file:
+        file.truncate(300 << 20)  # sparse
+    before, status = stamps.stamp_of(str(path)), path.stat()
+    with path.open("r+b") as file:
+        file.seek(70_000)  # between the first two of 4,096 evenly spaced blocks
+        file.write(b"\1")
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert not before.still_holds(stamps.stamp_of(str(path)))
+
+
+def test_rows_that_share_a_name_keep_their_files_when_the_project_moves(project, monkeypatch):
+    write_rows(project / "in.jsonl", [{"audio_filepath": "calls/0.wav", "duration": d} for d in (None, 1.55)])
+    assert rerun(inputs="in.jsonl") == 0
+    before = contents(project / "out")
+    for name in "second", "third":
+        monkeypatch.chdir(project := project.rename(project.with_name(name)))
+        assert rerun(inputs="in.jsonl") == 0
+    assert contents(project / "out") == before and len(list(project.glob("out/0.wav*.txt"))) == 2

@@ -13,10 +13,10 @@ import pytest
 from jaxbias.cli import main
 from jaxbias.errors import JobError
 from jaxbias.io import storage
-from jaxbias.jobs import output, running
+from jaxbias.jobs import running, stored
 from jaxbias.jobs.claims import claim
 from jaxbias.jobs.ledger import Ledger
-from tests.jobs.jobs import contents, read_rows, rerun, transcribe, write_rows
+from tests.jobs.jobs import contents, killed_after, read_rows, rerun, transcribe, write_rows
 
 OWN = ["0.wav.txt", "0.wav.srt", "0.wav.html", "transcripts.jsonl", "index.html"]
 
@@ -38,6 +38,27 @@ def test_changed_files_are_kept_until_they_are_deleted(project, capsys, searches
         (out / name).unlink()
     assert rerun() == 0
     assert before.items() < contents(out).items() and not searches
+
+
+def test_files_keep_their_permissions_however_they_are_rewritten(project):
+    files = [file for file in project.glob("out/**/*") if file.is_file() and not file.name.startswith("part-")]
+    for file in files:
+        file.chmod(0o600)
+    before = contents(project / "out")
+    (project / "calls/0.wav").write_bytes((project / "calls/3.wav").read_bytes())
+    assert rerun("--paragraphs") == 0
+    assert all(contents(project / "out")[name] != before[name] for name in OWN)
+    assert {file.stat().st_mode & 0o777 for file in files} == {0o600}
+
+
+def test_a_change_of_style_that_was_killed_is_undone_by_the_old_command(project):
+    before, rttm = contents(project / "out"), project / "0.rttm"
+    rttm.write_text("SPEAKER 0 1 0 3 <NA> <NA> Ann <NA> <NA>\n")
+    assert rerun() == 0
+    with killed_after(3):  # the plan, a ledger and one file
+        rerun("--speakers", rttm)
+    assert contents(project / "out") != before
+    assert rerun() == 0 and contents(project / "out") == before
 
 
 def test_a_first_run_keeps_what_the_folder_holds_even_with_overwrite(calls, tmp_path, capsys):
@@ -109,7 +130,7 @@ def test_a_failed_write_names_its_file(project, monkeypatch, capsys):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(output.tempfile, "TemporaryFile", full)
+        patch.setattr(stored.tempfile, "TemporaryFile", full)
         assert main(["merge", "out"]) == 1
     assert f"cannot write {project}/out/transcripts.jsonl (No space left" in capsys.readouterr().err
     (project / "out/1.wav.vtt").mkdir()

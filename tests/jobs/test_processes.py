@@ -118,7 +118,7 @@ def test_a_host_finishes_its_share_whatever_becomes_of_host_0(calls, cache, kill
     opened = barred([Path(rows[place].path) for place in share(rows, 0, 2)] if killed else [])
     first, second = (start(*args, f"{host}/2", cache=cache, env=env) for host in (0, 1))
     try:
-        wait_for(Output(str(out)).store.header, first)
+        wait_for(Output(str(out)).store.has_plan, first)
         second.send_signal(signal.SIGSTOP)  # so that it does its work after host 0 has gone
         if killed:
             first.kill()

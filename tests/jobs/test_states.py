@@ -52,13 +52,13 @@ def test_states_of_version_1_still_load():
 
 def test_a_job_stays_at_its_revision_and_an_older_job_takes_any():
     first, second = (settings.of_model(f"lab/model@{digit * 40}") for digit in "12")
-    header = {"version": 2, "settings": {"--model": "lab/model"}, "given": first}
+    header = {"settings": {"--model": "lab/model"}, "given": first}
     assert settings.pinned("lab/model", header) == f"lab/model@{'1' * 40}"
     assert settings.pinned("lab/model@next", header) == "lab/model@next"
     with pytest.raises(JobError, match=r"revision was 1+ and is now 2+"):
-        settings.settle(header, second, "out", True, bool)
-    older = {"version": 1, "settings": {"--model": "lab/model"}}
-    assert settings.settle(older, second | {"--threshold": None}, "out", False, bool) == older["settings"]
+        settings.settle(header, second, "out", True)
+    older = {"settings": {"--model": "lab/model"}, "given": {"--model": "lab/model"}}
+    assert settings.settle(older, second | {"--threshold": None}, "out", False) == older["settings"]
 
 
 @pytest.fixture
@@ -80,6 +80,16 @@ def test_speakers_and_layout_rewrite_the_files_without_decoding(project, rttm, s
     assert rerun("--speakers", rttm, "--paragraphs", "--clean") == 0
     assert text.read_text() == "[Cy] bring\n\n[Bo] more water\n"
     assert rerun() == 0 and contents(project / "out") == before and not searches
+
+
+def test_a_name_that_fits_two_recordings_is_refused_until_it_has_its_folder(project, rttm, capsys):
+    (project / "calls/june").mkdir()
+    shutil.copy("calls/2.wav", "calls/june/3.wav")
+    assert rerun("--speakers", rttm) == 2
+    assert f"fits both {project}/calls/3.wav and {project}/calls/june/3.wav" in capsys.readouterr().err
+    rttm.write_text(rttm.read_text().replace("SPEAKER 3", "SPEAKER calls/3"))
+    assert rerun("--speakers", rttm) == 0
+    assert ["[Ann]" in (project / f"out/{name}.wav.txt").read_text() for name in ("3", "june/3")] == [True, False]
 
 
 def test_standard_output_takes_the_same_flags(calls, rttm, capsys):

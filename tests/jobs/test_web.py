@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from jaxbias.io import storage
+from jaxbias.jobs.inputs import gather
 from tests.jobs.jobs import PHRASES, read_rows, texts, transcribe
 from tests.tones import heard
 
@@ -100,7 +101,9 @@ def test_a_signed_manifest_is_read_and_a_new_signature_redoes_only_what_was_repl
     def run(signature):
         web.signatures, urls = [signature], [f"{web.url}/signed/{name}.wav?{signature}" for name in (0, 1)]
         (web.folder / "m.jsonl").write_text("".join(json.dumps({"audio_filepath": url}) + "\n" for url in urls))
-        assert transcribe(f"{web.url}/signed/m.jsonl?{signature}", "--output-dir", out, "--format", "txt,html") == 0
+        assert (
+            transcribe(f"{web.url}/signed/m.jsonl?{signature}", "--output-dir", out, "--format", "txt,json,html") == 0
+        )
         return texts(read_rows(out / "transcripts.jsonl"))
 
     out = tmp_path / "out"
@@ -109,4 +112,22 @@ def test_a_signed_manifest_is_read_and_a_new_signature_redoes_only_what_was_repl
     assert run("sig=other&Expires=2") == [heard(PHRASES[0]), PHRASES[2]]
     assert "1 done before, 1 left" in capsys.readouterr().err
     assert sorted(file.name for file in out.rglob("*.txt")) == ["0.wav.txt", "1.wav.txt"]
-    assert not any("sig=" in page.read_text() for page in out.glob("*.html"))
+    assert not [file for file in out.rglob("*") if file.is_file() and re.search("sig=|Credential", file.read_text())]
+    assert read_rows(out / "transcripts.jsonl")[0]["audio_filepath"] == f"{web.url}/signed/0.wav"
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ("https://ann:pw@h/a.wav", "https://h/a.wav"),
+        ("https://h/get?id=7&sig=s&se=2026", "https://h/get?id=7"),
+        ("https://h/get?api_key=s&file=a.wav", "https://h/get?file=a.wav"),
+        ("https://h/a.wav?Policy=s&Signature=s&Key-Pair-Id=s", "https://h/a.wav"),
+        ("https://h/a.wav?AWSAccessKeyId=s&X-Amz-Security-Token=s&versionId=3", "https://h/a.wav?versionId=3"),
+        ("https://h/a.wav?__token__=s#access_token=s", "https://h/a.wav"),
+    ],
+)
+def test_no_field_of_a_row_keeps_a_login_or_a_signature(tmp_path, given, shown):
+    (tmp_path / "in.csv").write_text(f"url,note\n{given},x\n")
+    [row] = gather([tmp_path / "in.csv"]).rows
+    assert (row.path, row.name, row.fields["url"]) == (given, shown, shown)

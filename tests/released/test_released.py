@@ -1,17 +1,14 @@
 """What was written against a release, or stored by one, keeps working."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import openpyxl
 import pytest
 
 import jaxbias
-from jaxbias.jobs.version1.list_files import read_literally
 from tests.jobs.jobs import PHRASES, contents, read_rows, record, texts, transcribe
 from tests.paths import DATA, ROOT, TINY_MODEL
 from tests.tones import speak
@@ -106,22 +103,3 @@ def test_a_job_with_a_misread_list_and_a_careless_manifest_resumes(calls, tmp_pa
     assert transcribe(*command, "--format", "txt,json,srt,vtt,html") == 0
     assert "is kept" not in capsys.readouterr().err and not searches
     assert "NaN" not in Path("out/transcripts.jsonl").read_text() + Path("out/0.wav.json").read_text()
-
-
-@pytest.mark.parametrize(
-    ("format", "content", "terms"),
-    [
-        ("assemblyai", {"keyterms_prompt": ["Kazoo"]}, [jaxbias.Term("keyterms_prompt", ["Kazoo"])]),
-        ("assemblyai", {"word_boost": ["A"], "custom_spelling": {"Zack": ["sac"]}}, [jaxbias.Term("Zack", ["sac"])]),
-        ("google", {"phrases": ["Zack", "${a}"], "class": {"name": "a", "items": ["Kazoo"]}}, [jaxbias.Term("Zack")]),
-        ("xlsx", [["written", "Sounds like", "weight"], ["Zack", "sac", 2]], [jaxbias.Term("Zack", weight=2)]),
-    ],
-)
-def test_other_lists_can_be_read_as_the_release_misread_them(tmp_path, format, content, terms):
-    (path := tmp_path / f"list.{format}").write_text(json.dumps(content))
-    if format == "xlsx":
-        book = openpyxl.Workbook()
-        for row in content:
-            book.active.append(row)
-        book.save(path)
-    assert read_literally([str(path)], format, "utf-8", keep_capitals=False) == terms

@@ -1,0 +1,93 @@
+"""The planner alone: what is stored and what is asked for go in, and a list of actions comes out."""
+
+import json
+
+import pytest
+
+from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.plan import (
+    Asked,
+    Drop,
+    Rename,
+    Reuse,
+    Stored,
+    Survey,
+    Transcribe,
+    Withdraw,
+    make_plan,
+    request_of,
+)
+from jaxbias.jobs.stamps import Stamp
+from jaxbias.jobs.store import Done, Entry
+
+A, B, C = "/in/a.wav", "/in/b.wav", "/in/sub/c.wav"
+
+
+def row(path, offset=0.0):
+    return Row(path, json.dumps({"audio_filepath": path}), offset)
+
+
+def stamp(path, content, version="1"):
+    return Stamp(path, 100, version, content)
+
+
+def plan(before, now, offset=0.0):
+    """Both are by path, which is also the key. A recording that is None now is out of reach."""
+    done = {path: Done("result", request_of(row(path), "mix"), audio) for path, audio in before.items()}
+    gone = [Entry(path, before[path].path, "name", row(path).fields) for path in before if path not in now]
+    asked = Asked({path: row(path, offset) for path in now}, list(now), "mix", "/out")
+    found = {path: audio for path, audio in now.items() if audio}
+    root, actions = make_plan(asked, Stored({"root": "/in"}, gone, done, done), Survey(found))
+    return root, [(type(a), a.entry.key) if isinstance(a, Rename | Drop) else (type(a), *a[:2]) for a in actions]
+
+
+@pytest.mark.parametrize(
+    ("now", "actions"),
+    [
+        pytest.param({A: "a", B: "b"}, [], id="unchanged"),
+        pytest.param({A: None, B: "b"}, [], id="out of reach"),
+        pytest.param({A: "a", B: "b", C: "c"}, [(Transcribe, C)], id="new"),
+        pytest.param({A: "x", B: "b"}, [(Withdraw, A), (Transcribe, A)], id="replaced"),
+        pytest.param({A: "a", C: "b"}, [(Reuse, C, B), (Rename, B)], id="renamed"),
+        pytest.param({A: "b", B: "a"}, [(Reuse, A, B), (Reuse, B, A)], id="swapped"),
+        pytest.param({A: "x", B: "b", C: "a"}, [(Withdraw, A), (Transcribe, A), (Reuse, C, A)], id="pushed aside"),
+        pytest.param({A: "a", C: "c"}, [(Transcribe, C), (Drop, B)], id="left out"),
+    ],
+)
+def test_results_follow_the_content(now, actions):
+    today = {path: content and stamp(path, content) for path, content in now.items()}
+    assert plan({A: stamp(A, "a"), B: stamp(B, "b")}, today) == ("/in", actions)
+
+
+def test_a_touched_recording_is_only_noted_anew():
+    assert plan({A: stamp(A, "a")}, {A: stamp(A, "a", "2")})[1] == [(Reuse, A, A)]
+
+
+def test_another_span_of_a_moved_recording_is_transcribed():
+    assert (Transcribe, C) in plan({A: stamp(A, "a")}, {C: stamp(C, "a")}, offset=5.0)[1]
+
+
+def test_the_root_follows_its_recordings_and_takes_along_one_that_is_out_of_reach():
+    now = {"/new/a.wav": stamp("/new/a.wav", "a"), "/new/b.wav": None}
+    root, actions = plan({A: stamp(A, "a"), B: stamp(B, "b")}, now)
+    assert (root, actions) == ("/new", [(Reuse, "/new/a.wav", A), (Reuse, "/new/b.wav", B)])
+
+
+def test_a_recording_with_no_digest_is_known_by_its_size_and_date():
+    before = {A: Stamp(A, 100, "7")}
+    assert plan(before, {C: stamp(C, "a", "7-9")})[1][0] == (Reuse, C, A)
+    assert plan(before, {A: stamp(A, "a", "8-8")})[1][0] == (Withdraw, A)
+
+
+@pytest.mark.parametrize(
+    ("address", "version", "kind"),
+    [("https://h/a.wav", "", Reuse), ("https://h/get", "tag", Reuse), ("https://h/get", "", Transcribe)],
+)
+def test_a_new_token_names_the_same_file_only_if_something_shows_it(address, version, kind):
+    audio = Stamp(address, 100, version)
+    assert plan({f"{address}?token=1": audio}, {f"{address}?token=2": audio})[1][-1][0] == kind
+
+
+def test_files_of_one_server_with_one_size_and_version_are_not_taken_for_each_other():
+    old, new = "https://h/a.wav", "https://h/b.wav"
+    assert plan({old: Stamp(old, 100, "t")}, {new: Stamp(new, 100, "t")})[1] == [(Transcribe, new), (Drop, old)]
