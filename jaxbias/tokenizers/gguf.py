@@ -8,7 +8,8 @@ from jaxbias.errors import TokenizerError
 from jaxbias.tokenizers.byte_level import PRE_TOKENIZERS, with_merges
 from jaxbias.tokenizers.cursor import ByteCursor
 from jaxbias.tokenizers.pieces import byte_level_text, is_control_name, piece_names
-from jaxbias.tokenizers.spm import SILENT_TYPES, ModelProto, Piece, from_model
+from jaxbias.tokenizers.spm import SILENT_TYPES, from_model
+from jaxbias.tokenizers.spm_schema import BPE, UNIGRAM, ModelProto, PieceType
 from jaxbias.tokenizers.tokenizer import Tokenizer, with_blank
 
 _PREFIX = "tokenizer.ggml."
@@ -29,7 +30,7 @@ _KEYS = {
     "remove_extra_whitespaces": "bool",
     **{f"{name}_token_id": "integer" for name in ("unknown", "bos", "eos", "padding", "blank")},
 }
-_SENTENCEPIECE_MODELS = {"unigram": "UNIGRAM", "t5": "UNIGRAM", "bpe": "BPE", "llama": "BPE"}
+_SENTENCEPIECE_MODELS = {"unigram": UNIGRAM, "t5": UNIGRAM, "bpe": BPE, "llama": BPE}
 
 
 def read_gguf(path: Path, pre_tokenizer: str | None = None) -> Tokenizer:
@@ -53,17 +54,20 @@ def read_gguf(path: Path, pre_tokenizer: str | None = None) -> Tokenizer:
 
 def _types(pieces: list[str], fields: dict[str, Any]) -> list[Any]:
     """Each token's type, which GGUF numbers as SentencePiece does."""
-    guessed = (Piece.UNKNOWN if p == "<unk>" else Piece.BYTE if p.startswith("<0x") else Piece.NORMAL for p in pieces)
+    guessed = (
+        PieceType.UNKNOWN if p == "<unk>" else PieceType.BYTE if p.startswith("<0x") else PieceType.NORMAL
+        for p in pieces
+    )
     types = list(fields.get("token_type", guessed))
-    if strange := set(types) - set(Piece.Type.values()):
+    if strange := set(types) - set(PieceType):
         raise TokenizerError(f"it has the token type {min(strange)}, outside 1 to 6; export it again")
     for name in ("bos", "eos", "padding", "unknown"):
         if (token := fields.get(f"{name}_token_id")) is None:
             continue
         if not 0 <= token < len(pieces):
             raise TokenizerError(f"its {name}_token_id is {token}, but it has {len(pieces)} tokens; export it again")
-        if types[token] != Piece.UNKNOWN:
-            types[token] = Piece.UNKNOWN if name == "unknown" else Piece.CONTROL
+        if types[token] != PieceType.UNKNOWN:
+            types[token] = PieceType.UNKNOWN if name == "unknown" else PieceType.CONTROL
     return types
 
 
@@ -78,12 +82,12 @@ def _byte_level(pieces: list[str], types: list[Any], fields: dict[str, Any], pre
     name = pre_tokenizer or fields.get("pre", b"qwen2").decode(errors="replace").replace("gpt-2", "gpt2")
     if name not in PRE_TOKENIZERS:
         raise TokenizerError(f"its pre-tokenizer is {name!r}; choose {' or '.join(PRE_TOKENIZERS)} (--pre-tokenizer)")
-    whole = [pieces[token] for token, kind in enumerate(types) if kind == Piece.USER_DEFINED and texts[token]]
+    whole = [pieces[token] for token, kind in enumerate(types) if kind == PieceType.USER_DEFINED and texts[token]]
     return with_merges(tokenizer, piece_names(fields["merges"]), name, whole)
 
 
 def _text(piece: str, kind: int) -> bytes:
-    return piece.encode() if kind == Piece.USER_DEFINED else byte_level_text(piece)
+    return piece.encode() if kind == PieceType.USER_DEFINED else byte_level_text(piece)
 
 
 def _sentencepiece(pieces: list[str], types: list[Any], fields: dict[str, Any], name: str) -> Tokenizer:
@@ -91,7 +95,7 @@ def _sentencepiece(pieces: list[str], types: list[Any], fields: dict[str, Any], 
     for piece, score, kind in zip(pieces, fields.get("scores", [-1.0] * len(pieces)), types, strict=True):
         model.pieces.add(piece=piece, score=score, type=kind)
     model.trainer_spec.model_type = _SENTENCEPIECE_MODELS[name]
-    model.trainer_spec.byte_fallback = Piece.BYTE in types
+    model.trainer_spec.byte_fallback = PieceType.BYTE in types
     model.normalizer_spec.add_dummy_prefix = fields.get("add_space_prefix", True)
     model.normalizer_spec.remove_extra_whitespaces = fields.get("remove_extra_whitespaces", name != "llama")
     charsmap = fields.get("precompiled_charsmap", memoryview(b""))

@@ -5,15 +5,14 @@ from pathlib import Path
 
 from google.protobuf.message import DecodeError
 from sentencepiece import SentencePieceProcessor
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from jaxbias.errors import TokenizerError
 from jaxbias.io import nemo_file
 from jaxbias.tokenizers.pieces import is_control_name, spaced_text
+from jaxbias.tokenizers.spm_schema import ModelProto, PieceType
 from jaxbias.tokenizers.tokenizer import Tokenizer, with_blank
 
-Piece = ModelProto.SentencePiece
-SILENT_TYPES = (Piece.UNKNOWN, Piece.CONTROL, Piece.UNUSED)
+SILENT_TYPES = (PieceType.UNKNOWN, PieceType.CONTROL, PieceType.UNUSED)
 
 
 def read_sentencepiece(path: Path) -> Tokenizer:
@@ -39,11 +38,11 @@ def from_model(model: ModelProto) -> Tokenizer:
     for token, piece in enumerate(model.pieces):
         if not isinstance(piece.piece, str):  # protobuf hands over invalid UTF-8 as bytes
             raise TokenizerError(f"piece {token} is not UTF-8; download or export the file again")
-        if piece.type in (Piece.NORMAL, Piece.USER_DEFINED) and is_control_name(piece.piece):
-            piece.type = Piece.CONTROL  # so that its name, in a term, stays text
+        if piece.type in (PieceType.NORMAL, PieceType.USER_DEFINED) and is_control_name(piece.piece):
+            piece.type = PieceType.CONTROL  # so that its name, in a term, stays text
     pieces = tuple(piece.piece for piece in model.pieces)
     texts = tuple(b"" if piece.type in SILENT_TYPES else spaced_text(piece.piece) for piece in model.pieces)
-    if all(piece.type != Piece.UNKNOWN for piece in model.pieces):  # the library cannot encode without one
+    if all(piece.type != PieceType.UNKNOWN for piece in model.pieces):  # the library cannot encode without one
         return Tokenizer(pieces, texts)
     processor = SentencePieceProcessor()
     try:
