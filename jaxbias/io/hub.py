@@ -6,10 +6,8 @@ believed before the hub is asked, so a model that has been used needs no connect
 
 import contextlib
 import functools
-import json
 import logging
 import os
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -28,7 +26,6 @@ _ORIGINALS = {  # by the model type and the number of tokens
     "whisper 51866": "openai/whisper-large-v3-turbo",
 }
 _ANNOUNCED_BYTES = 100e6
-_COMMIT = re.compile("[0-9a-f]{40}")
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +42,7 @@ def has_file(model: ModelName, filename: str) -> bool:
 def list_files(model: ModelName) -> list[str]:
     """The names of a model's files. If the hub has never listed them and cannot now, those in the cache."""
     if not _is_local(model) and (listed := _listed(os.fspath(model))) is not None:
-        return listed
+        return list(listed)
     folder = _folder(model)
     return sorted(path.relative_to(folder).as_posix() for depth in ("*", "*/*") for path in folder.glob(depth))
 
@@ -94,77 +91,52 @@ def _split(name: str) -> tuple[str, str]:
     return repository, revision or "main"
 
 
-def _cache(name: str) -> Path:
-    from huggingface_hub import constants  # the rest of the library is slow to import
-
-    return Path(constants.HF_HUB_CACHE).expanduser() / f"models/{_split(name)[0]}".replace("/", "--")
-
-
 def _folder(model: ModelName) -> Path:
     """Where the files lie that need no download."""
-    commit = commit_of(model)
-    return Path(model) if commit is None else _cache(os.fspath(model)) / "snapshots" / commit
+    if (commit := commit_of(model)) is None:
+        return Path(model)
+    from huggingface_hub import constants  # the library is slow to import
+
+    repository = f"models/{_split(os.fspath(model))[0]}".replace("/", "--")
+    return Path(constants.HF_HUB_CACHE).expanduser() / repository / "snapshots" / commit
 
 
 @functools.cache  # another program may move the cache's branch while a model loads
 def _resolve(name: str) -> str:
-    revision = _split(name)[1]
-    if _COMMIT.fullmatch(revision):
-        return revision
-    known = _cache(name) / "refs" / revision
-    with contextlib.suppress(OSError, ValueError):
-        if _COMMIT.fullmatch(commit := known.read_text("ascii").strip()):
-            return commit
-    commit, _ = _look_up(name, revision)
-    _remember(known, commit)
-    return commit
+    import huggingface_hub as hub
+
+    repository, revision = _split(name)
+    with _explained(name):
+        with contextlib.suppress(hub.errors.RevisionResolutionError):
+            return hub.HfApi().resolve_revision(repository, revision=revision, local_files_only=True).resolved
+        return hub.HfApi().resolve_revision(repository, revision=revision).resolved
 
 
 @functools.cache
-def _listed(name: str) -> list[str] | None:
-    """The files of the commit, or None if they are not known and the hub does not say."""
-    commit = _resolve(name)
-    with contextlib.suppress(OSError, ValueError):
-        return json.loads(_list_path(commit).read_bytes())
-    with contextlib.suppress(ModelError):  # it is raised again if a file has to be downloaded
-        return _look_up(name, commit)[1]
-    return None
-
-
-def _list_path(commit: str) -> Path:
-    from huggingface_hub import constants
-
-    return Path(constants.HF_ASSETS_CACHE).expanduser() / "jaxbias" / "files-1" / f"{commit}.json"
-
-
-def _look_up(name: str, revision: str) -> tuple[str, list[str]]:
-    """Asks the hub for a revision's commit and files."""
-    from huggingface_hub import HfApi, constants
-
-    with _explained(name):
-        info = HfApi().model_info(_split(name)[0], revision=revision, timeout=constants.HF_HUB_ETAG_TIMEOUT)
-        if not _COMMIT.fullmatch(commit := info.sha or ""):
-            raise ValueError("the answer names no commit")
-    files = [file.rfilename for file in info.siblings or ()]
-    _remember(_list_path(commit), json.dumps(files))
-    return commit, files
-
-
-def _remember(path: Path, text: str) -> None:
-    with contextlib.suppress(OSError):  # a cache may be read-only
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "ascii")
-
-
-def _download(name: str, filename: str) -> Path:
+def _listed(name: str) -> dict[str, int] | None:
+    """The size of each file of the commit, or None if they are not known and the hub does not say."""
     import huggingface_hub as hub
 
     repository, commit = _split(name)[0], _resolve(name)
+
+    def cached() -> dict[str, int] | None:
+        with contextlib.suppress(hub.errors.CachedRepoTreeNotFoundError):
+            return {file.path: file.size for file in hub.get_cached_repo_tree(repository, revision=commit)}
+        return None
+
+    if cached() is None:  # fetching any part of a snapshot leaves the whole list in the cache
+        with contextlib.suppress(Exception):  # what went wrong is explained if a file has to be downloaded
+            hub.snapshot_download(repository, revision=commit, allow_patterns=[".gitattributes", "config.json"])
+    return cached()
+
+
+def _download(name: str, filename: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    if (size := (_listed(name) or {}).get(filename, 0)) >= _ANNOUNCED_BYTES:
+        logger.info("downloading %s of %s (%.1f GB); it is kept for later runs", filename, name, size / 1e9)
     with _explained(name, filename):
-        size = hub.get_hf_file_metadata(hub.hf_hub_url(repository, filename, revision=commit)).size or 0
-        if size >= _ANNOUNCED_BYTES:
-            logger.info("downloading %s of %s (%.1f GB); it is kept for later runs", filename, name, size / 1e9)
-        return Path(hub.hf_hub_download(repository, filename, revision=commit))
+        return Path(hf_hub_download(_split(name)[0], filename, revision=_resolve(name)))
 
 
 @contextlib.contextmanager

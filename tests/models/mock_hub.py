@@ -25,15 +25,18 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         hub, path = self.server, urllib.parse.urlsplit(self.path).path
         hub.requests.append(path)
-        asked = re.fullmatch(r"/api/models/(.+)/revision/([^/]+)()", path) or re.fullmatch(
+        asked = re.fullmatch(r"/api/models/([^/]+/[^/]+)(?:/(?:revision|tree)/([^/]+))?()", path) or re.fullmatch(
             r"/(.+)/resolve/([^/]+)/(.+)", path
         )
-        name, revision, filename = map(urllib.parse.unquote, asked.groups()) if asked else ("", "", "")
+        name, revision, filename = map(urllib.parse.unquote, asked.groups("main")) if asked else ("", "", "")
         if name not in hub.branches:
             return self.answer(401, {"X-Error-Code": "RepoNotFound"})
         if not (commit := hub.branches[name].get(revision)):
             return self.answer(404, {"X-Error-Code": "RevisionNotFound"})
         files = hub.commits[commit]
+        if "/tree/" in path:
+            tree = [{"type": "file", "path": file, "size": len(data), "oid": "0"} for file, data in files.items()]
+            return self.answer(200, {}, json.dumps(tree).encode())
         if not filename:
             info = {"id": name, "sha": commit, "siblings": [{"rfilename": file} for file in files]}
             return self.answer(200, {}, json.dumps(info).encode())
