@@ -1,11 +1,13 @@
 """The host's work in processes of its own: on other cores, and where a crash or a stall harms nothing else.
 
 This is the standard process pool. loky starts its processes, because multiprocessing would either run the caller's
-script again in each, or fork a process in which JAX has threads.
+script again in each, or fork a process in which JAX has threads. loky's own pool will not do: it replaces a process
+whose memory has grown, and with it a reader's open file.
 """
 
 import concurrent.futures
 import contextlib
+import copy
 import io
 import logging
 import logging.handlers
@@ -20,8 +22,7 @@ from multiprocessing.connection import Connection
 from typing import Any, Generic, TypeVar
 
 import cloudpickle
-from loky.backend.context import LokyContext
-from loky.backend.process import LokyProcess
+from loky.backend import get_context
 
 _ENVIRONMENT = {
     "JAX_PLATFORMS": "cpu",
@@ -52,7 +53,7 @@ class Worker:
     def __init__(self, *residents: Any, inherited: Sequence[Any] = ()) -> None:
         self._residents, self._inherited = residents, inherited
         self._wire = _Wire([*residents, *inherited])
-        self._context, self._lock = _Context(), threading.Lock()
+        self._lock = threading.Lock()
         self._pool: ProcessPoolExecutor | None = None
         self._closed = False
 
@@ -83,15 +84,17 @@ class Worker:
         with self._lock:
             self._closed, pool, self._pool = True, self._pool, None
         if pool:
-            if self._context.process.is_alive():
+            if self._process.is_alive():
                 with contextlib.suppress(ProcessLookupError):
-                    os.kill(self._context.process.pid, signal.SIGKILL)
+                    os.kill(self._process.pid, signal.SIGKILL)
             pool.shutdown()
 
     def _start(self, message: bytes) -> concurrent.futures.Future:
-        lifeline, self._held = self._context.Pipe(duplex=False)
+        context = copy.copy(get_context("loky"))
+        context.Process = self._new_process
+        lifeline, self._held = context.Pipe(duplex=False)
         setup = lifeline, cloudpickle.dumps(self._residents), self._inherited  # tokenizers hold closures
-        self._pool = ProcessPoolExecutor(1, self._context, _set_up, setup)
+        self._pool = ProcessPoolExecutor(1, context, _set_up, setup)
         resource_tracker.ensure_running()  # or loky would start it below, and starting it clears the mask
         # The process inherits the mask. A signal to the whole group is for the parent to act on.
         before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
@@ -99,6 +102,12 @@ class Worker:
             return self._pool.submit(_answer, message)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    def _new_process(self, **arguments: Any) -> Any:
+        """The one process that the pool asks for, which is kept so that it can be killed."""
+        self._process = get_context("loky").Process(**arguments, env=_ENVIRONMENT)
+        self._process.terminate = lambda: None  # it ignores SIGTERM, and `close` ends it
+        return self._process
 
     @contextlib.contextmanager
     def _watched(self, patience: float | None) -> Iterator[None]:
@@ -108,7 +117,7 @@ class Worker:
             self.close()
             if isinstance(error, TimeoutError) and patience:
                 raise WorkerLost(f"stalled for {patience:g} s") from None
-            status = self._context.process.exitcode or 0
+            status = self._process.exitcode or 0
             raise WorkerLost(f"crashed ({signal.strsignal(-status) if status < 0 else f'status {status}'})") from None
 
 
@@ -131,15 +140,6 @@ class Sealed(Generic[Value]):
 
     def __reduce__(self) -> tuple:
         return Sealed, (self._value if isinstance(self._value, bytes) else pickle.dumps(self._value),)
-
-
-class _Context(LokyContext):
-    """Keeps the one process that a pool asks for."""
-
-    def Process(self, **arguments: Any) -> LokyProcess:
-        self.process = LokyProcess(**arguments, env=_ENVIRONMENT)
-        self.process.terminate = lambda: None  # it ignores SIGTERM, and `Worker.close` ends it
-        return self.process
 
 
 class _Wire:

@@ -8,7 +8,6 @@ import posixpath
 import re
 import stat
 import tempfile
-import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import Any, BinaryIO, TypeVar, cast
 from jaxbias.errors import InputError
 from jaxbias.io import web
 
-RETRY_SECONDS = (0.5, 2.0, 8.0)
+RETRY_SECONDS = (0.5, 2.0, 8.0)  # on average, so that the hosts of a job do not all ask again at once
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+]+)://")
 _WEB = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)", re.IGNORECASE)
@@ -279,17 +278,18 @@ def _filesystem(url: str) -> Any:
 
 def _retry(request: Callable[..., Reply], *args: Any, **kwargs: Any) -> Reply:
     """Calls `request` until it works or the pauses run out. Whatever its library raises leaves as an OSError."""
-    pauses = iter(RETRY_SECONDS)
-    while True:
-        try:
-            return request(*args, **kwargs)
-        except _LASTING:
-            raise
-        except Exception as error:  # the clients of the various stores share no base class
-            if (pause := next(pauses, None)) is None:
-                cause = reason(error) if isinstance(error, OSError) else str(error)
-                raise OSError(cause or type(error).__name__) from error
-            time.sleep(pause)
+    import tenacity
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(Exception) & tenacity.retry_if_not_exception_type(_LASTING),
+        wait=tenacity.wait_chain(*(tenacity.wait_random(pause / 2, 3 * pause / 2) for pause in RETRY_SECONDS)),
+        stop=tenacity.stop_after_attempt(len(RETRY_SECONDS) + 1),
+    )
+    try:
+        return retrying(request, *args, **kwargs)
+    except tenacity.RetryError as failure:  # the clients of the various stores share no base class
+        error = failure.last_attempt.exception()
+        raise OSError((reason(error) if isinstance(error, OSError) else str(error)) or type(error).__name__) from error
 
 
 def _unless_missing(error: OSError) -> None:
