@@ -30,8 +30,8 @@ from jaxbias.engine import batch
 from jaxbias.engine.options import Request
 from jaxbias.engine.reading import Cut, Reader
 from jaxbias.io.hub import DEFAULT_MODEL
-from jaxbias.jobs.manifest import Row, read_manifest
-from jaxbias.jobs.options import JobOptions
+from jaxbias.jobs.inputs.manifest import Row, read_manifest
+from jaxbias.jobs.pipeline.options import JobOptions
 from tests.paths import ROOT, SHARED
 
 CODECS = {  # by file name: the codec, the rate and the layout

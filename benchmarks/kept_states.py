@@ -18,7 +18,7 @@ from pathlib import Path
 from benchmarks.long_recordings import groups, write_recording
 from benchmarks.timing import ratios, spread, take_turns
 from jaxbias.cli.options import add_model_options
-from jaxbias.jobs.manifest import read_manifest
+from jaxbias.jobs.inputs.manifest import read_manifest
 
 LARGEST_SHARE = 0.2
 

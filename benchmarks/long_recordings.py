@@ -21,10 +21,10 @@ from jaxbias.audio import SAMPLE_RATE
 from jaxbias.cli.options import add_model_options
 from jaxbias.engine.devices import choose_resources, open_model
 from jaxbias.evaluation import score
-from jaxbias.jobs.manifest import Row, read_manifest
-from jaxbias.jobs.options import JobOptions
-from jaxbias.jobs.pipeline import Pipeline
-from jaxbias.jobs.states import StateStore
+from jaxbias.jobs.inputs.manifest import Row, read_manifest
+from jaxbias.jobs.pipeline.options import JobOptions
+from jaxbias.jobs.pipeline.stages import Pipeline
+from jaxbias.jobs.state.encoder_states import StateStore
 from jaxbias.models import Model
 
 RECORDING_SECONDS = 600

@@ -14,7 +14,7 @@ from pathlib import Path
 import jaxbias
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.evaluation.punctuation import punctuation_f1
-from jaxbias.jobs.manifest import read_manifest
+from jaxbias.jobs.inputs.manifest import read_manifest
 
 LEAST_F1 = {"full stops": 0.45, "commas": 0.45, "capitals": 0.60}
 MOST_ADDED = 0.05

@@ -22,7 +22,7 @@ import numpy as np
 
 from benchmarks.timing import spread, take_turns
 from jaxbias.audio import SAMPLE_RATE
-from jaxbias.jobs.output import Output
+from jaxbias.jobs.output.destination import Output
 from tests.paths import TINY_MODEL
 from tests.tones import speak
 

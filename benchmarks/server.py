@@ -25,7 +25,7 @@ from benchmarks.timing import ratios, spread, take_turns
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.engine import devices
 from jaxbias.engine.options import LIST_BEAM
-from jaxbias.jobs.manifest import read_manifest
+from jaxbias.jobs.inputs.manifest import read_manifest
 from jaxbias.models import DEFAULT_MODEL
 from tests.audio.files import write_audio
 from tests.jobs.jobs import record

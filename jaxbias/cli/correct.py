@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from jaxbias.jobs.correcting import correct
-    from jaxbias.jobs.output import Output
+    from jaxbias.jobs.output.destination import Output
     from jaxbias.review import ListSheet, learn, read_review
     from jaxbias.review.applying import corrections
     from jaxbias.transcript import Transcript

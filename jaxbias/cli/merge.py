@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from jaxbias.jobs.output import Output
+    from jaxbias.jobs.output.destination import Output
     from jaxbias.jobs.stored import StoredJob
 
     output = Output.existing(args.output)

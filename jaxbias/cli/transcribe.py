@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from jaxbias.cli import merge, options, vocab_options
 from jaxbias.cli.process import uncollected
 from jaxbias.errors import InputError
-from jaxbias.jobs.hosts import Host, meet, stand_alone
+from jaxbias.jobs.inputs.hosts import Host, meet, stand_alone
 
 if TYPE_CHECKING:
-    from jaxbias.jobs.output import Output
+    from jaxbias.jobs.output.destination import Output
 
 FORMATS = ("txt", "json", "srt", "vtt", "html")
 
@@ -76,8 +76,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from jaxbias import writers
-    from jaxbias.jobs.inputs import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, gather
-    from jaxbias.jobs.presentation import Presentation
+    from jaxbias.jobs.inputs.gathering import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, gather
+    from jaxbias.jobs.output.presentation import Presentation
 
     if str(args.punctuate).lower().endswith(AUDIO_SUFFIXES + MANIFEST_SUFFIXES):
         raise InputError(f"--punctuate would take {args.punctuate} for its model; put the flag after the inputs")
@@ -106,7 +106,7 @@ def run(args: argparse.Namespace) -> int:
 def _output(args: argparse.Namespace) -> "Output | None":
     """The output that the flags name, once they are known to go together."""
     from jaxbias.io import storage
-    from jaxbias.jobs.output import Output
+    from jaxbias.jobs.output.destination import Output
 
     if args.coordinator and not args.distributed:
         raise InputError("--coordinator is an option of --distributed; add that flag")

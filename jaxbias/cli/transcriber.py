@@ -7,15 +7,16 @@ import dataclasses
 from jaxbias.cli import merge, options, vocab_options
 from jaxbias.cli.process import terminable, uncollected
 from jaxbias.engine import devices
-from jaxbias.jobs import running, settings
-from jaxbias.jobs.hosts import Host
-from jaxbias.jobs.inputs import Inputs
+from jaxbias.jobs import running
+from jaxbias.jobs.inputs.gathering import Inputs
+from jaxbias.jobs.inputs.hosts import Host
 from jaxbias.jobs.job import Run, open_job
-from jaxbias.jobs.options import JobOptions
-from jaxbias.jobs.output import Output
-from jaxbias.jobs.presentation import Presentation
+from jaxbias.jobs.output.destination import Output
+from jaxbias.jobs.output.presentation import Presentation
+from jaxbias.jobs.pipeline.options import JobOptions
 from jaxbias.jobs.running import Outcome
-from jaxbias.jobs.states import open_decoder
+from jaxbias.jobs.state import settings
+from jaxbias.jobs.state.encoder_states import open_decoder
 from jaxbias.jobs.stored import stored_header
 from jaxbias.models import Model
 from jaxbias.tables import VocabTables

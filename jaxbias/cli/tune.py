@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
 
     from jaxbias.engine.devices import open_model
     from jaxbias.evaluation.tuning import tune
-    from jaxbias.jobs.options import JobOptions
+    from jaxbias.jobs.pipeline.options import JobOptions
 
     model = open_model(args.model, args.dtype)
     decoding = JobOptions(

@@ -8,7 +8,7 @@ from typing import Any
 from jaxbias.errors import InputError, ManifestError
 from jaxbias.evaluation.report import Report
 from jaxbias.evaluation.scoring import Score, score
-from jaxbias.jobs.manifest import Row, read_manifest, read_objects, terms_of
+from jaxbias.jobs.inputs.manifest import Row, read_manifest, read_objects, terms_of
 from jaxbias.vocabulary.term import Term
 from jaxbias.writers.reviewed import decisions_of, unreviewed
 

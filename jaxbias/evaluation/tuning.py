@@ -16,10 +16,10 @@ from jaxbias.engine.options import LIST_BEAM
 from jaxbias.errors import InputError
 from jaxbias.evaluation.report import RATES, percent, rates, table
 from jaxbias.evaluation.scoring import Score, score
-from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.options import JobOptions
-from jaxbias.jobs.pipeline import Pipeline
-from jaxbias.jobs.states import StateStore
+from jaxbias.jobs.inputs.manifest import Row
+from jaxbias.jobs.pipeline.options import JobOptions
+from jaxbias.jobs.pipeline.stages import Pipeline
+from jaxbias.jobs.state.encoder_states import StateStore
 from jaxbias.models import Model
 from jaxbias.tables import VocabTables
 

@@ -1,1 +1,1 @@
-"""Jobs: inputs, hosts' shares, the pipeline from files to rows, the stored state, and resuming."""
+"""Jobs, which take many recordings to files, and can be killed and resumed. Begin with `job.py` and `plan.py`."""

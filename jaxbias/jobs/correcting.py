@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from jaxbias.errors import InputError, JobError
-from jaxbias.jobs.claims import claim
-from jaxbias.jobs.manifest import as_read
-from jaxbias.jobs.output import Output
-from jaxbias.jobs.results import understood_row
-from jaxbias.jobs.store import Entry
+from jaxbias.jobs.inputs.manifest import as_read
+from jaxbias.jobs.output.destination import Output
+from jaxbias.jobs.output.results import understood_row
+from jaxbias.jobs.state.claims import claim
+from jaxbias.jobs.state.store import Entry
 from jaxbias.jobs.stored import StoredJob
 from jaxbias.review import Review, apply_review
 from jaxbias.transcript import Transcript

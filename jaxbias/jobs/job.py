@@ -11,18 +11,18 @@ from typing import Any
 from jaxbias.errors import JobError
 from jaxbias.io import storage
 from jaxbias.jobs import plan, upgrade
-from jaxbias.jobs.claims import claim
-from jaxbias.jobs.corrections import Corrections
-from jaxbias.jobs.hosts import Host
-from jaxbias.jobs.inputs import Inputs, share
-from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.mirror import Mirror
-from jaxbias.jobs.output import Output
-from jaxbias.jobs.presentation import Presentation
-from jaxbias.jobs.results import Result
-from jaxbias.jobs.settings import Settings, of_encoding, settle
-from jaxbias.jobs.states import StateStore
-from jaxbias.jobs.store import PLAN, Done, Index, digest
+from jaxbias.jobs.inputs.gathering import Inputs, share
+from jaxbias.jobs.inputs.hosts import Host
+from jaxbias.jobs.inputs.manifest import Row
+from jaxbias.jobs.output.destination import Output
+from jaxbias.jobs.output.mirror import Mirror
+from jaxbias.jobs.output.presentation import Presentation
+from jaxbias.jobs.output.results import Result
+from jaxbias.jobs.state.claims import claim
+from jaxbias.jobs.state.corrections import Corrections
+from jaxbias.jobs.state.encoder_states import StateStore
+from jaxbias.jobs.state.settings import Settings, of_encoding, settle
+from jaxbias.jobs.state.store import PLAN, Catalogue, Done, digest
 from jaxbias.jobs.stored import StoredJob, stored_header
 
 # The pause between commits doubles from the first to the last, so an output that cannot be written shows early.
@@ -111,8 +111,8 @@ class Job:
         mine = list(dict.fromkeys(self._keys[place] for place in share(run.inputs.rows, *run.host)))
         stored = self._read(before)
         # The first host to see that rows have gone plans for all, as the others will find only the new plan.
-        asked = plan.Asked(self._by_key, list(self._by_key) if stored.entries else mine, run.channels, output.path)
-        root, actions = plan.make_plan(asked, stored, plan.survey(asked, stored))
+        wanted = plan.Wanted(self._by_key, list(self._by_key) if stored.entries else mine, run.channels, output.path)
+        root, actions = plan.make_plan(wanted, stored, plan.survey(wanted, stored))
 
         reused = [action for action in actions if isinstance(action, plan.Reuse)]
         tags = self._name_files(root, stored.header.get("tags", {}), reused)
@@ -122,7 +122,7 @@ class Job:
         if outdated := {action.source for action in reused} - self._by_key.keys():
             self._store.commit(self._settings, dict.fromkeys(outdated))
 
-        index = self._store.index(self._settings) if stored.done and output.formats else Index()
+        index = self._store.index(self._settings) if stored.done and output.formats else Catalogue()
         self._stored = StoredJob(output, header, index, self._corrections, self.mirror)
         if index.done:
             entries = (self.mirror.entry(key, self._by_key[key]) for key in mine if key in index.done)

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from jaxbias.io import storage
-from jaxbias.jobs import stamps
-from jaxbias.jobs.inputs import AUDIO_SUFFIXES
-from jaxbias.jobs.manifest import Row, as_read
-from jaxbias.jobs.stamps import Stamp
-from jaxbias.jobs.store import Done, Entry, digest
+from jaxbias.jobs.inputs import stamps
+from jaxbias.jobs.inputs.gathering import AUDIO_SUFFIXES
+from jaxbias.jobs.inputs.manifest import Row, as_read
+from jaxbias.jobs.inputs.stamps import Stamp
+from jaxbias.jobs.state.store import Done, Entry, digest
 
 
 class Transcribe(NamedTuple):
@@ -48,7 +48,7 @@ class Drop(NamedTuple):
 Action = Transcribe | Withdraw | Reuse | Rename | Drop
 
 
-class Asked(NamedTuple):
+class Wanted(NamedTuple):
     """What a run asks for.
 
     Attributes:
@@ -104,22 +104,22 @@ def request_of(row: Row, channels: str | int) -> str:
     return key_of(row._replace(path=""), channels)
 
 
-def survey(asked: Asked, stored: Stored) -> Survey:
+def survey(wanted: Wanted, stored: Stored) -> Survey:
     """Reads a recording only if its date has changed, or if it has the size of one that has gone from its place."""
-    known = {asked.rows[key].path: stored.seen[key].audio for key in asked.keys if key in stored.seen}
+    known = {wanted.rows[key].path: stored.seen[key].audio for key in wanted.keys if key in stored.seen}
     found = stamps.glance(known)
     unchanged = {path: known[path] for path, now in found.items() if now[:3] == known[path][:3]}
     found = unchanged | stamps.ask(stamps.stamp_of, found.keys() - unchanged.keys())
-    if sizes := {done.audio.size for done in _displaced(stored.seen, asked.rows, found).values() if done.request}:
-        others = stamps.glance({asked.rows[key].path for key in asked.keys} - known.keys())
+    if sizes := {done.audio.size for done in _displaced(stored.seen, wanted.rows, found).values() if done.request}:
+        others = stamps.glance({wanted.rows[key].path for key in wanted.keys} - known.keys())
         alike = [path for path, now in others.items() if {now.size, stamps.UNKNOWN} & sizes]
         found |= others | stamps.ask(stamps.stamp_of, (path for path in alike if not storage.is_url(path)))
     root = stored.header["root"]
     return Survey(found, not (stored.entries and root.startswith("/")) or storage.exists(root))
 
 
-def make_plan(asked: Asked, stored: Stored, today: Survey) -> Plan:
-    root = _find_root(asked, stored, today)
+def make_plan(wanted: Wanted, stored: Stored, today: Survey) -> Plan:
+    root = _find_root(wanted, stored, today)
 
     def moved(path: str) -> str:
         """Where an earlier path is, if it has moved with the root."""
@@ -127,12 +127,12 @@ def make_plan(asked: Asked, stored: Stored, today: Survey) -> Plan:
         return root + path.removeprefix(before) if path.startswith(f"{before}/") else path
 
     done, actions = stored.done, list[Action]()
-    displaced = _displaced(done, asked.rows, today.found)
+    displaced = _displaced(done, wanted.rows, today.found)
     by_content = {(old.audio.content, old.request): key for key, old in displaced.items() if _is_telling(old.audio)}
-    by_path = {(moved(old.audio.path), old.request): key for key, old in displaced.items() if key not in asked.rows}
-    for key in asked.keys:
-        row = asked.rows[key]
-        now, request = today.found.get(row.path), request_of(row, asked.channels) if displaced else ""
+    by_path = {(moved(old.audio.path), old.request): key for key, old in displaced.items() if key not in wanted.rows}
+    for key in wanted.keys:
+        row = wanted.rows[key]
+        now, request = today.found.get(row.path), request_of(row, wanted.channels) if displaced else ""
         here = key if key in done else by_path.get((storage.unsigned(row.path), request))
         if here and _is_still_there(done[here].audio, now, is_same_address=here == key):
             audio = now or done[here].audio._replace(path=storage.unsigned(row.path))
@@ -143,7 +143,7 @@ def make_plan(asked: Asked, stored: Stored, today: Survey) -> Plan:
         else:
             actions += [Withdraw(key), Transcribe(key)] if here and now else [Transcribe(key)]
 
-    paths = {storage.unsigned(row.path) for row in asked.rows.values()} if stored.entries else set()
+    paths = {storage.unsigned(row.path) for row in wanted.rows.values()} if stored.entries else set()
     contents = {name for now in today.found.values() for name in (now.digest, now.outline)} if paths else set()
     for entry in stored.entries:
         if moved(entry.path) not in paths:
@@ -173,20 +173,20 @@ def _is_telling(stamp: Stamp) -> bool:
     return bool(stamp.version) or storage.bare(stamp.path).lower().endswith(AUDIO_SUFFIXES)
 
 
-def _find_root(asked: Asked, stored: Stored, today: Survey) -> str:
+def _find_root(wanted: Wanted, stored: Stored, today: Survey) -> str:
     """The root stays while it holds any row, so that files keep their names. Otherwise it follows its recordings."""
     root = stored.header["root"]
-    paths = {storage.bare(row.path) for row in asked.rows.values()} if stored.entries else ()
-    guesses = _guess_roots(root, asked, stored, today) if paths else ()
+    paths = {storage.bare(row.path) for row in wanted.rows.values()} if stored.entries else ()
+    guesses = _guess_roots(root, wanted, stored, today) if paths else ()
     return next((guess for guess in guesses if _holds(guess, paths)), root)
 
 
-def _guess_roots(root: str, asked: Asked, stored: Stored, today: Survey) -> Iterator[str]:
+def _guess_roots(root: str, wanted: Wanted, stored: Stored, today: Survey) -> Iterator[str]:
     yield root
-    if all(path.startswith("/") for path in (root, stored.header.get("at", ""), asked.at)):  # moved with the output
-        yield posixpath.normpath(posixpath.join(asked.at, posixpath.relpath(root, stored.header["at"])))
+    if all(path.startswith("/") for path in (root, stored.header.get("at", ""), wanted.at)):  # moved with the output
+        yield posixpath.normpath(posixpath.join(wanted.at, posixpath.relpath(root, stored.header["at"])))
     by_content = {name: path for path, now in today.found.items() for name in (now.digest, now.outline)}
-    by_name = {} if today.has_root else {row.name: row.path for row in asked.rows.values()}
+    by_name = {} if today.has_root else {row.name: row.path for row in wanted.rows.values()}
     for entry in stored.entries:
         old = stored.seen.get(entry.key)
         new = (old and by_content.get(old.audio.content)) or by_name.get(as_read(entry.fields)["audio_filepath"])

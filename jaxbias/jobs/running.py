@@ -12,13 +12,13 @@ from tqdm import tqdm
 from jaxbias.engine.devices import Resources
 from jaxbias.io import storage
 from jaxbias.io.terminal import printable
+from jaxbias.jobs.inputs.manifest import Row
 from jaxbias.jobs.job import Job
-from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.options import JobOptions
-from jaxbias.jobs.pipeline import Pipeline
-from jaxbias.jobs.presentation import Presentation
-from jaxbias.jobs.progress import ProgressBar
-from jaxbias.jobs.results import InOrder, Result
+from jaxbias.jobs.output.presentation import Presentation
+from jaxbias.jobs.output.results import InOrder, Result
+from jaxbias.jobs.pipeline.options import JobOptions
+from jaxbias.jobs.pipeline.progress import ProgressBar
+from jaxbias.jobs.pipeline.stages import Pipeline
 from jaxbias.models import Model
 
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 from jaxbias import writers
 from jaxbias.io import storage
-from jaxbias.jobs import stamps
-from jaxbias.jobs.corrections import Corrections
-from jaxbias.jobs.manifest import as_read, terms_of
-from jaxbias.jobs.mirror import INDEX, Mirror
-from jaxbias.jobs.output import Output
-from jaxbias.jobs.results import Result
-from jaxbias.jobs.store import Done, Entry, Index
+from jaxbias.jobs.inputs import stamps
+from jaxbias.jobs.inputs.manifest import as_read, terms_of
+from jaxbias.jobs.output.destination import Output
+from jaxbias.jobs.output.mirror import INDEX, Mirror
+from jaxbias.jobs.output.results import Result
+from jaxbias.jobs.state.corrections import Corrections
+from jaxbias.jobs.state.store import Catalogue, Done, Entry
 from jaxbias.jobs.upgrade import upgrade
 
 
@@ -47,7 +47,7 @@ class StoredJob:
 
     output: Output
     header: dict[str, Any]
-    index: Index
+    index: Catalogue
     corrections: Corrections
     mirror: Mirror
 

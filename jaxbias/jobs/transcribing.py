@@ -11,11 +11,11 @@ from typing import Any, Unpack
 from jaxbias.engine.devices import Resources, as_model, choose_resources
 from jaxbias.engine.options import DecodeOptions, Keywords
 from jaxbias.errors import InputError
-from jaxbias.jobs.inputs import gather
-from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.options import JobOptions
-from jaxbias.jobs.pipeline import Pipeline
-from jaxbias.jobs.results import InOrder
+from jaxbias.jobs.inputs.gathering import gather
+from jaxbias.jobs.inputs.manifest import Row
+from jaxbias.jobs.output.results import InOrder
+from jaxbias.jobs.pipeline.options import JobOptions
+from jaxbias.jobs.pipeline.stages import Pipeline
 from jaxbias.models import DEFAULT_MODEL, Model
 from jaxbias.punctuation.choosing import PunctuationChoice
 from jaxbias.tables import VocabTables, compile_vocabulary

@@ -16,16 +16,16 @@ from typing import Any
 from jaxbias import writers
 from jaxbias.io import storage
 from jaxbias.io.terminal import printable
-from jaxbias.jobs import claims
-from jaxbias.jobs.corrections import Corrections
-from jaxbias.jobs.inputs import unsigned_fields
-from jaxbias.jobs.manifest import Row, as_read, loads, row_of
-from jaxbias.jobs.mirror import INDEX
-from jaxbias.jobs.output import Output
+from jaxbias.jobs.inputs.gathering import unsigned_fields
+from jaxbias.jobs.inputs.manifest import Row, as_read, loads, row_of
+from jaxbias.jobs.inputs.stamps import Stamp
+from jaxbias.jobs.output.destination import Output
+from jaxbias.jobs.output.mirror import INDEX
+from jaxbias.jobs.output.results import output_row
 from jaxbias.jobs.plan import key_of, request_of
-from jaxbias.jobs.results import output_row
-from jaxbias.jobs.stamps import Stamp
-from jaxbias.jobs.store import PLAN, VERSION, Done, Entry, Index, Store, digest, time_of
+from jaxbias.jobs.state import claims
+from jaxbias.jobs.state.corrections import Corrections
+from jaxbias.jobs.state.store import PLAN, VERSION, Catalogue, Done, Entry, Store, digest, time_of
 from jaxbias.vocabulary.term import Term
 
 _BLOCK_BYTES = 1 << 16  # version 2 took a file's digest from a limited number of such blocks
@@ -108,7 +108,7 @@ def _upgrade_parts(
     store: Store, keys: Mapping[str, str], rows: Mapping[str, Row], channels: str | int
 ) -> dict[str, Done]:
     """Gives each part a new header above the same lines. Returns the latest result of each row, with any settings."""
-    indexes: dict[str, Index] = collections.defaultdict(Index)
+    indexes: dict[str, Catalogue] = collections.defaultdict(Catalogue)
     latest: dict[str, Done] = {}
     for name, header in sorted(store.headers(store.parts()), key=lambda part: time_of(part[0])):
         index = indexes[name.split("-")[1]]

@@ -91,7 +91,7 @@ for command in {list(COMMANDS)}:
         main([command, "--help"])
 assert not {{"jax", "numpy", "av", "fsspec"}} & set(sys.modules)
 assert main(["merge", "no-such-job"]) == 2
-import jaxbias.jobs.corrections, jaxbias.jobs.finishing, jaxbias.engine.reading
+import jaxbias.jobs.correcting, jaxbias.jobs.pipeline.finishing, jaxbias.engine.reading
 assert "jax" not in sys.modules
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -11,7 +11,7 @@ import pytest
 
 from jaxbias.cli import main
 from jaxbias.io import storage
-from jaxbias.jobs.output import Output
+from jaxbias.jobs.output.destination import Output
 from tests.audio.files import write_audio
 from tests.paths import ROOT, TINY_MODEL
 from tests.tones import speak

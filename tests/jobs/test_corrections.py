@@ -8,8 +8,8 @@ from jaxbias import Term, Transcript, load_vocabulary
 from jaxbias.cli import main
 from jaxbias.errors import JobError
 from jaxbias.jobs.correcting import apply_reviews, correct, locked
-from jaxbias.jobs.manifest import as_read
-from jaxbias.jobs.output import Output
+from jaxbias.jobs.inputs.manifest import as_read
+from jaxbias.jobs.output.destination import Output
 from jaxbias.review import read_review
 from tests.jobs.jobs import PHRASES, contents, killed_after, read_rows, rerun, texts, transcribe, write_rows
 from tests.paths import DATA

@@ -4,9 +4,9 @@ import random
 import pytest
 
 from jaxbias import InputError
-from jaxbias.jobs.inputs import gather, share
-from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.mirror import Mirror
+from jaxbias.jobs.inputs.gathering import gather, share
+from jaxbias.jobs.inputs.manifest import Row
+from jaxbias.jobs.output.mirror import Mirror
 
 
 def touch(folder, *names):

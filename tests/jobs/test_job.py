@@ -5,7 +5,7 @@ import pytest
 
 from jaxbias.cli import main
 from jaxbias.io import storage
-from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.inputs.manifest import Row
 from jaxbias.jobs.plan import key_of
 from tests.jobs.jobs import PHRASES, read_rows, record, texts, transcribe, write_rows
 from tests.paths import DATA, TINY_MODEL

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxbias import InputError, Term
-from jaxbias.jobs.inputs import gather
-from jaxbias.jobs.manifest import read_manifest, read_objects, terms_of
+from jaxbias.jobs.inputs.gathering import gather
+from jaxbias.jobs.inputs.manifest import read_manifest, read_objects, terms_of
 from jaxbias.jobs.plan import key_of
 
 ROWS = [

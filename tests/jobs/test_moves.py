@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from jaxbias.jobs import stamps
+from jaxbias.jobs.inputs import stamps
 from tests.jobs.jobs import PHRASES, contents, read_rows, record, rerun, texts, write_rows
 
 

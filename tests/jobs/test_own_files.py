@@ -14,8 +14,8 @@ from jaxbias.cli import main
 from jaxbias.errors import JobError
 from jaxbias.io import storage
 from jaxbias.jobs import running, stored
-from jaxbias.jobs.claims import claim
-from jaxbias.jobs.ledger import Ledger
+from jaxbias.jobs.output.ledger import Ledger
+from jaxbias.jobs.state.claims import claim
 from tests.jobs.jobs import contents, killed_after, read_rows, rerun, transcribe, write_rows
 
 OWN = ["0.wav.txt", "0.wav.srt", "0.wav.html", "transcripts.jsonl", "index.html"]

@@ -12,12 +12,12 @@ import jaxbias
 from jaxbias.engine import batch, engine
 from jaxbias.engine.devices import Resources, choose_resources
 from jaxbias.engine.workers import Worker
-from jaxbias.jobs import pipeline
-from jaxbias.jobs.finishing import Finisher
-from jaxbias.jobs.inputs import gather
-from jaxbias.jobs.options import JobOptions
-from jaxbias.jobs.pipeline import Pipeline
-from jaxbias.jobs.states import StateStore
+from jaxbias.jobs.inputs.gathering import gather
+from jaxbias.jobs.pipeline import stages
+from jaxbias.jobs.pipeline.finishing import Finisher
+from jaxbias.jobs.pipeline.options import JobOptions
+from jaxbias.jobs.pipeline.stages import Pipeline
+from jaxbias.jobs.state.encoder_states import StateStore
 from tests.audio.files import write_audio
 from tests.jobs.jobs import PHRASES, record, texts, write_rows
 from tests.paths import SHARED
@@ -118,13 +118,13 @@ def test_a_clip_that_gives_nan_spares_its_batch(tiny, calls):
 
 @pytest.mark.parametrize("at_once", [1, 8])
 def test_a_reader_that_crashes_or_stalls_costs_only_its_file(tiny, calls, monkeypatch, at_once):
-    class Crashing(pipeline.Reader):
+    class Crashing(stages.Reader):
         def read(self, row):
             if row.path.endswith("crash.wav"):
                 os.kill(os.getpid(), signal.SIGKILL)
             return super().read(row)
 
-    monkeypatch.setattr(pipeline, "Reader", Crashing)
+    monkeypatch.setattr(stages, "Reader", Crashing)
     os.mkfifo(calls / "stall.wav")  # opening it waits for ever
     names = ["2.wav", "crash.wav", "stall.wav", *(f"{row % 4}.wav" for row in range(3, 6))]
     for number in range(9):  # enough for several files in a call

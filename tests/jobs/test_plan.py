@@ -4,21 +4,21 @@ import json
 
 import pytest
 
-from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.inputs.manifest import Row
+from jaxbias.jobs.inputs.stamps import Stamp
 from jaxbias.jobs.plan import (
-    Asked,
     Drop,
     Rename,
     Reuse,
     Stored,
     Survey,
     Transcribe,
+    Wanted,
     Withdraw,
     make_plan,
     request_of,
 )
-from jaxbias.jobs.stamps import Stamp
-from jaxbias.jobs.store import Done, Entry
+from jaxbias.jobs.state.store import Done, Entry
 
 A, B, C = "/in/a.wav", "/in/b.wav", "/in/sub/c.wav"
 
@@ -35,9 +35,9 @@ def plan(before, now, offset=0.0):
     """Both are by path, which is also the key. A recording that is None now is out of reach."""
     done = {path: Done("result", request_of(row(path), "mix"), audio) for path, audio in before.items()}
     gone = [Entry(path, before[path].path, "name", row(path).fields) for path in before if path not in now]
-    asked = Asked({path: row(path, offset) for path in now}, list(now), "mix", "/out")
+    wanted = Wanted({path: row(path, offset) for path in now}, list(now), "mix", "/out")
     found = {path: audio for path, audio in now.items() if audio}
-    root, actions = make_plan(asked, Stored({"root": "/in"}, gone, done, done), Survey(found))
+    root, actions = make_plan(wanted, Stored({"root": "/in"}, gone, done, done), Survey(found))
     return root, [(type(a), a.entry.key) if isinstance(a, Rename | Drop) else (type(a), *a[:2]) for a in actions]
 
 

@@ -18,8 +18,8 @@ import pytest
 
 from jaxbias.cli import main
 from jaxbias.io import storage
-from jaxbias.jobs.inputs import gather, share
-from jaxbias.jobs.output import Output
+from jaxbias.jobs.inputs.gathering import gather, share
+from jaxbias.jobs.output.destination import Output
 from tests.jobs.jobs import PHRASES, committed, finish, read_rows, start, transcribe, write_rows
 
 pytestmark = pytest.mark.slow

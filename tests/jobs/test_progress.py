@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from jaxbias.jobs import progress
-from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.inputs.manifest import Row
+from jaxbias.jobs.pipeline import progress
 
 
 @pytest.fixture

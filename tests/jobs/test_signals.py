@@ -8,8 +8,8 @@ import threading
 import pytest
 
 from jaxbias.jobs import job
-from jaxbias.jobs.pipeline import Pipeline
-from jaxbias.jobs.store import Store
+from jaxbias.jobs.pipeline.stages import Pipeline
+from jaxbias.jobs.state.store import Store
 from tests.jobs.jobs import PHRASES, committed, transcribe
 
 pytestmark = pytest.mark.usefixtures("ctrl_c")

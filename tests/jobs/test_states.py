@@ -7,8 +7,8 @@ import pytest
 
 from jaxbias.engine import devices
 from jaxbias.errors import JobError
-from jaxbias.jobs import settings
-from jaxbias.jobs.states import StateStore
+from jaxbias.jobs.state import settings
+from jaxbias.jobs.state.encoder_states import StateStore
 from tests.jobs.jobs import contents, read_rows, rerun, transcribe
 from tests.paths import DATA
 

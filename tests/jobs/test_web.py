@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from jaxbias.io import storage
-from jaxbias.jobs.inputs import gather
+from jaxbias.jobs.inputs.gathering import gather
 from tests.jobs.jobs import PHRASES, read_rows, texts, transcribe
 from tests.tones import heard
 

@@ -11,7 +11,7 @@ import pytest
 
 from jaxbias.cli import main
 from jaxbias.engine import devices
-from jaxbias.jobs.store import VERSION
+from jaxbias.jobs.state.store import VERSION
 from tests.jobs.jobs import PHRASES, contents, killed_after, read_rows, texts, transcribe
 from tests.paths import DATA
 

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from jaxbias import InputError, writers
-from jaxbias.jobs.presentation import Presentation
+from jaxbias.jobs.output.presentation import Presentation
 from jaxbias.transcript.passages import interleave
 from jaxbias.writers import Layout
 from tests.scripted import STORY

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 
 from jaxbias.errors import JobError
 from jaxbias.io import storage
-from jaxbias.jobs.manifest import as_read, loads
-from jaxbias.jobs.stamps import Stamp
+from jaxbias.jobs.inputs.manifest import as_read, loads
+from jaxbias.jobs.inputs.stamps import Stamp
 
 VERSION = 3
 PLAN = "plan.jsonl"
@@ -55,7 +55,7 @@ class Done(NamedTuple):
 
 
 @dataclasses.dataclass
-class Index:
+class Catalogue:
     """What the headers of the parts add up to.
 
     Attributes:
@@ -108,13 +108,13 @@ class Store:
         """The names of the parts, oldest first: all, or those made with `settings`."""
         return self.names("part-" if settings is None else _prefix(settings))
 
-    def index(self, settings: Mapping[str, Any]) -> Index:
-        index = Index()
+    def index(self, settings: Mapping[str, Any]) -> Catalogue:
+        index = Catalogue()
         for name, header in self.headers(self.parts(settings)):
             index.add(name, header)
         return index
 
-    def results(self, index: Index, wanted: Collection[str]) -> Iterator[tuple[str, str]]:
+    def results(self, index: Catalogue, wanted: Collection[str]) -> Iterator[tuple[str, str]]:
         """Each `wanted` result's digest and fields, in the order in which they are stored."""
         for name in sorted({index.parts[result] for result in wanted}):
             held = zip(self.header(name)["results"], self.body(name), strict=True)

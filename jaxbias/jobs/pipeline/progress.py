@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.inputs.manifest import Row
 
 _LOG_SECONDS = 60.0  # between two lines of progress, where standard error is not a terminal
 _MINUTES_UP_TO = 5 * 3600.0  # seconds

@@ -26,14 +26,14 @@ from jaxbias.engine.reading import Channel, Cut, Opened, Reader, ReaderProcess
 from jaxbias.engine.workers import Worker, WorkerLost, run_all
 from jaxbias.errors import ModelError, ScoresError
 from jaxbias.io import storage
-from jaxbias.jobs.finishing import Finisher, Save
-from jaxbias.jobs.inputs import by_file
-from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.options import JobOptions
-from jaxbias.jobs.progress import Tally
-from jaxbias.jobs.results import Result
-from jaxbias.jobs.stamps import Stamp, stamp_of
-from jaxbias.jobs.states import StateStore
+from jaxbias.jobs.inputs.gathering import by_file
+from jaxbias.jobs.inputs.manifest import Row
+from jaxbias.jobs.inputs.stamps import Stamp, stamp_of
+from jaxbias.jobs.output.results import Result
+from jaxbias.jobs.pipeline.finishing import Finisher, Save
+from jaxbias.jobs.pipeline.options import JobOptions
+from jaxbias.jobs.pipeline.progress import Tally
+from jaxbias.jobs.state.encoder_states import StateStore
 from jaxbias.models import Model
 from jaxbias.transcript.recording import Recording
 

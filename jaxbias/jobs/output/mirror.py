@@ -9,10 +9,10 @@ from typing import Any
 
 from jaxbias import writers
 from jaxbias.io import storage
-from jaxbias.jobs.ledger import Ledger
-from jaxbias.jobs.manifest import Row
-from jaxbias.jobs.presentation import Presentation
-from jaxbias.jobs.store import Entry, digest
+from jaxbias.jobs.inputs.manifest import Row
+from jaxbias.jobs.output.ledger import Ledger
+from jaxbias.jobs.output.presentation import Presentation
+from jaxbias.jobs.state.store import Entry, digest
 
 INDEX, STATE = "index.html", ".jaxbias"
 

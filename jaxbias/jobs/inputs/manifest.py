@@ -17,7 +17,7 @@ from jaxbias.engine.sources import Source
 from jaxbias.errors import InputError, ManifestError
 from jaxbias.io import storage
 from jaxbias.io.text_files import decode_text
-from jaxbias.jobs import sheet
+from jaxbias.jobs.inputs import sheet
 from jaxbias.vocabulary.language import parse_language
 from jaxbias.vocabulary.lists import terms_from_json
 from jaxbias.vocabulary.term import Term

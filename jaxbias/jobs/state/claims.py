@@ -16,7 +16,7 @@ from typing import Any
 
 from jaxbias.errors import JobError
 from jaxbias.io import storage
-from jaxbias.jobs.store import VERSION
+from jaxbias.jobs.state.store import VERSION
 
 LIFE_SECONDS = 120.0  # how long the claim of a run that was killed on another host stands
 

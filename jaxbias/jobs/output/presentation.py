@@ -9,8 +9,8 @@ from typing import Any
 from jaxbias import writers
 from jaxbias.errors import InputError
 from jaxbias.io import storage
-from jaxbias.jobs.manifest import Row, terms_of
-from jaxbias.jobs.results import output_row, understood_row
+from jaxbias.jobs.inputs.manifest import Row, terms_of
+from jaxbias.jobs.output.results import output_row, understood_row
 from jaxbias.vocabulary.term import Term
 
 Turns = Sequence[Sequence[Any]]  # each has its start, its end and its speaker

@@ -1,6 +1,5 @@
 """From files, folders and manifests to rows, and from rows to each host's share."""
 
-import concurrent.futures
 import heapq
 import json
 import os
@@ -10,8 +9,8 @@ from typing import Any, NamedTuple
 
 from jaxbias.errors import InputError
 from jaxbias.io import storage
-from jaxbias.jobs import sheet
-from jaxbias.jobs.manifest import Row, read_manifest
+from jaxbias.jobs.inputs import sheet, stamps
+from jaxbias.jobs.inputs.manifest import Row, read_manifest
 
 MANIFEST_SUFFIXES = (".jsonl", ".json", ".ndjson", *sheet.SUFFIXES)
 AUDIO_SUFFIXES = (
@@ -23,7 +22,6 @@ AUDIO_SUFFIXES = (
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _BYTES_A_SECOND = 16_000  # as in a common MP3; it matters only where some rows have durations and others none
-_REQUESTS = 32
 
 
 class Inputs(NamedTuple):
@@ -81,12 +79,10 @@ def share(rows: Sequence[Row], index: int, count: int) -> list[int]:
     if count == 1:
         return list(range(len(rows)))
     files = by_file(rows)
-    unknown = list({row.path for row in rows if row.duration is None})
-    with concurrent.futures.ThreadPoolExecutor(_REQUESTS) as pool:
-        pieces = [unknown[start::_REQUESTS] for start in range(_REQUESTS)]
-        guessed = {path: seconds for piece in pool.map(_guess_seconds, pieces) for path, seconds in piece}
+    unknown = {row.path for row in rows if row.duration is None}
+    guessed = {path: stamp.size / _BYTES_A_SECOND for path, stamp in stamps.glance(unknown).items()}
     lengths = {  # in whole milliseconds, whose sum has no order
-        path: sum(1 + round(1000 * (rows[place].duration or guessed[path])) for place in places)
+        path: sum(1 + round(1000 * (rows[place].duration or guessed.get(path, 0))) for place in places)
         for path, places in files.items()
     }
     loads, mine = [(0, host) for host in range(count)], []
@@ -116,13 +112,3 @@ def _recordings(path: str, given: str) -> list[str]:
     if not names:
         raise InputError(f"the folder {given} holds no audio or video files; check the path, or name the files")
     return names
-
-
-def _guess_seconds(paths: list[str]) -> list[tuple[str, float]]:
-    def size(path: str) -> int:
-        try:
-            return storage.size(path) or 0
-        except (OSError, InputError):  # its reader will say so
-            return 0
-
-    return [(path, size(path) / _BYTES_A_SECOND) for path in paths]

@@ -8,11 +8,11 @@ from typing import Any
 
 from jaxbias.errors import InputError, JobError
 from jaxbias.io import storage
-from jaxbias.jobs.inputs import AUDIO_SUFFIXES
-from jaxbias.jobs.ledger import Ledger
-from jaxbias.jobs.mirror import STATE, Mirror
-from jaxbias.jobs.presentation import Presentation
-from jaxbias.jobs.store import Store
+from jaxbias.jobs.inputs.gathering import AUDIO_SUFFIXES
+from jaxbias.jobs.output.ledger import Ledger
+from jaxbias.jobs.output.mirror import STATE, Mirror
+from jaxbias.jobs.output.presentation import Presentation
+from jaxbias.jobs.state.store import Store
 
 _MERGED = "transcripts.jsonl"  # in a folder
 _PARTS = ".parts"  # beside a file

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from jaxbias.errors import JobError
 from jaxbias.io import storage
-from jaxbias.jobs.store import digest
+from jaxbias.jobs.state.store import digest
 
 _VERSION = 2
 _REMEMBERED = 3  # a write may be killed, or race with another host's, so the digests before the last still count

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from jaxbias import writers
-from jaxbias.jobs.manifest import as_read, language_of
-from jaxbias.jobs.stamps import Stamp
+from jaxbias.jobs.inputs.manifest import as_read, language_of
+from jaxbias.jobs.inputs.stamps import Stamp
 
 # An output file can be the next job's manifest, so these give way to the new result.
 _RESULT_FIELDS = frozenset(("pred_text", "plain_text", "words", "edits", "gaps", "punctuation_error", "error"))

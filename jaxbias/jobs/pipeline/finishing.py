@@ -7,7 +7,7 @@ from typing import Any
 
 from jaxbias import writers
 from jaxbias.engine.reading import Channel
-from jaxbias.jobs.manifest import Row
+from jaxbias.jobs.inputs.manifest import Row
 from jaxbias.punctuation.choosing import Punctuate, PunctuationChoice, punctuator_for
 from jaxbias.transcript.passages import interleave
 from jaxbias.transcript.recording import Recording

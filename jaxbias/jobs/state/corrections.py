@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 from jaxbias import writers
 from jaxbias.io import storage
-from jaxbias.jobs.stamps import Stamp
-from jaxbias.jobs.store import Store, digest
+from jaxbias.jobs.inputs.stamps import Stamp
+from jaxbias.jobs.state.store import Store, digest
 from jaxbias.review import apply_review, carry_over
 from jaxbias.transcript import Transcript
 
 _FOLDER = "corrections"
 
 
-class Correction(NamedTuple):
+class CorrectedRow(NamedTuple):
     """The header of the file that holds one corrected row.
 
     Attributes:
@@ -45,21 +45,21 @@ class Corrections:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._filed: dict[str, dict[str, Correction]] = collections.defaultdict(dict)  # by content and by path
+        self._filed: dict[str, dict[str, CorrectedRow]] = collections.defaultdict(dict)  # by content and by path
         names = [f"{_FOLDER}/{name}" for name in storage.versions(f"{store.folder}/{_FOLDER}") if name[0] != "."]
         for _, header in store.headers(names):
-            self._file(Correction(*(header[field] for field in Correction._fields)))
+            self._file(CorrectedRow(*(header[field] for field in CorrectedRow._fields)))
 
     def __bool__(self) -> bool:
         return bool(self._filed)
 
-    def of(self, audio: Stamp, offset: float) -> list[Correction]:
+    def of(self, audio: Stamp, offset: float) -> list[CorrectedRow]:
         """Those of this content, and then those made at its path, where a file may only have been tagged anew."""
         names = (audio.digest, audio.outline, audio.path) if self._filed else ()
         found = {each: None for name in names for each in self._filed.get(name, {}).values() if each.offset == offset}
         return sorted(found, key=lambda each: (each.content != audio.content, -each.time))
 
-    def fitting(self, audio: Stamp, offset: float, fields: str) -> Correction | None:
+    def fitting(self, audio: Stamp, offset: float, fields: str) -> CorrectedRow | None:
         """The one that applies to the result with these `fields`."""
         found = self.of(audio, offset)
         plain = found and digest(json.loads(fields)["plain_text"])
@@ -80,21 +80,21 @@ class Corrections:
         """Stores `row`, which a person has made of `result`. This one write is all that a correction needs to last."""
         when = when or max([time.time_ns(), *(each.time + 1 for each in self.of(audio, offset))])
         self._write(
-            Correction(audio.content, audio.path, offset, digest(row["plain_text"]), result, when), writers.dumps(row)
+            CorrectedRow(audio.content, audio.path, offset, digest(row["plain_text"]), result, when), writers.dumps(row)
         )
 
-    def follow(self, correction: Correction, audio: Stamp) -> None:
+    def follow(self, correction: CorrectedRow, audio: Stamp) -> None:
         """Notes what a corrected recording is now, and where."""
         moved = correction._replace(content=audio.content, path=audio.path)
         present = self._filed.get(moved.content, {}).get(moved.name)
         if present is None or (present != moved and present.time <= moved.time):
             self._write(moved, *self._store.body(correction.name))
 
-    def _write(self, correction: Correction, row: str) -> None:
+    def _write(self, correction: CorrectedRow, row: str) -> None:
         self._store.write(correction.name, correction._asdict(), [row])
         self._file(correction)
 
-    def _file(self, correction: Correction) -> None:
+    def _file(self, correction: CorrectedRow) -> None:
         if before := self._filed[correction.content].get(correction.name):
             self._filed[before.path].pop(before.name, None)
         self._filed[correction.content][correction.name] = self._filed[correction.path][correction.name] = correction

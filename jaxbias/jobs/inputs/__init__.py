@@ -1,0 +1,1 @@
+"""From files, folders and manifests to rows, what each recording's content is, and each host's share."""

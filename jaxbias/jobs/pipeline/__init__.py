@@ -1,0 +1,1 @@
+"""Takes rows from their files to their results. It knows nothing of plans or resuming."""

@@ -1,0 +1,1 @@
+"""What a job stores: its plan and results, corrections, claims and encoder states."""
