@@ -100,6 +100,8 @@ class LiveText:
         """Commits the pending text but for `rest`, and the gaps before the time `until`."""
         part, self._evidence = self._continuation(self._pending, leave=len(rest.plain))
         gaps = ((max(start, self._since), min(end, until)) for start, end in self._gaps)
+        if self._commits and not (self._commits[-1].plain_text or self._commits[-1].text or self._commits[-1].gaps):
+            self._commits.pop()  # or hours of silence would pile up
         self._commits.append(dataclasses.replace(part, gaps=[(start, end) for start, end in gaps if start < end]))
         self._text += part.text
         if part.plain_text:
