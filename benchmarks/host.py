@@ -32,7 +32,7 @@ from jaxbias.engine.reading import Cut, Reader
 from jaxbias.io.hub import DEFAULT_MODEL
 from jaxbias.jobs.inputs.manifest import Row, read_manifest
 from jaxbias.jobs.pipeline.options import JobOptions
-from tests.paths import ROOT, SHARED
+from support.paths import ROOT, SHARED
 
 CODECS = {  # by file name: the codec, the rate and the layout
     "16 kHz mono.wav": ("pcm_s16le", 16000, "mono"),

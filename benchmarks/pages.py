@@ -16,7 +16,7 @@ from typing import Any
 
 from jaxbias import Transcript, load_vocabulary, writers
 from jaxbias.transcript.passages import Passage, assemble
-from tests.writers import browsers
+from support import browsers
 
 SECONDS, RECORDINGS = 3 * 3600, 5_000
 

@@ -23,8 +23,8 @@ import numpy as np
 from benchmarks.timing import spread, take_turns
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.jobs.output.destination import Output
-from tests.paths import TINY_MODEL
-from tests.tones import speak
+from support.paths import TINY_MODEL
+from support.tones import speak
 
 WORDS = ["play", "the", "kazoo", "open", "window", "bring", "more", "water", "zack", "went", "home", "before", "dinner"]
 MAX_GROWTH, MAX_START_SECONDS = 1.15, 30.0

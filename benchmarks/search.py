@@ -24,7 +24,7 @@ import numpy as np
 import jaxbias
 from benchmarks.encoded import batches, read_rows
 from benchmarks.timing import spread
-from tests.paths import SHARED
+from support.paths import SHARED
 
 # The slower system, the faster, and the least and most that their ratio of seconds may be.
 RATIOS = [

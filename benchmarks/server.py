@@ -27,10 +27,10 @@ from jaxbias.engine import devices
 from jaxbias.engine.options import LIST_BEAM
 from jaxbias.jobs.inputs.manifest import read_manifest
 from jaxbias.models import DEFAULT_MODEL
-from tests.audio.files import write_audio
-from tests.jobs.jobs import record
-from tests.paths import TINY_MODEL
-from tests.server.serving import KEY, Served, serving, until
+from support.audio_files import write_audio
+from support.paths import TINY_MODEL
+from support.serving import KEY, Served, serving, until
+from support.tones import speak
 
 KINDS = {"good": 55, "stream": 10, "bad audio": 8, "bad field": 7, "oversized": 8, "abandoned": 12}  # in 100
 STATUSES = {"bad audio": 400, "bad field": 400, "oversized": 413}
@@ -95,8 +95,8 @@ def load(args: argparse.Namespace, folder: Path) -> None:
 
 
 def _mixed_requests(served: Served, server: psutil.Process, args: argparse.Namespace, folder: Path) -> int:
-    clips = [record(folder / f"{number}.wav", phrase).read_bytes() for number, phrase in enumerate(PHRASES)]
-    too_long = record(folder / "long.wav", "kazoo " * 14).read_bytes()
+    clips = [write_audio(folder / f"{n}.wav", speak(phrase)).read_bytes() for n, phrase in enumerate(PHRASES)]
+    too_long = write_audio(folder / "long.wav", speak("kazoo " * 14)).read_bytes()
     cases = list(itertools.product(clips, SPELLINGS))
     alone = {(clip, prompt): served.transcribe(clip, prompt=prompt).text for clip, prompt in cases}
     print(f"{len(set(alone.values()))} different answers to {len(cases)} lone requests")

@@ -1,6 +1,3 @@
-from pathlib import Path
+from support.paths import DATA, ROOT, SHARED, TINY_MODEL
 
-ROOT = Path(__file__).parent.parent
-SHARED = ROOT.parent / "shared"
-DATA = ROOT / "tests" / "data"
-TINY_MODEL = ROOT / "checkpoints" / "tiny-tdt"
+__all__ = ["DATA", "ROOT", "SHARED", "TINY_MODEL"]

@@ -5,8 +5,8 @@ import re
 
 from jaxbias import compile_vocabulary, load_tokenizer
 from jaxbias.transcript import Draft, Mark, TimedText
+from support.tones import LETTER_SECONDS
 from tests.paths import TINY_MODEL
-from tests.tones import LETTER_SECONDS
 
 STORY = (
     "It was very very late, and the old man had not come home. We waited by the door with Anna, who was very very very "

@@ -14,8 +14,8 @@ import torch
 from nemo.collections.asr import models
 from omegaconf import OmegaConf
 
-from tests.paths import DATA
-from tests.tones import hiss, speak
+from support.paths import DATA
+from support.tones import hiss, speak
 
 TEXT = "the quick brown fox jumps over the lazy dog"
 MODULES = "nemo.collections.asr.modules"

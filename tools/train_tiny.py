@@ -1,4 +1,4 @@
-"""Trains checkpoints/tiny-tdt on the tones of tests/tones.py. From the repository's root: python -m tools.train_tiny
+"""Trains checkpoints/tiny-tdt on the tones of support/tones.py. From the repository's root: python -m tools.train_tiny
 
 The place of every letter is known, so each frame has a target and no transducer lattice is needed: a frame writes the
 letter that it falls in, or a blank, and its duration leads to the middle of the next letter.
@@ -22,7 +22,7 @@ from jaxbias.models.checkpoint import named_weights
 from jaxbias.models.features import HOP, LogMel
 from jaxbias.models.parakeet.conformer import Conformer, ConformerConfig
 from jaxbias.models.parakeet.model import TransducerConfig, TransducerHead
-from tests.tones import LETTER_SECONDS, SOUNDS_LIKE, speak
+from support.tones import LETTER_SECONDS, SOUNDS_LIKE, speak
 
 FOLDER = Path(__file__).parent.parent / "checkpoints" / "tiny-tdt"
 LETTERS = string.ascii_lowercase

@@ -6,7 +6,7 @@ import pytest
 from jaxbias import decode_batch
 from jaxbias.audio import SAMPLE_RATE, load_audio
 from jaxbias.errors import AudioError
-from tests.audio.files import sweep, write_audio, write_tracks
+from support.audio_files import sweep, write_audio, write_tracks
 from tests.audio.test_reading import CODECS, likeness, opened, read
 from tests.paths import SHARED
 

@@ -3,7 +3,7 @@ import pytest
 
 from jaxbias.audio import SAMPLE_RATE, SpeechGate
 from jaxbias.errors import InputError
-from tests.audio.files import sweep
+from support.audio_files import sweep
 
 
 def noise(level, seconds=3):

@@ -8,7 +8,7 @@ import pytest
 
 from jaxbias.audio import SAMPLE_RATE, AudioFile, SpeechGate, load_audio
 from jaxbias.errors import AudioError
-from tests.audio.files import sweep, write_audio
+from support.audio_files import sweep, write_audio
 from tests.paths import SHARED
 
 CODECS = {"wav": "pcm_s16le", "flac": "flac", "mp3": "libmp3lame", "m4a": "aac", "opus": "libopus", "webm": "libopus"}

@@ -7,9 +7,9 @@ from jaxbias.engine.devices import Resources
 from jaxbias.evaluation import Score, tuning
 from jaxbias.evaluation.tuning import Trial, Tuning
 from jaxbias.models import Model
-from tests.audio.files import write_audio
+from support.audio_files import write_audio
+from support.tones import speak
 from tests.paths import TINY_MODEL
-from tests.tones import speak
 
 TEXTS = ["play the kazoo for me", "tell zack to come home"]
 

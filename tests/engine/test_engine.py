@@ -6,7 +6,7 @@ from jaxbias.engine.devices import Resources
 from jaxbias.engine.engine import Engine
 from jaxbias.engine.options import DecodeOptions, Request
 from jaxbias.errors import ScoresError
-from tests.tones import speak
+from support.tones import speak
 
 SAID = "zack has a kazoo"
 

@@ -5,9 +5,9 @@ import pytest
 
 import jaxbias
 from jaxbias import Term
+from support.tones import SAMPLE_RATE, hiss, speak
 from tests.paths import TINY_MODEL
 from tests.spelled import hear
-from tests.tones import SAMPLE_RATE, hiss, speak
 
 pytestmark = pytest.mark.parametrize("beam_size", [1, 4])
 

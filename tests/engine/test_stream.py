@@ -9,9 +9,9 @@ from jaxbias.audio import SAMPLE_RATE
 from jaxbias.engine.drafting import Decoded
 from jaxbias.engine.engine import Engine
 from jaxbias.transcript import Draft, live
+from support.tones import LETTER_SECONDS, heard, speak
 from tests.paths import TINY_MODEL
 from tests.scripted import STORY, hear, tables
-from tests.tones import LETTER_SECONDS, heard, speak
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ import pytest
 from jaxbias.cli import main
 from jaxbias.io import storage
 from jaxbias.jobs.output.destination import Output
-from tests.audio.files import write_audio
+from support.audio_files import write_audio
+from support.tones import speak
 from tests.paths import ROOT, TINY_MODEL
-from tests.tones import speak
 
 # Of like length and in one size of batch, so that few programs are compiled.
 PHRASES = ["play the kazoo", "zack went home", "open the window", "bring more water"]

@@ -7,9 +7,9 @@ from jaxbias.cli import main
 from jaxbias.io import storage
 from jaxbias.jobs.inputs.manifest import Row
 from jaxbias.jobs.plan import key_of
+from support.tones import heard
 from tests.jobs.jobs import PHRASES, read_rows, record, texts, transcribe, write_rows
 from tests.paths import DATA, TINY_MODEL
-from tests.tones import heard
 
 PLAIN = [heard(phrase) for phrase in PHRASES]
 

@@ -18,10 +18,10 @@ from jaxbias.jobs.pipeline.finishing import Finisher
 from jaxbias.jobs.pipeline.options import JobOptions
 from jaxbias.jobs.pipeline.stages import Pipeline
 from jaxbias.jobs.state.encoder_states import StateStore
-from tests.audio.files import write_audio
+from support.audio_files import write_audio
+from support.tones import heard, speak
 from tests.jobs.jobs import PHRASES, record, texts, write_rows
 from tests.paths import SHARED
-from tests.tones import heard, speak
 
 
 def run(paths, model, options=None, states=None, **resources):

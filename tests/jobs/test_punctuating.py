@@ -2,9 +2,9 @@ import pytest
 
 import jaxbias
 from jaxbias.punctuation import punctuator
+from support.tones import heard
 from tests.jobs.jobs import PHRASES, read_rows, texts, transcribe
 from tests.punctuation.planted import planted
-from tests.tones import heard
 
 
 @pytest.mark.parametrize("named", [[], ["some/model"]])

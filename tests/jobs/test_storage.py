@@ -5,8 +5,8 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 from jaxbias.io import storage
+from support.tones import heard
 from tests.jobs.jobs import PHRASES, texts, transcribe
-from tests.tones import heard
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import pytest
 
 from jaxbias.io import storage
 from jaxbias.jobs.inputs.gathering import gather
+from support.tones import heard
 from tests.jobs.jobs import PHRASES, read_rows, texts, transcribe
-from tests.tones import heard
 
 SIGNATURE = "X-Amz-Credential=key%2F2026%2Fs3&sig=a%2Bb%3D%7E/c"
 

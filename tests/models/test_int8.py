@@ -4,9 +4,9 @@ import pytest
 
 from jaxbias import compile_vocabulary, decode_batch, load_model
 from jaxbias.models import int8, machine
+from support.tones import heard, speak
 from tests.models import random_whisper
 from tests.paths import TINY_MODEL
-from tests.tones import heard, speak
 
 RNG = np.random.default_rng(0)
 MATRIX, INPUTS = RNG.normal(size=(48, 64)).astype("f"), RNG.normal(3, size=(2, 5, 64)).astype("f")

@@ -16,8 +16,8 @@ from jaxbias.errors import AudioError
 from jaxbias.models.checkpoint import named_weights
 from jaxbias.models.padding import FRAME, bucket, octave
 from jaxbias.models.parakeet.feed_forward import FeedForward, SlicedFeedForward
+from support.tones import heard, hiss, speak
 from tests.paths import ROOT, TINY_MODEL
-from tests.tones import heard, hiss, speak
 
 TEXTS = ["play the kazoo", "zack keeps books", "the quick brown fox"]
 CLIPS = [*map(speak, TEXTS), np.zeros(0, np.float32)]

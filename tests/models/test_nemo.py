@@ -15,8 +15,8 @@ import yaml
 from jaxbias import decode_batch, load_model, load_tokenizer
 from jaxbias.errors import ModelError
 from jaxbias.io.nemo_file import read_config
+from support.tones import hiss, speak
 from tests.paths import DATA
-from tests.tones import hiss, speak
 
 TDT = DATA / "nemo" / "tdt.nemo"
 

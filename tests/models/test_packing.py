@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jaxbias.models.packing import pack, parts
-from tests.tones import hiss, speak
+from support.tones import hiss, speak
 
 CLIPS = [hiss(speak(text)) for text in ("hello world", "the quick brown fox", "zack", "play the kazoo")]
 EMPTY = np.zeros(0, np.float32)

@@ -10,8 +10,8 @@ import pytest
 
 from jaxbias import decode_batch, load_audio, load_model
 from jaxbias.io.hub import DEFAULT_MODEL
+from support.tones import hiss, speak
 from tests.paths import SHARED, TINY_MODEL
-from tests.tones import hiss, speak
 
 pytestmark = pytest.mark.torch
 

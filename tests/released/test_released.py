@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import jaxbias
+from support.tones import speak
 from tests.jobs.jobs import PHRASES, contents, read_rows, record, texts, transcribe
 from tests.paths import DATA, ROOT, TINY_MODEL
-from tests.tones import speak
 
 RIGHT = ["play the kazoo", "Zack went home", *PHRASES[2:]]
 

@@ -9,8 +9,8 @@ import pytest
 
 from jaxbias.engine import devices, engine, reading
 from jaxbias.server import dispatcher
+from support.serving import TINY, serving, until
 from tests.jobs.jobs import record
-from tests.server.serving import TINY, serving, until
 
 LONG_TEXT = "play the kazoo and then open the window for zack " * 8  # 63 s, which is about twelve windows
 LIMITS = ["--max-megabytes", 12, "--max-minutes", 4, "--max-terms", 20, "--max-requests", 6]

@@ -16,9 +16,9 @@ from openai.types.shared import ErrorObject
 
 import jaxbias
 from jaxbias.engine import devices, engine
-from tests.audio.files import write_audio
+from support.audio_files import write_audio
+from support.serving import KEY
 from tests.jobs.jobs import transcribe, write_rows
-from tests.server.serving import KEY
 
 TERMS = [{"written": "Zachary", "readings": ["sacc"], "weight": 1.5}]
 

@@ -10,8 +10,8 @@ import sys
 import pytest
 
 from jaxbias.cli import main, serve
+from support.serving import ENDING, KEY, TINY, Served, until
 from tests.paths import ROOT
-from tests.server.serving import ENDING, KEY, TINY, Served, until
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import openai
 import pytest
 
-from tests.server.serving import until
+from support.serving import until
 
 
 def own_terms(requests):

@@ -13,8 +13,8 @@ from jaxbias.engine.engine import Engine
 from jaxbias.engine.options import DecodeOptions, Request
 from jaxbias.transcript import Draft, TimedText
 from jaxbias.transcript.recording import Recording
+from support.tones import LETTER_SECONDS, heard, speak
 from tests.scripted import STORY, hear
-from tests.tones import LETTER_SECONDS, heard, speak
 
 
 def transcribe(samples, decode, *, max_seconds=30, offset=0.0):

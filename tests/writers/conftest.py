@@ -1,6 +1,6 @@
 import pytest
 
-from tests.writers import browsers
+from support import browsers
 
 
 @pytest.fixture(scope="package", params=browsers.PROGRAMS)

@@ -12,7 +12,7 @@ from jaxbias import Term, Transcript, writers
 from jaxbias.cli import main
 from jaxbias.review import apply_review, read_review
 from jaxbias.transcript.passages import interleave
-from tests.audio.files import sweep, write_audio
+from support.audio_files import sweep, write_audio
 from tests.jobs.jobs import read_rows, record, transcribe
 from tests.writers.rows import HOSTILE, HOSTILE_TERMS, edited, hostile_row, transcript
 

@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from jaxbias.cli import serve
 from jaxbias.server import listening
-from tests.paths import TINY_MODEL
+from support.paths import TINY_MODEL
 
 KEY, ENDING = "open-sesame", b"--edge--\r\n"
 TINY = ["--model", TINY_MODEL, "--dtype", "float32", "--beam", 1, "--batch-size", 2, "--workers", 1, "--warm-up", 1]
