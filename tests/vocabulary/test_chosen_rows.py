@@ -13,7 +13,7 @@ Zelvora,Acme,red
 Quillon,Globex,red
 Okafor,"Globex, acme ",blue
 Grafana,,red
-Total,Acme,blue
+Total,Ａcme.,blue
 """
 
 

@@ -91,6 +91,7 @@ def test_a_recording_is_found_by_its_name_its_stem_or_the_files(tmp_path):
     [
         (b";; note\nSPEAKER call 1 0,5 1 <NA> <NA> Ann <NA> <NA>", "line 2 is not RTTM"),
         (b"SPEAKER call 1 nan 1 <NA> <NA> Ann <NA> <NA>", "line 1 is not RTTM"),
+        (b"\x1b[32mspeaker call 1 0 1", "line 1 is not RTTM"),
         (b"SPEAKER call 1 0 1", "line 1 is not RTTM"),
         (b"start,end,speaker\n", "no SPEAKER lines"),
         (b"\xff\xfeS\0", "not UTF-8"),
