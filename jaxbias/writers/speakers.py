@@ -100,7 +100,7 @@ def _read_rttm(path: str) -> dict[str, list[Turn]]:
         raise InputError(f"{path} is not UTF-8 text; give an RTTM file, saved as UTF-8") from None
     recordings = collections.defaultdict(list)
     for number, fields in enumerate(map(str.split, unicodedata.normalize("NFC", text).splitlines()), 1):
-        if fields and fields[0].upper().endswith("SPEAKER") and fields[0][0] not in ";#":  # other lines hold no turn
+        if fields[1:] and fields[0].upper().endswith("SPEAKER") and fields[0][0] not in ";#":  # others hold no turn
             try:
                 start, length = float(fields[3]), float(fields[4])
                 speaker = " ".join(itertools.takewhile("<NA>".__ne__, fields[7:-2])) or fields[7]
