@@ -9,8 +9,9 @@ from jaxbias.errors import InputError, ManifestError
 from jaxbias.evaluation.report import Report
 from jaxbias.evaluation.scoring import Score, score
 from jaxbias.jobs.inputs.manifest import Row, read_manifest, read_objects, terms_of
+from jaxbias.transcript import Transcript
+from jaxbias.transcript.records import ReviewLog
 from jaxbias.vocabulary.term import Term
-from jaxbias.writers.reviewed import decisions_of, unreviewed
 
 logger = logging.getLogger(__name__)
 
@@ -39,8 +40,8 @@ def evaluate(
             unlabelled += written is not None and reference is None
             if written is not None and reference is not None:
                 references.append(reference)
-                reviewed += bool(decisions_of(fields))
-                biased.append(written if corrected else _before_review(fields, written))
+                reviewed += (own := _before_review(fields)) is not None
+                biased.append(written if corrected or own is None else own)
                 plain.append(_text_of(fields, "plain_text"))
                 own_terms.append(terms_of(fields, place, strict=strict))
         except InputError as error:
@@ -80,11 +81,12 @@ def read_labelled(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> t
     return rows, references
 
 
-def _before_review(fields: Mapping[str, Any], written: str) -> str:
+def _before_review(fields: Mapping[str, Any]) -> str | None:
+    """The text that the list made, if a person has corrected it since."""
     try:
-        return unreviewed(fields)["pred_text"] if decisions_of(fields) else written
+        return Transcript.from_row(fields).unreviewed().text if ReviewLog.from_row(fields.get("review")) else None
     except (KeyError, TypeError):
-        raise ManifestError("its review cannot be undone, as fields were removed; give --corrected") from None
+        raise ManifestError("its review cannot be undone, as fields were changed; remove its 'review' too") from None
 
 
 def _text_of(fields: Mapping[str, Any], name: str) -> str | None:

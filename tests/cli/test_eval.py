@@ -42,9 +42,21 @@ def test_the_table_shows_before_and_after_and_what_was_written_instead(run):
 
 
 def test_what_a_person_typed_is_not_credited_to_the_list(run):
-    review = {"decisions": [{"kind": "retype"}], "edits": [], "suggestions": [], "words": []}
+    review = {
+        "decisions": [{"time": 1, "start": 0, "end": 6, "kind": "retype", "text": "Javert"}],
+        "edits": [],
+        "suggestions": [],
+        "words": [],
+    }
     rows = [
-        {"text": "Javert came", "plain_text": "Chaver came", "pred_text": "Javert came", "words": [], "review": review}
+        {
+            "text": "Javert came",
+            "plain_text": "Chaver came",
+            "pred_text": "Javert came",
+            "words": [],
+            "edits": [],
+            "review": review,
+        }
     ]
     assert "reviewed rows: 1, scored as the list left them" in run(rows).out
     assert [json.loads(run(rows, "--json", *flags).out)["recall"] for flags in ([], ["--corrected"])] == [0, 100]
