@@ -68,7 +68,7 @@ def seconds_to_first_commit(manifest: Path) -> float:
     started = time.monotonic()
     process, output = start(manifest)
     try:
-        while not (output.store.parts() and output.store.index(output.store.header()["settings"]).done):
+        while not (output.store.parts() and output.store.catalogue(output.store.header()["settings"]).done):
             if process.poll() is not None:
                 raise SystemExit("the job ended with no transcript")
             time.sleep(0.1)

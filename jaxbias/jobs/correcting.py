@@ -44,12 +44,12 @@ def apply_reviews(job: StoredJob, reviews: Sequence[Review]) -> list[dict[str, A
     matched = [(entry, review) for review in reviews for entry in _reviewed(review, entries, rows, job.output.path)]
     corrected: dict[tuple[str, str], Transcript] = {}
     for entry, review in matched:  # copies of a recording share their corrections, so reviews of both add up
-        done = job.index.done[entry.key]
+        done = job.catalogue.done[entry.key]
         shared = done.audio.content, done.result
         corrected[shared] = rows[entry.key] = apply_review(corrected.get(shared, rows[entry.key]), review)
     changed = {entry.key: entry for entry, _ in matched}
     for key, entry in changed.items():
-        done = job.index.done[key]
+        done = job.catalogue.done[key]
         job.corrections.keep(done.audio, entry.offset, done.result, corrected[done.audio.content, done.result].to_row())
     job.write_files(changed.values())
     return [understood_row(entry.fields, rows[key].to_row()) for key, entry in changed.items()]

@@ -69,8 +69,13 @@ def open_job(output: Output, run: Run) -> Iterator["Job"]:
 
 def _start(output: Output, run: Run) -> dict[str, Any]:
     """The header of the plan to go on with. It is empty for a new job, and for one that starts again."""
-    store, before = output.store, {}
-    with contextlib.suppress(*[JobError] * run.overwrite):  # a damaged job can be started again
+    store = output.store
+    try:
+        before = stored_header(output)
+    except JobError:
+        if not run.overwrite:
+            raise
+        store.remove([PLAN, *store.parts()])  # a damaged job can be started again, and keeps its corrections
         before = stored_header(output)
     if not before and storage.exists(output.file) and (run.overwrite or not storage.size(output.file)):
         output.ledger.adopt({"rows": output.file})
@@ -122,10 +127,10 @@ class Job:
         if outdated := {action.source for action in reused} - self._by_key.keys():
             self._store.commit(self._settings, dict.fromkeys(outdated))
 
-        index = self._store.index(self._settings) if stored.done and output.formats else Catalogue()
-        self._stored = StoredJob(output, header, index, self._corrections, self.mirror)
-        if index.done:
-            entries = (self.mirror.entry(key, self._by_key[key]) for key in mine if key in index.done)
+        catalogue = self._store.catalogue(self._settings) if stored.done and output.formats else Catalogue()
+        self._stored = StoredJob(output, header, catalogue, self._corrections, self.mirror)
+        if catalogue.done:
+            entries = (self.mirror.entry(key, self._by_key[key]) for key in mine if key in catalogue.done)
             self._stored.write_files(entries, set(storage.find(output.path)))
         left = {action.key for action in actions if isinstance(action, plan.Transcribe)}
         self._left = [key for key in mine if key in left]
@@ -157,10 +162,10 @@ class Job:
 
     def _read(self, before: dict[str, Any]) -> plan.Stored:
         store = self._store
-        done = {} if self._run.overwrite else store.index(self._settings).done
+        done = {} if self._run.overwrite else store.catalogue(self._settings).done
         if not before:
             return plan.Stored({"root": self._run.inputs.root}, [], done, done)
-        seen = done if before["settings"] == self._settings else store.index(before["settings"]).done | done
+        seen = done if before["settings"] == self._settings else store.catalogue(before["settings"]).done | done
         earlier = () if before.get("work") == self._work else store.entries()
         gone = [entry for entry in earlier if entry.key not in self._by_key]
         if (now := store.header()) != before and now.get("work") == self._work:  # another host has planned meanwhile
@@ -179,7 +184,7 @@ class Job:
         return {key: tags[key] for key in tagged if key in tags}
 
     def _remove_files(self, actions: Sequence[plan.Action]) -> None:
-        """Those of replaced recordings would stay if the new one failed, and those of renamed ones for ever."""
+        """Removes the files under a renamed recording's old name, and a replaced one's in case the new one fails."""
         if not (mirror := self.mirror).formats:
             return
         renamed = [action.entry for action in actions if isinstance(action, plan.Rename) and action.entry.name]
@@ -198,12 +203,10 @@ class Job:
         for action in actions:
             match action:
                 case plan.Reuse(key, source, audio):
-                    changes[key] = stored.done[source]._replace(
-                        request=plan.request_of(self._by_key[key], self._run.channels), audio=audio
-                    )
-                    old = stored.done[source].audio
-                    found = self._corrections.of(old, self._by_key[key].offset)
-                    followed += [(correction, audio) for correction in found if correction.content == old.content]
+                    row, old = self._by_key[key], stored.done[source]
+                    changes[key] = Done(old.result, plan.request_of(row, self._run.channels), audio)
+                    found = self._corrections.of(old.audio, row.offset)
+                    followed += [(each, audio) for each in found if each.content == old.audio.content]
                 case plan.Withdraw(key):
                     changes[key] = None
                     replaced.append(storage.bare(self._by_key[key].path))

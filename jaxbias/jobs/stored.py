@@ -47,22 +47,22 @@ class StoredJob:
 
     output: Output
     header: dict[str, Any]
-    index: Catalogue
+    catalogue: Catalogue
     corrections: Corrections
     mirror: Mirror
 
     @classmethod
     def open(cls, output: Output) -> "StoredJob":
         header, store = stored_header(output), output.store
-        return cls(output, header, store.index(header["settings"]), Corrections(store), output.mirror(header))
+        return cls(output, header, store.catalogue(header["settings"]), Corrections(store), output.mirror(header))
 
     def transcripts(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, str]]:
         """Those `entries` that are done, in any order, each with the fields of its result as they were corrected."""
         sharing: dict[str, list[Entry]] = {}
         for entry in entries:
-            if done := self.index.done.get(entry.key):
+            if done := self.catalogue.done.get(entry.key):
                 sharing.setdefault(done.result, []).append(entry)
-        for result, fields in self.output.store.results(self.index, sharing):
+        for result, fields in self.output.store.results(self.catalogue, sharing):
             yield from ((entry, self._corrected(entry, fields)) for entry in sharing[result])
 
     def version(self, entry: Entry, done: Done) -> str:
@@ -73,8 +73,11 @@ class StoredJob:
     def write_files(self, entries: Iterable[Entry], present: Container[str] | None = None) -> None:
         """Brings those rows' own files up to date. Given the names of the files `present`, it restores the others."""
         mirror = self.mirror
-        rows = {entry.key: entry for entry in entries if entry.name and entry.key in self.index.done}
-        versions = {key: self.version(entry, self.index.done[key]) for key, entry in rows.items()}
+        rows: dict[str, Entry] = {}
+        for entry in entries:
+            if entry.name and entry.key in self.catalogue.done:
+                rows.setdefault(entry.key, entry)  # equal rows share the files of the first
+        versions = {key: self.version(entry, self.catalogue.done[key]) for key, entry in rows.items()}
 
         def is_current(key: str) -> bool:
             is_whole = present is None or all(f"{rows[key].name}.{format}" in present for format in mirror.formats)
@@ -87,7 +90,7 @@ class StoredJob:
     def merge(self) -> Merged:
         """Writes a line for each row of the plan. One that no host has done gets an error that says so."""
         output, shown = self.output, self.mirror.presentation
-        index = writers.Index(shown.terms, shown.skipped) if "index" in self.header else None
+        overview = writers.Index(shown.terms, shown.skipped) if "index" in self.header else None
         rows, failed, missing, corrected = 0, [], [], []
 
         def lines() -> Iterator[bytes]:
@@ -96,10 +99,10 @@ class StoredJob:
                 rows += 1
                 if fields is not None:
                     result = Result(fields)
-                    if self.corrections and self.corrections.of(self.index.done[entry.key].audio, entry.offset):
+                    if self.corrections and self.corrections.of(self.catalogue.done[entry.key].audio, entry.offset):
                         corrected.append(entry)
-                elif entry.key in self.index.failed:
-                    failed.append(self.index.failed[entry.key])
+                elif entry.key in self.catalogue.failed:
+                    failed.append(self.catalogue.failed[entry.key])
                     result = Result.failure(failed[-1])
                 else:
                     missing.append(storage.bare(entry.path) + (f" from {entry.offset:.10g} s" if entry.offset else ""))
@@ -107,19 +110,19 @@ class StoredJob:
                 line = result.line(entry.fields)
                 if entry.turns:
                     line = writers.dumps(writers.label_speakers(json.loads(line), entry.turns))
-                if index:
-                    self._list(index, entry, json.loads(line) | as_read(entry.fields))
+                if overview:
+                    self._list(overview, entry, json.loads(line) | as_read(entry.fields))
                 yield f"{line}\n".encode()
 
         ledger = output.ledger
         written = ledger.stream("rows", output.file, lines())
         self.write_files(corrected)  # whoever corrected them may have been killed before it had written them all
-        if index:
-            ledger.write({"index": (f"{output.path}/{INDEX}", index.render().encode())})
+        if overview:
+            ledger.write({"index": (f"{output.path}/{INDEX}", overview.render().encode())})
         return Merged(rows, failed, missing, written)
 
     def _corrected(self, entry: Entry, fields: str) -> str:
-        audio = self.index.done[entry.key].audio
+        audio = self.catalogue.done[entry.key].audio
         return self.corrections.apply(audio, entry.offset, fields) if self.corrections else fields
 
     def _in_order(self) -> Iterator[tuple[Entry, str | None]]:
@@ -127,11 +130,11 @@ class StoredJob:
 
         That file is on the output's own disk, as the folder for temporary files is often small, or in memory.
         """
-        store, done, file = self.output.store, self.index.done, self.output.file
+        store, done, file = self.output.store, self.catalogue.done, self.output.file
         folder = None if storage.is_url(file) else Path(file).parent
         with storage.writing(file), tempfile.TemporaryFile(dir=folder) as spool:
             places = {}
-            for result, fields in store.results(self.index, {each.result for each in done.values()}):
+            for result, fields in store.results(self.catalogue, {each.result for each in done.values()}):
                 places[result] = spool.tell()
                 spool.write(f"{fields}\n".encode())
             for entry in store.entries():

@@ -64,7 +64,8 @@ def upgrade(output: Output) -> None:
     channels = _channels([(keys.get(key, key), row) for key, row in list(rows.items())[:100]])
     keys |= {key: key_of(row, channels) for key, row in rows.items()}
     done = _upgrade_parts(store, keys, rows, channels)
-    _upgrade_corrections(store, old, {key: done[new].audio for key, new in keys.items() if new in done})
+    stored_keys = {new: key for key, new in keys.items()}
+    _upgrade_corrections(store, old, {stored_keys.get(key, key): each.audio for key, each in done.items()})
     if not header:
         return
     entries = [
@@ -108,16 +109,16 @@ def _upgrade_parts(
     store: Store, keys: Mapping[str, str], rows: Mapping[str, Row], channels: str | int
 ) -> dict[str, Done]:
     """Gives each part a new header above the same lines. Returns the latest result of each row, with any settings."""
-    indexes: dict[str, Catalogue] = collections.defaultdict(Catalogue)
+    catalogues: dict[str, Catalogue] = collections.defaultdict(Catalogue)
     latest: dict[str, Done] = {}
     for name, header in sorted(store.headers(store.parts()), key=lambda part: time_of(part[0])):
-        index = indexes[name.split("-")[1]]
+        catalogue = catalogues[name.split("-")[1]]
         if header["version"] < VERSION:
             lines, stamps = list(store.body(name)), header.get("audio", {})
             results = dict(zip(header["done"] + header["failed"], lines, strict=True))
             done: dict[str, Done | None] = {keys.get(key, key): None for key in header.get("withdrawn", ())}
             for key in {*header["done"], *stamps}:
-                row, before = rows.get(key), index.done.get(keys.get(key, key))
+                row, before = rows.get(key), catalogue.done.get(keys.get(key, key))
                 if result := digest(results[key]) if key in results else before and before.result:
                     path = storage.unsigned(row.path) if row else ""
                     audio = _stamp(path, *stamps[key]) if key in stamps else before.audio if before else Stamp(path)
@@ -125,8 +126,8 @@ def _upgrade_parts(
             failed = {keys.get(key, key): json.loads(results[key])["error"] for key in header["failed"]}
             header = {"done": done, "failed": failed, "results": list(map(digest, lines))}
             store.write(name, header, lines)
-        index.add(name, header)
-        latest |= {key: index.done[key] for key in header["done"] if key in index.done}
+        catalogue.add(name, header)
+        latest |= {key: catalogue.done[key] for key in header["done"] if key in catalogue.done}
     return latest
 
 
@@ -150,16 +151,12 @@ def _upgrade_corrections(store: Store, entries: Sequence[Entry], stamps: Mapping
         for file in files:
             for names, line in zip(store.header(file)["names"], store.body(file), strict=True):
                 path, _, offset = names[1].rpartition(" from ")
-                audio, row = Stamp(path), json.loads(line)
-                if found := next((named[name] for name in names if name in named), None):
+                audio, row = stamps.get(names[0], Stamp(""))._replace(path=path), json.loads(line)
+                found = next((named[name] for name in names if name in named), None)
+                if found and (found.key == names[0] or not audio.digest):
                     audio = stamps.get(found.key, Stamp(storage.unsigned(found.path)))
-                latest[audio.content, offset, row["plain_text"]] = (
-                    audio,
-                    float(offset),
-                    digest(line),
-                    row,
-                    time_of(file),
-                )
+                correction = audio, float(offset), digest(line), row, time_of(file)
+                latest[audio.content, offset, row["plain_text"]] = correction
         corrections = Corrections(store)
         for correction in latest.values():
             corrections.keep(*correction)
@@ -169,13 +166,13 @@ def _upgrade_corrections(store: Store, entries: Sequence[Entry], stamps: Mapping
 
 def _adopt_files(output: Output, header: Mapping[str, Any], entries: Sequence[Entry]) -> None:
     """Version 1 kept no ledgers. They are made from those of its files that nobody has changed."""
-    mirror, index = output.mirror(header), output.store.index(header["settings"])
+    mirror, catalogue = output.mirror(header), output.store.catalogue(header["settings"])
     by_result = collections.defaultdict(list)
-    for entry in (entry for entry in entries if entry.key in index.done):
-        by_result[index.done[entry.key].result].append(entry)
+    for entry in (entry for entry in entries if entry.key in catalogue.done):
+        by_result[catalogue.done[entry.key].result].append(entry)
     present = {f"{output.path}/{name}" for name in storage.find(output.path)} if output.is_folder else ()
     rows = set()
-    for result, fields in output.store.results(index, by_result):
+    for result, fields in output.store.results(catalogue, by_result):
         for entry in by_result[result]:
             rows.add(digest(writers.dumps(row := output_row(entry.fields, json.loads(fields)))))
             paths = {format: path for format, path in mirror.paths(entry).items() if path in present}

@@ -63,6 +63,16 @@ def test_an_upgrade_that_is_killed_at_any_write_ends_like_one_that_is_not(tmp_pa
     assert changes > 5
 
 
+@pytest.mark.parametrize("damaged", ["plan.jsonl", "part-*"])
+def test_a_damaged_job_that_is_started_again_keeps_its_corrections(sample, damaged):
+    sample("corrected-job-v2")
+    for file in Path("out/.jaxbias").glob("corrections-*"):  # as if it had been made here
+        file.write_text(file.read_text().replace("/tmp/jaxbias-sample", str(Path.cwd())))
+    min(Path("out/.jaxbias").glob(damaged)).write_text("")
+    assert transcribe("calls", *FLAGS, "--overwrite") == 0
+    assert texts(read_rows(Path("out/transcripts.jsonl"))) == RIGHT
+
+
 def test_an_upgrade_removes_the_signatures_that_were_stored(sample):
     sample("corrected-job-v2")
     assert "secret" in Path("signed.jsonl").read_text()

@@ -4,6 +4,7 @@ A correction belongs to a recording's content and an offset in it, so no rerun, 
 """
 
 import collections
+import fnmatch
 import json
 import time
 from typing import Any, NamedTuple
@@ -46,8 +47,8 @@ class Corrections:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._filed: dict[str, dict[str, CorrectedRow]] = collections.defaultdict(dict)  # by content and by path
-        names = [f"{_FOLDER}/{name}" for name in storage.versions(f"{store.folder}/{_FOLDER}") if name[0] != "."]
-        for _, header in store.headers(names):
+        names = fnmatch.filter(storage.versions(f"{store.folder}/{_FOLDER}"), "[!.]*.jsonl")
+        for _, header in store.headers([f"{_FOLDER}/{name}" for name in names]):
             self._file(CorrectedRow(*(header[field] for field in CorrectedRow._fields)))
 
     def __bool__(self) -> bool:

@@ -108,17 +108,19 @@ class Store:
         """The names of the parts, oldest first: all, or those made with `settings`."""
         return self.names("part-" if settings is None else _prefix(settings))
 
-    def index(self, settings: Mapping[str, Any]) -> Catalogue:
-        index = Catalogue()
+    def catalogue(self, settings: Mapping[str, Any]) -> Catalogue:
+        catalogue = Catalogue()
         for name, header in self.headers(self.parts(settings)):
-            index.add(name, header)
-        return index
+            catalogue.add(name, header)
+        return catalogue
 
-    def results(self, index: Catalogue, wanted: Collection[str]) -> Iterator[tuple[str, str]]:
+    def results(self, catalogue: Catalogue, wanted: Collection[str]) -> Iterator[tuple[str, str]]:
         """Each `wanted` result's digest and fields, in the order in which they are stored."""
-        for name in sorted({index.parts[result] for result in wanted}):
+        for name in sorted({catalogue.parts[result] for result in wanted}):
             held = zip(self.header(name)["results"], self.body(name), strict=True)
-            yield from ((result, fields) for result, fields in held if result in wanted and index.parts[result] == name)
+            yield from (
+                (result, fields) for result, fields in held if result in wanted and catalogue.parts[result] == name
+            )
 
     def commit(
         self,
