@@ -14,6 +14,7 @@ from jaxbias.jobs import plan, upgrade
 from jaxbias.jobs.inputs.gathering import Inputs, share
 from jaxbias.jobs.inputs.hosts import Host
 from jaxbias.jobs.inputs.manifest import Row
+from jaxbias.jobs.inputs.stamps import Stamp
 from jaxbias.jobs.output.destination import Output
 from jaxbias.jobs.output.mirror import Mirror
 from jaxbias.jobs.output.presentation import Presentation
@@ -114,7 +115,7 @@ class Job:
         """Takes all steps but the transcribing. After a kill between any two, the next run plans the rest again."""
         run, output = self._run, self._output
         mine = list(dict.fromkeys(self._keys[place] for place in share(run.inputs.rows, *run.host)))
-        stored = self._read(before)
+        stored = plan.identify(self._read(before))
         # The first host to see that rows have gone plans for all, as the others will find only the new plan.
         wanted = plan.Wanted(self._by_key, list(self._by_key) if stored.entries else mine, run.channels, output.path)
         root, actions = plan.make_plan(wanted, stored, plan.survey(wanted, stored))
@@ -206,7 +207,8 @@ class Job:
                     row, old = self._by_key[key], stored.done[source]
                     changes[key] = Done(old.result, plan.request_of(row, self._run.channels), audio)
                     found = self._corrections.of(old.audio, row.offset)
-                    followed += [(each, audio) for each in found if each.content == old.audio.content]
+                    contents = old.audio.content, Stamp(old.audio.path).content  # the second, if it was not known
+                    followed += [(each, audio) for each in found if each.content in contents]
                 case plan.Withdraw(key):
                     changes[key] = None
                     replaced.append(storage.bare(self._by_key[key].path))

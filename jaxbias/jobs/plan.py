@@ -1,4 +1,4 @@
-"""Decides what a run has to do, from what is stored and what is asked for. Only `survey` looks at any file."""
+"""Decides what a run has to do, from what is stored and what is asked for. `make_plan` looks at no file."""
 
 import json
 import posixpath
@@ -102,6 +102,15 @@ def key_of(row: Row, channels: str | int) -> str:
 def request_of(row: Row, channels: str | int) -> str:
     """The key that the row has wherever its recording lies."""
     return key_of(row._replace(path=""), channels)
+
+
+def identify(stored: Stored) -> Stored:
+    """Stamps the recordings of rows that have gone, if nothing was noted of them. A copy can then be recognised."""
+    gone = {entry.key: stored.done[entry.key] for entry in stored.entries if entry.key in stored.done}
+    unknown = {key: old for key, old in gone.items() if old.audio.size == stamps.UNKNOWN}
+    found = stamps.ask(stamps.stamp_of, {old.audio.path for old in unknown.values()})
+    known = {key: old._replace(audio=found.get(old.audio.path, old.audio)) for key, old in unknown.items()}
+    return stored._replace(done={**stored.done, **known}, seen={**stored.seen, **known}) if found else stored
 
 
 def survey(wanted: Wanted, stored: Stored) -> Survey:

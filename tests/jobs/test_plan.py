@@ -15,8 +15,10 @@ from jaxbias.jobs.plan import (
     Transcribe,
     Wanted,
     Withdraw,
+    identify,
     make_plan,
     request_of,
+    survey,
 )
 from jaxbias.jobs.state.store import Done, Entry
 
@@ -61,6 +63,18 @@ def test_results_follow_the_content(now, actions):
 
 def test_a_touched_recording_is_only_noted_anew():
     assert plan({A: stamp(A, "a")}, {A: stamp(A, "a", "2")})[1] == [(Reuse, A, A)]
+
+
+@pytest.mark.parametrize(("copied", "kind"), [("same", Reuse), ("else", Transcribe)])
+def test_a_recording_of_which_nothing_was_noted_is_compared_with_its_copy(tmp_path, copied, kind):
+    old, new = tmp_path / "old/a.wav", tmp_path / "new/a.wav"
+    for path, content in (old, "same"), (new, copied):
+        path.parent.mkdir()
+        path.write_text(content)
+    done = {"old": Done("result", request_of(row(A), "mix"), Stamp(str(old)))}
+    stored = identify(Stored({"root": str(old.parent)}, [Entry("old", str(old), "a.wav", row(A).fields)], done, done))
+    wanted = Wanted({"new": row(str(new))}, ["new"], "mix", "/out")
+    assert type(make_plan(wanted, stored, survey(wanted, stored)).actions[0]) is kind
 
 
 def test_another_span_of_a_moved_recording_is_transcribed():
