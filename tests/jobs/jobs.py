@@ -42,7 +42,9 @@ def texts(rows):
 def committed(out):
     """The key of each stored result, as often as it is stored."""
     store = Output(str(out)).store
-    return [key for _, header in store.headers(store.parts()) for key in [*header["done"], *header["failed"]]]
+    headers = [header for _, header in store.headers(store.parts())]
+    fresh = [header for header in headers if header["results"] or header["failed"]]  # the others only note new dates
+    return [key for header in fresh for key in [*header["done"], *header["failed"]]]
 
 
 def transcribe(*args):
