@@ -9,10 +9,15 @@ from typing import Any, TypeVar
 
 from jaxbias.engine.options import DecodeOptions, Keywords
 from jaxbias.errors import InputError
-from jaxbias.io.hub import DEFAULT_MODEL, DTYPES
+from jaxbias.io.hub import DEFAULT_MODEL, DEFAULT_SPEAKER_MODEL, DTYPES
 from jaxbias.vocabulary.language import parse_language
 
 Number = TypeVar("Number", int, float)
+
+
+def add_speaker_model(parser: argparse._ActionsContainer) -> None:
+    about = f"CAM++, as a hub name, a folder or a file (default: {DEFAULT_SPEAKER_MODEL.partition('@')[0]})"
+    parser.add_argument("--speaker-model", metavar="MODEL", help=about)
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from jaxbias.cli import options, vocab_options
 from jaxbias.errors import InputError
+from jaxbias.io.hub import DEFAULT_SPEAKER_MODEL
 from jaxbias.server.limits import Limits
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     vocab_options.add_rule_options(parser)
     about = "restore punctuation and capitals, for models that write neither (default: the bundled English model)"
     parser.add_argument("--punctuate", nargs="?", const=True, metavar="MODEL", help=about)
+    options.add_speaker_model(parser)
     group = parser.add_argument_group("machine")
     count = options.number(int, 1, 4096)
     group.add_argument("--batch-size", type=count, metavar="N", help="windows in a batch (default: by the device)")
@@ -98,7 +100,8 @@ def app_for(args: argparse.Namespace) -> "Starlette":
     resources = devices.choose_resources(batch_size=args.batch_size, read_timeout=_READ_TIMEOUT)
     resources = dataclasses.replace(resources, readers=args.workers or min(max(resources.readers, 2), 8))
     limits = Limits(**{name: getattr(args, f"max_{name}") for name in _LIMITS})
-    dispatcher = Dispatcher(model, with_list(vocab), resources, limits, punctuator_for(args.punctuate))
+    punctuate, speaker_model = punctuator_for(args.punctuate), args.speaker_model or DEFAULT_SPEAKER_MODEL
+    dispatcher = Dispatcher(model, with_list(vocab), resources, limits, punctuate, speaker_model)
     name = Path(args.model).resolve().name if Path(args.model).exists() else args.model
     return make_app(dispatcher, watcher, name=name, key=_key(args), warm_seconds=args.warm_up)
 

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from jaxbias.cli import merge, options, vocab_options
 from jaxbias.cli.process import uncollected
 from jaxbias.errors import InputError
+from jaxbias.io.hub import DEFAULT_SPEAKER_MODEL
 from jaxbias.jobs.inputs.hosts import Host, meet, stand_alone
 
 if TYPE_CHECKING:
     from jaxbias.jobs.output.destination import Output
 
-FORMATS = ("txt", "json", "srt", "vtt", "html")
+FORMATS = ("txt", "json", "srt", "vtt", "html", "docx", "md", "rttm")
 
 logger = logging.getLogger(__name__)
 
@@ -44,9 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--paragraphs", action="store_true", help="write txt in paragraphs")
     group.add_argument("--clean", action="store_true", help="drop fillers and stutters, and write amounts as digits")
-    group.add_argument(
-        "--speakers", metavar="PATH", help="label speakers by a diarizer's RTTM file, or a folder of them"
-    )
+    about = "columns in a line of a subtitle (default: %(default)s)"
+    group.add_argument("--cue-width", type=options.number(int, 10, 1000), default=42, metavar="N", help=about)
+    about = "the longest subtitle (default: %(default)g)"
+    group.add_argument("--cue-seconds", type=options.number(float, 1, 3600), default=7.0, metavar="S", help=about)
     group.add_argument(
         "--punctuate",
         nargs="?",
@@ -54,6 +56,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="MODEL",
         help="restore punctuation and capitals, for models that write neither (default: the bundled English model)",
     )
+    group = parser.add_argument_group("speakers")
+    about = "find who speaks when, or read that from a diarizer's RTTM file or a folder of them"
+    group.add_argument("--speakers", metavar="auto|PATH", help=about)
+    about = "how many speak in each recording, if that is known; it implies --speakers auto"
+    group.add_argument("--speaker-count", type=options.number(int, 1, 100), metavar="N", help=about)
+    options.add_speaker_model(group)
     vocab_options.add_vocab_options(parser)
     options.add_decode_options(parser)
     options.add_model_options(parser)
@@ -77,17 +85,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from jaxbias import writers
     from jaxbias.jobs.inputs.gathering import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, gather
+    from jaxbias.jobs.inputs.manifest import as_read
     from jaxbias.jobs.output.presentation import Presentation
 
     if str(args.punctuate).lower().endswith(AUDIO_SUFFIXES + MANIFEST_SUFFIXES):
         raise InputError(f"--punctuate would take {args.punctuate} for its model; put the flag after the inputs")
+    _settle_speakers(args)
     output = _output(args)
     vocab = vocab_options.read_vocab(args)
     with uncollected():
         inputs = gather(args.inputs, encoding=args.encoding)
     speakers = None if args.speakers is None else writers.read_speakers(args.speakers)
-    shown = Presentation(writers.Layout(args.paragraphs, args.clean), speakers=speakers)
+    shown = Presentation(
+        writers.Layout(args.paragraphs, args.clean, args.cue_width, args.cue_seconds), speakers=speakers
+    )
     shown.check_speakers(inputs.rows)
+    has_voices = speakers or args.speaker_model or args.channels == "split"
+    if "rttm" in (args.format or ()) and not (has_voices or any(as_read(row.fields)["speaker"] for row in inputs.rows)):
+        raise InputError("rttm holds the turns of speakers; add --speakers auto")
     host = meet(args.coordinator, args.shard) if args.distributed else args.shard or Host()
     if args.distributed or args.shard:  # even 0/1, which is one worker of a pod finishing a job
         stand_alone()
@@ -101,6 +116,15 @@ def run(args: argparse.Namespace) -> int:
         merge.say(report.summary)
     merge.name_all("failed", report.failures)
     return 1 if report.failures else 0
+
+
+def _settle_speakers(args: argparse.Namespace) -> None:
+    """Leaves `speakers` set only if they are read from files, and `speaker_model` only if they are to be found."""
+    has_options = args.speaker_count or args.speaker_model
+    if args.speakers.lower() == "auto" if args.speakers else has_options:
+        args.speakers, args.speaker_model = None, args.speaker_model or DEFAULT_SPEAKER_MODEL
+    elif has_options:
+        raise InputError("--speaker-count and --speaker-model are options of --speakers auto; give that, or drop them")
 
 
 def _output(args: argparse.Namespace) -> "Output | None":
@@ -117,6 +141,8 @@ def _output(args: argparse.Namespace) -> "Output | None":
             )
         if args.format and len(args.format) > 1:
             raise InputError("standard output takes one format; add --output-dir, or give one")
+        if args.format == ("docx",):
+            raise InputError("docx is a file, and cannot be printed; add --output-dir")
         return None
     if args.output_dir is not None:
         output = Output(storage.absolute(args.output_dir), is_folder=True, formats=args.format or ("txt",))

@@ -19,6 +19,7 @@ from jaxbias.jobs.state import settings
 from jaxbias.jobs.state.encoder_states import open_decoder
 from jaxbias.jobs.stored import stored_header
 from jaxbias.models import Model
+from jaxbias.models.campplus.files import load_campplus
 from jaxbias.tables import VocabTables
 from jaxbias.tokenizers import Tokenizer, load_tokenizer
 from jaxbias.vocabulary.lists import Listing
@@ -47,6 +48,8 @@ class Transcriber:
         args = self._args
         header = None if args.overwrite else stored_header(output)
         name = settings.pinned(args.model, header)
+        if args.speaker_model and not header:
+            load_campplus(args.speaker_model)
         model = None if header else self._open(name)
         decoding, shown = self._compile(model.tokenizer if model else load_tokenizer(name) if self._vocab else None)
         punctuator = settings.identify_model(args.punctuate) if isinstance(args.punctuate, str) else args.punctuate
@@ -56,6 +59,7 @@ class Transcriber:
                 **settings.of_model(name),
                 "--dtype": self._dtype,
                 "--punctuate": punctuator,
+                "--speaker-model": args.speaker_model and settings.identify_model(args.speaker_model),
                 **decoding.settings(),
             },
             channels=args.channels,
@@ -102,6 +106,8 @@ class Transcriber:
             channels=args.channels,
             track=args.track,
             punctuate=args.punctuate,
+            speaker_model=args.speaker_model,
+            speaker_count=args.speaker_count,
         )
         terms = tables.terms if tables else ()
         usable = {term.written for term in terms}

@@ -12,6 +12,7 @@ from jaxbias.engine.workers import Sealed
 from jaxbias.tables import VocabTables
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.transcript import Draft, Mark, TimedText
+from jaxbias.transcript.diarizing import Embedded
 from jaxbias.transcript.guard.candidates import Candidate, Scores
 from jaxbias.transcript.guard.proposing import propose, wordings
 from jaxbias.transcript.recording import Span, wordless
@@ -74,6 +75,7 @@ class Decoded(NamedTuple):
         pauses: the long stretches without words, timed from the window's start.
         scores: the device's answers, in float32.
         saved: the window's encoder states, if they were asked for.
+        voices: likewise, the speaker embeddings of its speech.
     """
 
     sealed: Sealed[tuple[Draft, Sequence[Asked | None]]]
@@ -81,6 +83,7 @@ class Decoded(NamedTuple):
     pauses: list[Span]
     scores: bytes = b""
     saved: SavedStates | None = None
+    voices: Embedded | None = None
 
     @classmethod
     def of(cls, draft: Draft, seconds: float, asked: Sequence[Asked | None] = ()) -> "Decoded":

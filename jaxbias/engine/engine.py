@@ -17,6 +17,7 @@ from jaxbias.engine.batching import Batch, Batcher
 from jaxbias.engine.devices import Resources
 from jaxbias.engine.drafting import Decoded, SavedStates
 from jaxbias.engine.options import Request
+from jaxbias.engine.voices import VoiceEmbedder
 from jaxbias.engine.workers import Worker, WorkerLost
 from jaxbias.errors import ScoresError
 from jaxbias.models import Model
@@ -35,6 +36,7 @@ class _Order(NamedTuple):
     saved: SavedStates | None
     keep_states: bool
     future: Future[Decoded]
+    embedder: VoiceEmbedder | None = None
 
 
 class Engine:
@@ -79,6 +81,7 @@ class Engine:
         patience: float = PATIENCE,
         saved: SavedStates | None = None,
         keep_states: bool = False,
+        embedder: VoiceEmbedder | None = None,
     ) -> Future[Decoded]:
         """Queues a window, and never waits. Cancelling the future spares its work, unless that has begun.
 
@@ -88,8 +91,9 @@ class Engine:
             patience: the seconds for which it may wait for a full batch. Earlier deadlines are served first.
             saved: the window's states from an earlier run. It is then not encoded.
             keep_states: whether the result carries the window's states.
+            embedder: embeds the window's voices, if its speakers are to be found.
         """
-        order = _Order(window, request, saved, keep_states, Future())
+        order = _Order(window, request, saved, keep_states, Future(), embedder)
         self._batcher.put(order, self.model.padded_length(0 if saved else len(window.samples)), patience)
         return order.future
 
@@ -137,6 +141,12 @@ class Engine:
                 if order.keep_states and isinstance(result, Decoded):
                     used = states[row, : max(lengths[row], encoded.decoder.least_frames)]
                     results[row] = result._replace(saved=SavedStates(used.copy(), int(lengths[row])))
+        decoded = {row: result for row, result in enumerate(results) if isinstance(result, Decoded)}
+        for embedder in {order.embedder for order in orders if order.embedder}:
+            own = [row for row in decoded if orders[row].embedder is embedder]
+            voices = embedder([orders[row].window for row in own], [decoded[row].draft.plain.words() for row in own])
+            for row, each in zip(own, voices, strict=True):
+                results[row] = decoded[row]._replace(voices=each)
         return results
 
     def _encode(self, orders: list[_Order], rows: int) -> EncoderOutput:

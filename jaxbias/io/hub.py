@@ -15,6 +15,7 @@ from typing import Any
 from jaxbias.errors import ModelError
 
 DEFAULT_MODEL = "nvidia/parakeet-tdt-0.6b-v3"
+DEFAULT_SPEAKER_MODEL = "csukuangfj/speaker-embedding-models@0743f301363dec56491a490f6d6cbc9d67f9a3bf"
 DTYPES = ("float32", "bfloat16", "int8")  # in which a model can be loaded
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 

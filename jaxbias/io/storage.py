@@ -38,7 +38,8 @@ _TYPES = {
     ".json": "application/json",
     ".vtt": "text/vtt",
     ".csv": "text/csv",
-    **dict.fromkeys((".txt", ".srt", ".jsonl"), "text/plain"),
+    ".md": "text/markdown",
+    **dict.fromkeys((".txt", ".srt", ".jsonl", ".rttm"), "text/plain"),
 }
 
 Reply = TypeVar("Reply")

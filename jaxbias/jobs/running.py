@@ -14,7 +14,7 @@ from jaxbias.io import storage
 from jaxbias.io.terminal import printable
 from jaxbias.jobs.inputs.manifest import Row
 from jaxbias.jobs.job import Job
-from jaxbias.jobs.output.presentation import Presentation
+from jaxbias.jobs.output.presentation import Presentation, file_date
 from jaxbias.jobs.output.results import InOrder, Result
 from jaxbias.jobs.pipeline.options import JobOptions
 from jaxbias.jobs.pipeline.progress import ProgressBar
@@ -37,7 +37,8 @@ def print_rows(
         for place, result in in_order.add(ended):
             if result.error is None or format == "json":
                 row = rows[place]
-                text = shown.render(format, row.fields, json.loads(result.fields), shown.turns(row)) or "\n"
+                fields, date = json.loads(result.fields), file_date(row.path)
+                text = str(shown.render(format, row.fields, fields, shown.turns(row), file_date=date)) or "\n"
                 if format == "txt" and len(rows) > 1:
                     name = printable(storage.bare(row.name))
                     text = "".join(f"{name}\t{line}" for line in text.splitlines(keepends=True))

@@ -11,6 +11,7 @@ from typing import Any, Unpack
 from jaxbias.engine.devices import Resources, as_model, choose_resources
 from jaxbias.engine.options import DecodeOptions, Keywords
 from jaxbias.errors import InputError
+from jaxbias.io.hub import DEFAULT_SPEAKER_MODEL
 from jaxbias.jobs.inputs.gathering import gather
 from jaxbias.jobs.inputs.manifest import Row
 from jaxbias.jobs.output.results import InOrder
@@ -37,6 +38,8 @@ def transcribe(
     channels: str | int = "mix",
     track: int | None = None,
     punctuate: PunctuationChoice = None,
+    speakers: bool | Name = False,
+    speaker_count: int | None = None,
     batch_size: int | None = None,
     workers: int | None = None,
     **options: Unpack[Keywords],
@@ -54,11 +57,16 @@ def transcribe(
         track: the number of the audio track, counting from 0. None is the file's default.
         punctuate: restores marks and capitals: True for the bundled model, a hub name, a folder or a `Punctuator`.
             If it is missing or fails, rows are left bare and have a "punctuation_error".
+        speakers: gives each word its "speaker": True for the default CAM++, or a hub name, a folder or a file.
+        speaker_count: how many speakers each recording has, if that is known. It implies `speakers`.
         batch_size: the windows that each device takes at once. None suits the device and their length.
         workers: the processes that read audio. None suits the device and the cores.
         options: the fields of `DecodeOptions`.
     """
     job = JobOptions(decoding=DecodeOptions(**options), channels=channels, track=track, punctuate=punctuate)
+    if speakers or speaker_count is not None:
+        speaker_model = os.fspath(speakers) if isinstance(speakers, str | os.PathLike) else DEFAULT_SPEAKER_MODEL
+        job = dataclasses.replace(job, speaker_model=speaker_model, speaker_count=speaker_count)
     resources = choose_resources(batch_size=batch_size, workers=workers)
     rows, listed = gather(_names(paths)).rows, _read(vocab)
     model, language = as_model(model, dtype), job.decoding.language

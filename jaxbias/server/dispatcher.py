@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import dataclasses
 import functools
+import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Self
 
@@ -21,11 +22,13 @@ from jaxbias.engine.engine import Engine
 from jaxbias.engine.options import Request
 from jaxbias.engine.reading import Reader, ReaderProcess
 from jaxbias.engine.sources import Source, SourceOptions
-from jaxbias.errors import AudioError, ScoresError
+from jaxbias.engine.voices import VoiceEmbedder
+from jaxbias.errors import AudioError, ModelError, ScoresError
+from jaxbias.io.hub import DEFAULT_SPEAKER_MODEL
 from jaxbias.models import Model
 from jaxbias.punctuation.choosing import Punctuate
 from jaxbias.server import warming
-from jaxbias.server.limits import Limits
+from jaxbias.server.limits import Limits, Refusal
 from jaxbias.server.readers import ReaderPool
 from jaxbias.transcript import Transcript
 from jaxbias.transcript.recording import Recording
@@ -36,6 +39,8 @@ _SHORT_WINDOWS = 4
 _LONG_RECORDINGS = 4  # at once, since each keeps a reader
 _GATHERING = 0.05  # the seconds for which windows that are submitted together may wait for each other
 _GROWTH = 1.05  # Each report finishes all the text again, so reports thin out as a recording goes on.
+
+logger = logging.getLogger(__name__)
 
 
 class Dispatcher:
@@ -52,11 +57,14 @@ class Dispatcher:
         resources: Resources,
         limits: Limits,
         punctuate: Punctuate | None = None,
+        speaker_model: str = DEFAULT_SPEAKER_MODEL,
     ) -> None:
         # A drafter would keep the first list for good, and one that was lost would fail every later batch.
         self._resources = resources = dataclasses.replace(resources, lanes=max(resources.lanes, 2), drafters=0)
         self.model, self.options, self.limits = model, options, limits
         self._engine, self._punctuate = Engine(model, resources), punctuate
+        self._load_embedder = functools.cache(lambda: VoiceEmbedder(speaker_model, model))
+        self._loading = anyio.CapacityLimiter(1)
         self._readers = self._pool(options)
         self._short_turns = anyio.Semaphore(resources.readers)
         self._long_turns, self._long_lanes = anyio.Semaphore(_LONG_RECORDINGS), anyio.Semaphore(resources.lanes - 1)
@@ -69,17 +77,31 @@ class Dispatcher:
         self._readers.close()
         self._engine.__exit__()
 
-    async def transcribe(self, source: Source, progress: Progress | None = None) -> tuple[Transcript, float]:
+    async def transcribe(
+        self,
+        source: Source,
+        progress: Progress | None = None,
+        embedder: VoiceEmbedder | None = None,
+        speaker_count: int | None = None,
+    ) -> tuple[Transcript, float]:
         """The transcript of `source`, and its length in seconds. Cancelling spares the work that has not begun."""
-        recording = Recording()
+        recording = Recording(speaker_count=speaker_count)
         async with self._short_turns:
             with self._readers.reading(source) as reading:
                 windows = await reading.windows(_SHORT_WINDOWS)
         if reading.ended:
-            await self._hear(recording, windows, reading.request)
+            await self._hear(recording, windows, reading.request, embedder)
             return await self._finish(recording, windows[-1].end)
         del windows, reading  # Reading these again costs little, and meanwhile they hold neither memory nor a reader.
-        return await self._transcribe_long(source, progress)
+        return await self._transcribe_long(source, recording, progress, embedder)
+
+    async def embedder(self) -> VoiceEmbedder:
+        """It is loaded for the first request that asks for speakers."""
+        try:
+            return await anyio.to_thread.run_sync(self._load_embedder, limiter=self._loading)
+        except ModelError as error:
+            logger.error("speakers cannot be found: %s", error)
+            raise Refusal("this server could not load its model of speakers; its log says why", status=503) from None
 
     async def warm_up(self, seconds: float) -> None:
         """Starts the readers, and compiles the searches, and the encoder for lone clips of up to `seconds`."""
@@ -95,30 +117,36 @@ class Dispatcher:
         finally:
             readers.close()
 
-    async def _transcribe_long(self, source: Source, progress: Progress | None) -> tuple[Transcript, float]:
-        recording, reported = Recording(), 0.0
+    async def _transcribe_long(
+        self, source: Source, recording: Recording, progress: Progress | None, embedder: VoiceEmbedder | None
+    ) -> tuple[Transcript, float]:
+        reported = 0.0
         async with self._long_turns:
             with self._readers.reading(source) as reading:
                 while not reading.ended:
                     windows = await reading.windows(self._rows(self._engine.window_seconds))
                     async with self._long_lanes:
-                        await self._hear(recording, windows, reading.request)
+                        await self._hear(recording, windows, reading.request, embedder)
                     seconds = windows[-1].end
                     if progress and not reading.ended and seconds > _GROWTH * reported:
                         await progress(*await self._finish(recording, reported := seconds))
         return await self._finish(recording, seconds)
 
-    async def _hear(self, recording: Recording, windows: Sequence[Window], request: Request) -> None:
+    async def _hear(
+        self, recording: Recording, windows: Sequence[Window], request: Request, embedder: VoiceEmbedder | None = None
+    ) -> None:
         while windows:
             try:
-                decoded = await self._decode([(window, request) for window in windows])
+                decoded = await self._decode([(window, request) for window in windows], embedder)
             except ScoresError as error:
                 raise AudioError(f"{error}; check the audio's level") from None
             windows = [retry for pair in zip(windows, decoded, strict=True) for retry in recording.add(*pair)]
 
-    async def _decode(self, orders: Sequence[tuple[Window, Request]]) -> list[Decoded]:
+    async def _decode(
+        self, orders: Sequence[tuple[Window, Request]], embedder: VoiceEmbedder | None = None
+    ) -> list[Decoded]:
         patience = _GATHERING if len(orders) > 1 else 0.0
-        futures = [self._engine.submit(*order, patience=patience) for order in orders]
+        futures = [self._engine.submit(*order, patience=patience, embedder=embedder) for order in orders]
         try:
             return [await asyncio.wrap_future(future) for future in futures]
         finally:

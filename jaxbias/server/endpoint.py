@@ -17,6 +17,7 @@ from jaxbias.server.forms import read_form
 from jaxbias.server.limits import Refusal
 from jaxbias.server.metrics import Metrics
 from jaxbias.server.uploads import Upload, received
+from jaxbias.writers import Layout
 
 _ABANDONED = 499  # as proxies count a client that has left
 
@@ -49,12 +50,16 @@ class Transcriptions:
         async with received(scope, receive, dispatcher.limits) as upload, _until_client_leaves(receive):
             form = await anyio.to_thread.run_sync(read_form, upload.fields, *context)
             with _named(upload):
-                progress = events.progress if form.stream else None
-                transcript, seconds = await dispatcher.transcribe(form.source(upload.path), progress)
+                # Speakers, clean text and paragraphs are known only at the end.
+                is_live = form.stream and not form.finds_speakers and form.layout == Layout()
+                source, progress = form.source(upload.path), events.progress if is_live else None
+                embedder = await dispatcher.embedder() if form.finds_speakers else None
+                transcript, seconds = await dispatcher.transcribe(source, progress, embedder, form.speaker_count)
+        answer = transcript, seconds, form, tables.terms if (tables := context[1].tables) else ()
         if form.stream:
-            await events.finish(transcript)
+            await events.finish(transcript, await anyio.to_thread.run_sync(responses.json_fields, *answer))
         else:
-            response = await anyio.to_thread.run_sync(responses.transcription, transcript, seconds, form)
+            response = await anyio.to_thread.run_sync(responses.transcription, *answer)
             await response(scope, receive, send)
         self._metrics.seconds.observe(time.monotonic() - start)
         self._metrics.audio.inc(seconds)

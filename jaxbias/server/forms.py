@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import json
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from jaxbias.engine.sources import Source, SourceOptions
@@ -17,19 +18,20 @@ from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.language import parse_language
 from jaxbias.vocabulary.lists import terms_from_json
 from jaxbias.vocabulary.term import Term
+from jaxbias.writers import Layout
 
 Fields = Mapping[str, Sequence[str]]  # the values that are not blank, by the field's name without a final []
 
 _CHOICES = {
-    "response_format": ("json", "text", "srt", "vtt", "verbose_json"),
+    "response_format": ("json", "text", "srt", "vtt", "verbose_json", "diarized_json"),
     "timestamp_granularities": ("segment", "word"),
-    "stream": ("false", "true", "0", "1"),
+    **dict.fromkeys(("stream", "clean", "paragraphs"), ("false", "true", "0", "1")),
     "chunking_strategy": ("auto",),
 }
-_OTHERS = ("model", "language", "languages", "prompt", "keywords", "terms", "temperature")
+_OTHERS = ("model", "language", "languages", "prompt", "keywords", "terms", "temperature", "speaker_count")
 _UNSUPPORTED = {  # by how the field's name begins
     "include": "this server gives no log probabilities; verbose_json has the confidence of each word",
-    "known_speaker_": "this server does not tell speakers apart; leave the field out",
+    "known_speaker_": "this server tells speakers apart, but does not recognise them; leave the field out",
     "chunking_strategy[": "this server cuts long recordings at pauses by itself; give auto, or leave the field out",
     "terms[": "a form cannot keep nested terms apart; give the list as JSON text, as json.dumps makes it",
 }
@@ -47,6 +49,8 @@ class Form:
         stream: whether text is sent as it comes.
         language: the code of what is spoken, if the request says.
         terms: the request's own, from all of its fields.
+        layout: whether the text is clean, and in paragraphs.
+        speaker_count: how many speak, if the request says.
     """
 
     format: str
@@ -54,6 +58,12 @@ class Form:
     stream: bool
     language: str | None
     terms: Sequence[Term]
+    layout: Layout
+    speaker_count: int | None
+
+    @property
+    def finds_speakers(self) -> bool:
+        return self.format == "diarized_json" or self.speaker_count is not None
 
     def source(self, path: str) -> Source:
         return Source(path, language=self.language, terms=[vars(term) for term in self.terms])
@@ -64,14 +74,15 @@ def read_form(fields: Fields, model: Model, options: SourceOptions, limits: Limi
     _check_temperature(fields)
     chosen = {name: _chosen(fields, name) for name in _CHOICES}
     format, granularities = (chosen["response_format"] or ["json"])[-1], chosen["timestamp_granularities"]
-    stream = chosen["stream"][-1:] in (["true"], ["1"])
+    stream, clean, paragraphs = (chosen[name][-1:] in (["true"], ["1"]) for name in ("stream", "clean", "paragraphs"))
     if granularities and format != "verbose_json":
         raise Refusal("only verbose_json has timestamps; give it as the response_format", "timestamp_granularities")
-    if stream and format not in ("json", "text"):
-        raise Refusal(f"a stream carries only text, so it cannot be {format}; give json or text", "stream")
+    if stream and format not in ("json", "text", "diarized_json"):
+        raise Refusal(f"a stream cannot be {format}; give json, text or diarized_json", "stream")
     language = _language(fields, model)
     spoken = language or options.decoding.language or (options.tables.language if options.tables else "en")
-    return Form(format, granularities or ["segment"], stream, language, _terms(fields, spoken, model, limits))
+    terms, layout = _terms(fields, spoken, model, limits), Layout(paragraphs, clean)
+    return Form(format, granularities or ["segment"], stream, language, terms, layout, _speaker_count(fields))
 
 
 def _check_names(fields: Fields) -> None:
@@ -94,6 +105,14 @@ def _check_temperature(fields: Fields) -> None:
             if 0 <= float(value) <= 1:
                 continue
         raise Refusal(f"the temperature is {value[:40]!r}; give a number from 0 to 1", "temperature")
+
+
+def _speaker_count(fields: Fields) -> int | None:
+    for value in fields.get("speaker_count", ())[-1:]:
+        if not re.fullmatch("[1-9][0-9]?|100", value.strip()):
+            raise Refusal(f"speaker_count is {value[:40]!r}; give a whole number from 1 to 100", "speaker_count")
+        return int(value)
+    return None
 
 
 def _chosen(fields: Fields, name: str) -> list[str]:

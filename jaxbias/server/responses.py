@@ -1,9 +1,11 @@
 """A transcript in the API's formats."""
 
+import itertools
 import math
 import statistics
 import zlib
 from collections.abc import Sequence
+from string import ascii_uppercase
 from typing import Any
 
 import langcodes
@@ -13,8 +15,9 @@ from starlette.types import Send
 from jaxbias import writers
 from jaxbias.server.forms import Form
 from jaxbias.server.limits import Refusal
-from jaxbias.transcript.passages import Passage, pieces
+from jaxbias.transcript.passages import Passage, ends_paragraph, merge, pieces, runs
 from jaxbias.transcript.records import Transcript
+from jaxbias.vocabulary.term import Term
 from jaxbias.writers.subtitles import cues
 
 _WRITERS = {"text": "txt", "srt": "srt", "vtt": "vtt"}
@@ -31,12 +34,24 @@ def refused(refusal: Refusal) -> Response:
     return json_response(refusal.fields(), refusal.status)
 
 
-def transcription(transcript: Transcript, seconds: float, form: Form) -> Response:
+def transcription(transcript: Transcript, seconds: float, form: Form, terms: Sequence[Term]) -> Response:
+    """`terms` are the server's, which clean text spares as it does the request's."""
     if form.format in _WRITERS:
-        media_type = "text/vtt" if form.format == "vtt" else "text/plain"
-        return Response(writers.render(_WRITERS[form.format], transcript.to_row()), media_type=media_type)
-    fields = {"text": transcript.text, "usage": {"type": "duration", "seconds": math.ceil(seconds)}}
-    return json_response(fields | _details(transcript, seconds, form) if form.format == "verbose_json" else fields)
+        row = transcript.to_row()
+        content = writers.render(_WRITERS[form.format], row, layout=form.layout, terms=terms, own_terms=form.terms)
+        return Response(content, media_type="text/vtt" if form.format == "vtt" else "text/plain")
+    return json_response(json_fields(transcript, seconds, form, terms))
+
+
+def json_fields(transcript: Transcript, seconds: float, form: Form, terms: Sequence[Term]) -> dict[str, Any]:
+    layout, text = form.layout, transcript.text
+    shown = layout.pieces(transcript, terms, form.terms)
+    if layout.clean or layout.paragraphs:
+        text = ("\n\n" if layout.paragraphs else " ").join(block.text for block in layout.blocks(shown))
+    fields = {"text": text, "usage": {"type": "duration", "seconds": math.ceil(seconds)}}
+    if form.format == "diarized_json":
+        return fields | {"task": "transcribe", "duration": round(seconds, 3), "segments": _turns(shown)}
+    return fields | _details(transcript, shown, seconds, form) if form.format == "verbose_json" else fields
 
 
 def language_name(code: str | None) -> str:
@@ -44,15 +59,28 @@ def language_name(code: str | None) -> str:
     return langcodes.get(code).language_name().lower() if code else "unknown"
 
 
-def _details(transcript: Transcript, seconds: float, form: Form) -> dict[str, Any]:
+def _details(transcript: Transcript, shown: Sequence[Passage], seconds: float, form: Form) -> dict[str, Any]:
     row, language = transcript.to_row(), language_name(form.language or transcript.language)
     fields = {"task": "transcribe", "language": language, "duration": round(seconds, 3)}
     if "segment" in form.granularities:
-        fields["segments"] = [_segment(number, cue.passage) for number, cue in enumerate(cues(pieces(transcript)))]
+        subtitles = cues(shown, form.layout, labelled=False)
+        fields["segments"] = [_segment(number, cue.passage) for number, cue in enumerate(subtitles)]
     if "word" in form.granularities:
         fields["words"] = [{"word" if key == "text" else key: word[key] for key in word} for word in row["words"]]
     own = "plain_text", "edits", "suggestions", "gaps", "punctuation_error"
     return fields | {name: row[name] for name in own if name in row}
+
+
+def _turns(shown: Sequence[Passage]) -> list[dict[str, Any]]:
+    """The segments of diarized_json: each speaker's paragraphs. The API calls the speakers A, B and so on."""
+    paragraphs = [merge(run) for run in runs(shown, ends_paragraph)]
+    labels = ("".join(each) for size in itertools.count(1) for each in itertools.product(ascii_uppercase, repeat=size))
+    letters = dict(zip(dict.fromkeys(paragraph.voice for paragraph in paragraphs), labels, strict=False))
+    return [
+        {"type": "transcript.text.segment", "id": f"seg_{number}", "start": each.start, "end": each.end}
+        | {"text": each.text, "speaker": letters[each.voice]}
+        for number, each in enumerate(paragraphs)
+    ]
 
 
 def _segment(number: int, passage: Passage) -> dict[str, Any]:
@@ -88,9 +116,16 @@ class EventStream:
         parts = pieces(transcript)
         await self._delta(parts, min(seconds - _UNSETTLED, parts[-1].start if parts else 0.0))
 
-    async def finish(self, transcript: Transcript) -> None:
-        await self._delta(pieces(transcript), math.inf)
-        await self._event({"type": "transcript.text.done", "text": transcript.text})
+    async def finish(self, transcript: Transcript, fields: dict[str, Any]) -> None:
+        """`fields` are those of the JSON answer. If they hold more than the plain words, nothing has been sent yet."""
+        if "segments" in fields:
+            for segment in fields["segments"]:
+                await self._event(segment)
+        elif fields["text"] == transcript.text:
+            await self._delta(pieces(transcript), math.inf)
+        else:
+            await self._event({"type": "transcript.text.delta", "delta": fields["text"]})
+        await self._event({"type": "transcript.text.done", "text": fields["text"]})
         await self._write("[DONE]", more=False)
 
     async def fail(self, refusal: Refusal) -> None:

@@ -15,6 +15,7 @@ from typing import Protocol
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.audio.windows import Window, quietest
 from jaxbias.transcript import Draft, Transcript, Word, joining
+from jaxbias.transcript.diarizing import Embedded, diarize
 from jaxbias.transcript.records import Span
 
 MIN_GAP_SECONDS = 2.0
@@ -24,13 +25,16 @@ _MARGIN_SECONDS = 0.5  # word times are rough, so a retry takes in a little of t
 
 
 class Drafted(Protocol):
-    """A window's draft and its long stretches without words, both timed from its start."""
+    """A window's draft, its long stretches without words, and perhaps its voices, all timed from its start."""
 
     @property
     def draft(self) -> Draft: ...
 
     @property
     def pauses(self) -> list[Span]: ...
+
+    @property
+    def voices(self) -> Embedded | None: ...
 
 
 @dataclasses.dataclass
@@ -48,10 +52,14 @@ class _Heard:
 
 
 class Recording:
-    """Takes one channel's windows in any order. `offset` is added to every time that it gives."""
+    """Takes one channel's windows in any order. `offset` is added to every time that it gives.
 
-    def __init__(self, offset: float = 0.0) -> None:
-        self._offset = offset
+    If the windows come with their voices, the words get speakers: `speaker_count` of them, or as many as are found.
+    """
+
+    def __init__(self, offset: float = 0.0, speaker_count: int | None = None) -> None:
+        self._offset, self._speaker_count = offset, speaker_count
+        self._voices: list[Embedded] = []
         self._windows: dict[float, _Heard] = {}
         self._has_last = False
         self._retries: dict[Window, tuple[dict[float, _Heard], int]] = {}  # where each belongs, and its round
@@ -61,6 +69,8 @@ class Recording:
         pauses = [(round(window.start + start, 3), round(window.start + end, 3)) for start, end in drafted.pauses]
         gaps = [gap for gap in pauses if window.has_speech(*gap)]
         heard = _Heard(window.start, window.end, drafted, {gap: {} for gap in gaps})
+        if voices := drafted.voices:
+            self._voices.append(voices._replace(spans=voices.spans + window.start + self._offset))
         into, rounds = self._retries.pop(window, (self._windows, 0))
         into[window.start] = heard
         self._has_last |= window.last and not rounds
@@ -87,7 +97,7 @@ class Recording:
     def finish(self, punctuate: Callable[[str], str] | None = None) -> Transcript:
         """The transcript of the windows so far, for which the guard reads all their text."""
         draft, gaps = self.join()
-        return dataclasses.replace(finish(draft, punctuate), gaps=gaps)
+        return diarize(dataclasses.replace(finish(draft, punctuate), gaps=gaps), self._voices, self._speaker_count)
 
 
 def finish(draft: Draft, punctuate: Callable[[str], str] | None, part: slice = slice(None)) -> Transcript:

@@ -1,18 +1,20 @@
-"""Writes a transcript as text, JSON, subtitles or a page to review. Every format is made from the output row."""
+"""Writes a transcript as text, JSON, subtitles, a document or a page to review. Each is made from the output row."""
 
+import math
 from collections.abc import Sequence
 
 from jaxbias.errors import InputError
 from jaxbias.io.terminal import printable
 from jaxbias.transcript.records import OutputRow, Transcript
+from jaxbias.transcript.turns import Turn, with_turns
 from jaxbias.vocabulary.term import Term
-from jaxbias.writers import subtitles
+from jaxbias.writers import documents, subtitles
 from jaxbias.writers.escaping import dumps
 from jaxbias.writers.index import Index
 from jaxbias.writers.layout import Layout
 from jaxbias.writers.links import link
 from jaxbias.writers.page import page
-from jaxbias.writers.speakers import Speakers, label_speakers, read_speakers
+from jaxbias.writers.speakers import Speakers, label_speakers, read_speakers, rttm
 
 __all__ = [
     "FORMATS",
@@ -26,7 +28,7 @@ __all__ = [
     "render",
 ]
 
-FORMATS = ("txt", "json", "srt", "vtt", "html")
+FORMATS = ("txt", "json", "srt", "vtt", "html", "docx", "md", "rttm")
 
 
 def render(
@@ -39,24 +41,33 @@ def render(
     skipped: Sequence[str] = (),
     audio: str | None = None,
     index: str | None = None,
-) -> str:
-    """The contents of `row`'s file in one of FORMATS.
+    file_date: str | None = None,
+) -> str | bytes:
+    """The contents of `row`'s file in one of FORMATS. All but "docx" are text.
 
     A page shows the common list, `terms`, and the row's own, and a clean layout spares both. Only a page needs the
     rest: the written forms of the terms that could not be used, and a `link` each to the recording and the index.
+    A document shows the `file_date` of the recording, if the row has no date.
     """
     if format == "json":
         return dumps(row) + "\n"
     transcript = Transcript.from_row(row)
+    if row.get("speaker") and not any(word.speaker or word.channel is not None for word in transcript.words):
+        transcript = with_turns(transcript, [Turn(0.0, math.inf, row["speaker"])])
     match format:
         case "txt":
             blocks = layout.blocks(layout.pieces(transcript, terms, own_terms))
             between = "\n" if layout.paragraphs else ""
             return between.join(f"{printable(block.label + block.text)}\n" for block in blocks)
         case "srt":
-            return subtitles.srt(layout.pieces(transcript, terms, own_terms))
+            return subtitles.srt(layout.pieces(transcript, terms, own_terms), layout)
         case "vtt":
-            return subtitles.vtt(layout.pieces(transcript, terms, own_terms))
+            return subtitles.vtt(layout.pieces(transcript, terms, own_terms), layout)
+        case "docx" | "md":
+            document = documents.Document.of(row, layout.pieces(transcript, terms, own_terms), file_date)
+            return documents.word(document) if format == "docx" else documents.markdown(document)
+        case "rttm":
+            return rttm(transcript, row.get("audio_filepath", ""))
         case "html":
             return page(transcript, row, layout, terms, own_terms, skipped, audio=audio, index=index)
     raise InputError(f"there is no format {format!r}; choose from {', '.join(FORMATS)}")

@@ -10,6 +10,7 @@ from jaxbias.io.terminal import printable
 
 _UNPRINTABLE = regex.compile(r"[\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]")  # JSON would leave some of these raw
 _SRT_MARKUP = regex.compile(r"(?<=[<{\\])|(?<=--)(?=>)|(?<=&)(?=#?\w+;)")
+_MARKDOWN_MARKUP = regex.compile(r"[\\`*_\[\]<>#|~^]|&(?=#?\w+;)|\$(?!\d)")
 _WORD_JOINER = "\u2060"
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -27,6 +28,16 @@ def srt_text(text: str) -> str:
 
 def vtt_text(text: str) -> str:
     return html.escape(printable(text), quote=False)
+
+
+def markdown_text(text: str) -> str:
+    """For the middle of a line. A dollar sign before a digit opens no formula."""
+    return _MARKDOWN_MARKUP.sub(r"\\\g<0>", printable(text.strip()))
+
+
+def xml_text(text: str) -> str:
+    """A library escapes the markup. These are the characters that XML cannot hold at all."""
+    return regex.sub("[\ufffe\uffff]", "\ufffd", printable(text))
 
 
 def csv_cell(text: str) -> str:

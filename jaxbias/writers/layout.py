@@ -17,11 +17,15 @@ class Layout:
 
     Attributes:
         paragraphs: whether "txt" comes in paragraphs, rather than a line for each turn.
-        clean: whether to drop fillers and write numbers as digits.
+        clean: whether to drop fillers and stutters, and write amounts as digits.
+        cue_width: the most columns in a line of a subtitle.
+        cue_seconds: the longest that a subtitle's speech may last.
     """
 
     paragraphs: bool = False
     clean: bool = False
+    cue_width: int = 42
+    cue_seconds: float = 7.0
 
     def pieces(self, transcript: Transcript, terms: Sequence[Term], own_terms: Sequence[Term]) -> list[Passage]:
         if not self.clean:

@@ -1,31 +1,24 @@
-"""Labels words with the speakers that a diarizer found, from its RTTM files."""
+"""RTTM, the format in which diarizers say who speaks when."""
 
-import bisect
 import collections
 import dataclasses
 import itertools
 import math
 import os
 import posixpath
+import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from jaxbias.errors import InputError
 from jaxbias.io import storage
+from jaxbias.io.terminal import printable
 from jaxbias.io.text_files import decode_text
-from jaxbias.transcript.passages import PAUSE_SECONDS, Passage, ends_sentence, pieces
 from jaxbias.transcript.records import OutputRow, Transcript
+from jaxbias.transcript.turns import Turn, turns_of, with_turns
 
-# A word costs the seconds by which it misses its speaker's turns. Both clocks are a little off, so a change of speaker
-# costs something too, and most inside a sentence with no pause.
-_FURTHEST, _CHANGE_WITHIN, _CHANGE_BETWEEN = 1.0, 0.3, 0.01
-
-
-class Turn(NamedTuple):
-    start: float
-    end: float
-    speaker: str
+_LABEL = re.compile(r"(?!Speaker_|Channel_)[A-Za-z]+_\d+")  # a diarizer's own, such as SPEAKER_00, which is no name
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,13 +51,15 @@ def label_speakers(row: OutputRow, turns: Iterable[Sequence[Any]]) -> dict[str, 
     known = [Turn(*turn) for turn in turns]
     if "words" not in row or not known:
         return dict(row)
-    spoken = [piece for piece in pieces(Transcript.from_row(row)) if piece.words]
-    speakers: dict[int, str] = {}
-    for channel in {piece.channel for piece in spoken}:
-        own = [piece for piece in spoken if piece.channel == channel]
-        speakers.update(zip((piece.offset for piece in own), _cheapest_speakers(own, known), strict=True))
-    words = (dataclasses.replace(word, speaker=speakers[piece.offset]) for piece in spoken for word in piece.words)
-    return {**row, "words": [word.to_row() for word in words]}
+    return {**row, "words": [word.to_row() for word in with_turns(Transcript.from_row(row), known).words]}
+
+
+def rttm(transcript: Transcript, recording: str) -> str:
+    name = _key(printable(posixpath.splitext(posixpath.basename(recording))[0])) or "recording"
+    return "".join(
+        f"SPEAKER {name} 1 {start:.3f} {end - start:.3f} <NA> <NA> {_key(printable(speaker))} <NA> <NA>\n"
+        for start, end, speaker in turns_of(transcript)
+    )
 
 
 def read_speakers(path: str | os.PathLike[str]) -> Speakers:
@@ -90,7 +85,7 @@ def read_speakers(path: str | os.PathLike[str]) -> Speakers:
 
 def _key(name: str) -> str:
     """RTTM has no room for a space in a name, so diarizers write an underscore."""
-    return unicodedata.normalize("NFC", name).replace(" ", "_")
+    return re.sub(r"\s", "_", unicodedata.normalize("NFC", name))
 
 
 def _read_rttm(path: str) -> dict[str, list[Turn]]:
@@ -109,37 +104,6 @@ def _read_rttm(path: str) -> dict[str, list[Turn]]:
             except (ValueError, IndexError):
                 form = "SPEAKER RECORDING 1 START LENGTH <NA> <NA> NAME <NA> <NA>"
                 raise InputError(f"{path}, line {number} is not RTTM; write it as {form}") from None
+            speaker = speaker if _LABEL.fullmatch(speaker) else speaker.replace("_", " ").strip() or speaker
             recordings[fields[1]].append(Turn(start, start + length, speaker))
     return recordings
-
-
-def _cheapest_speakers(pieces: Sequence[Passage], turns: Sequence[Turn]) -> list[str]:
-    """A speaker for each piece, by the Viterbi algorithm."""
-    speakers = sorted({turn.speaker for turn in turns})
-    misses = [_misses(pieces, sorted(turn for turn in turns if turn.speaker == speaker)) for speaker in speakers]
-    costs, origins = [0.0] * len(speakers), []
-    for place, missed in enumerate(zip(*misses, strict=True)):
-        change = _cost_of_change(pieces[place - 1], pieces[place]) if place else 0.0
-        best = costs.index(min(costs))
-        steps = [min((cost, own), (costs[best] + change, best)) for own, cost in enumerate(costs)]
-        costs = [cost + miss for (cost, _), miss in zip(steps, missed, strict=True)]
-        origins.append([origin for _, origin in steps])
-    path = [costs.index(min(costs))]
-    for origin in reversed(origins[1:]):
-        path.append(origin[path[-1]])
-    return [speakers[speaker] for speaker in reversed(path)]
-
-
-def _cost_of_change(before: Passage, after: Passage) -> float:
-    pause = 1.0 if ends_sentence([before], after) else (after.start - before.end) / PAUSE_SECONDS
-    return max(_CHANGE_WITHIN * (1 - pause), _CHANGE_BETWEEN)
-
-
-def _misses(pieces: Sequence[Passage], turns: Sequence[Turn]) -> Iterator[float]:
-    """How far the middle of each piece lies from the nearest of `turns`, which are in order."""
-    starts = [*(turn.start for turn in turns), math.inf]
-    ends = [-math.inf, *itertools.accumulate((turn.end for turn in turns), max)]
-    for middle in ((piece.start + piece.end) / 2 for piece in pieces):
-        place = bisect.bisect(starts, middle)
-        distance = max(min(middle - ends[place], starts[place] - middle), 0)
-        yield min(distance, _FURTHEST) + distance / 1000  # far from every turn, the nearest still wins

@@ -39,11 +39,11 @@ def _templates() -> "jinja2.Environment":
         undefined=jinja2.StrictUndefined,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    templates.filters.update(clock=_clock, counted=_counted)
+    templates.filters.update(clock=clock, counted=_counted)
     return templates
 
 
-def _clock(time: float) -> str:
+def clock(time: float) -> str:
     minutes, seconds = divmod(int(time), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"
 

@@ -8,6 +8,7 @@ import openai
 import pytest
 from openai.types.audio import (
     Transcription,
+    TranscriptionDiarized,
     TranscriptionTextDeltaEvent,
     TranscriptionTextDoneEvent,
     TranscriptionVerbose,
@@ -18,7 +19,9 @@ import jaxbias
 from jaxbias.engine import devices, engine
 from support.audio_files import write_audio
 from support.serving import KEY
-from tests.jobs.jobs import transcribe, write_rows
+from support.tones import speak
+from tests.jobs.jobs import record, transcribe, write_rows
+from tests.voices import TURNS, hear_loudness, record_call
 
 TERMS = [{"written": "Zachary", "readings": ["sacc"], "weight": 1.5}]
 
@@ -113,6 +116,27 @@ def test_silence_gives_no_text(served, tmp_path):
     assert (answer.text, answer.segments) == ("", [])
 
 
+def test_diarized_json_has_each_speakers_turns_whole_or_as_events(served, folder, monkeypatch):
+    hear_loudness(monkeypatch)
+    call = record_call(folder / "call.wav")
+    answer = served.transcribe(call, response_format="diarized_json", chunking_strategy="auto")
+    segments = TranscriptionDiarized.model_validate(answer.to_dict()).segments
+    assert [(each.text, each.speaker) for each in segments] == [(t, s) for (t, _), s in zip(TURNS, "ABA", strict=True)]
+    *events, done = served.transcribe(call, response_format="diarized_json", stream=True)
+    assert [event.to_dict() for event in events] == [each.to_dict() for each in segments] and done.text == answer.text
+    assert served.transcribe(call, response_format="text", extra_body={"speaker_count": 1}).count("[Speaker") == 1
+
+
+def test_text_can_be_clean_and_in_paragraphs(served, folder):
+    said = record(folder / "said.wav", "and we we grew by ten percent")
+    assert served.transcribe(said, extra_body={"clean": True}).text == "and we grew by 10%"
+    assert served.transcribe(said, extra_body={"clean": True}, response_format="text") == "and we grew by 10%\n"
+    delta, done = served.transcribe(said, extra_body={"clean": True}, stream=True)
+    assert delta.delta == done.text == "and we grew by 10%"
+    call = write_audio(folder / "paused.wav", np.concatenate([speak("go"), np.zeros(72_000), speak("home")]))
+    assert served.transcribe(call, extra_body={"paragraphs": True}).text == "go\n\nhome"
+
+
 def test_a_short_clip_streams(served, clip):
     delta, done = served.transcribe(clip, stream=True)
     assert TranscriptionTextDeltaEvent.model_validate(delta.to_dict()).delta == "sacc has a kazoo"
@@ -143,10 +167,11 @@ def test_models_are_listed(served):
 @pytest.mark.parametrize(
     ("fields", "status", "param", "words"),
     [
-        ({"response_format": "diarized_json"}, 400, "response_format", "give one of json"),
+        ({"response_format": "docx"}, 400, "response_format", "give one of json"),
+        ({"extra_body": {"speaker_count": "two"}}, 400, "speaker_count", "a whole number"),
         ({"timestamp_granularities": ["word"]}, 400, "timestamp_granularities", "verbose_json"),
         ({"timestamp_granularities": ["letter"]}, 400, "timestamp_granularities", "segment, word"),
-        ({"stream": True, "response_format": "srt"}, 400, "stream", "only text"),
+        ({"stream": True, "response_format": "srt"}, 400, "stream", "cannot be srt"),
         ({"stream": "perhaps"}, 400, "stream", "false, true"),
         ({"language": "Klingon!"}, 400, "language", "such as en"),
         ({"language": "xq"}, 400, "language", "no language 'xq'"),

@@ -108,7 +108,7 @@ def test_subtitles_break_where_the_speech_does():
     "text", [STORY, re.sub(r"[^\w ]", "", STORY), "今日は東京に行きます" * 20], ids=["marks", "none", "kanji"]
 )
 def test_cues_are_short_and_hold_every_word(text, step):
-    found = cues(pieces(transcript(text, step=step)))
+    found = cues(pieces(transcript(text, step=step)), writers.Layout())
     space, columns = (" ", 1) if text.isascii() else ("", 2)
     assert space.join(line for cue in found for line in cue.lines) == text
     for cue in found:
@@ -136,7 +136,7 @@ def test_markup_in_terms_stays_text_in_subtitles(format):
         assert "<" not in text and html.unescape(" ".join(lines)) == " and ".join(HOSTILE)
 
 
-@pytest.mark.parametrize("format", writers.FORMATS)
+@pytest.mark.parametrize("format", sorted({*writers.FORMATS} - {"docx"}))
 def test_control_characters_and_broken_names_are_written_safely(format):
     fields = row("a \x1b[31mred\x9b \u202eword", name="caf\udce9\n.wav")
     text = writers.render(format, fields)

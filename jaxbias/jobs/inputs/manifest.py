@@ -106,9 +106,14 @@ def loads(text: str) -> Any:
 
 
 def as_read(fields: dict[str, Any]) -> dict[str, Any]:
-    """The name and the offset of the row with `fields`, as a page should show them, however they were typed."""
+    """What pages and documents show of the row with `fields`, however it was typed."""
     fields = _by_name(fields)
-    return {"audio_filepath": storage.bare(fields.get("audio_filepath", "")), "offset": _seconds(fields, "offset")}
+    texts = {name: fields.get(name) for name in ("title", "date", "speaker")}
+    return {
+        "audio_filepath": storage.bare(fields.get("audio_filepath", "")),
+        **{name: _seconds(fields, name) for name in ("offset", "duration")},
+        **{name: " ".join(str(text).split()) if type(text) in (str, int) else None for name, text in texts.items()},
+    }
 
 
 def language_of(fields: dict[str, Any]) -> str | None:

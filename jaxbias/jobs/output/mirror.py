@@ -11,7 +11,7 @@ from jaxbias import writers
 from jaxbias.io import storage
 from jaxbias.jobs.inputs.manifest import Row
 from jaxbias.jobs.output.ledger import Ledger
-from jaxbias.jobs.output.presentation import Presentation
+from jaxbias.jobs.output.presentation import Presentation, file_date
 from jaxbias.jobs.state.store import Entry, digest
 
 INDEX, STATE = "index.html", ".jaxbias"
@@ -91,7 +91,9 @@ class Mirror:
     def _render(self, format: str, entry: Entry, fields: Mapping[str, Any]) -> bytes:
         targets = {"audio": storage.bare(entry.path), "index": f"{self.folder}/{INDEX}"}
         links = {name: writers.link(target, self.paths(entry)["html"]) for name, target in targets.items()}
-        return self.presentation.render(format, entry.fields, fields, entry.turns, **links).encode()
+        date = file_date(entry.path) if format in ("docx", "md") else None
+        content = self.presentation.render(format, entry.fields, fields, entry.turns, **links, file_date=date)
+        return content if isinstance(content, bytes) else content.encode()
 
     def _source(self, entry: Entry, version: str) -> str:
         return digest(json.dumps([self._style, self.folder, entry.path, entry.fields, entry.turns, version]))

@@ -1,9 +1,11 @@
 """How results are shown. Any of it can change without decoding again."""
 
 import dataclasses
+import datetime
 import logging
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from jaxbias import writers
@@ -74,9 +76,9 @@ class Presentation:
             )
 
     def render(
-        self, format: str, given: dict[str, Any], fields: Mapping[str, Any], turns: Turns, **links: str | None
-    ) -> str:
-        """A row's file, from the input fields `given` and its result's. `links` are those of `writers.render`."""
+        self, format: str, given: dict[str, Any], fields: Mapping[str, Any], turns: Turns, **about: str | None
+    ) -> str | bytes:
+        """A row's file, from the input fields `given` and its result's. `about` goes on to `writers.render`."""
         row = (output_row if format == "json" else understood_row)(given, fields)
         return writers.render(
             format,
@@ -85,5 +87,13 @@ class Presentation:
             terms=self.terms,
             own_terms=terms_of(given),
             skipped=self.skipped,
-            **links,
+            **about,
         )
+
+
+def file_date(path: str) -> str | None:
+    """The day on which a local recording was last changed."""
+    try:
+        return None if storage.is_url(path) else datetime.date.fromtimestamp(Path(path).stat().st_mtime).isoformat()
+    except (OSError, ValueError):
+        return None

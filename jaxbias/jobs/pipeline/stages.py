@@ -23,6 +23,7 @@ from jaxbias.engine.drafting import Decoded
 from jaxbias.engine.engine import Engine
 from jaxbias.engine.options import Request
 from jaxbias.engine.reading import Channel, Cut, Opened, Reader, ReaderProcess
+from jaxbias.engine.voices import VoiceEmbedder
 from jaxbias.engine.workers import Worker, WorkerLost, run_all
 from jaxbias.errors import ModelError, ScoresError
 from jaxbias.io import storage
@@ -79,6 +80,7 @@ class Pipeline:
         self._rows, self._resources, self._states = rows, resources, states
         self._options = dataclasses.replace(options, punctuate=None)  # a function need not reach a process
         self._engine = Engine(model, resources, options.tables)
+        self._embedder = VoiceEmbedder(options.speaker_model, model) if options.speaker_model else None
         self._finisher = Finisher(options.punctuate, save)
         self._apart = resources.format_apart and not callable(options.punctuate)
         self._files = collections.deque(by_file(rows).values())
@@ -185,7 +187,7 @@ class Pipeline:
 
     def _open(self, task: _Task, opened: Opened) -> None:
         row, task.request, task.audio = self._rows[task.place], opened.request, opened.stamp
-        task.recordings = {channel: Recording(offset=row.offset) for channel in opened.channels}
+        task.recordings = {channel: Recording(row.offset, self._options.speaker_count) for channel in opened.channels}
         task.ends = dict.fromkeys(opened.channels, 0.0)
         self.tally.opened(row, opened.seconds)
         try:
@@ -199,7 +201,9 @@ class Pipeline:
             return
         path = self._states.path(window) if self._states else ""
         saved = self._states.load(path) if self._states else None
-        future = self._engine.submit(window, task.request, saved=saved, keep_states=bool(path and not saved))
+        future = self._engine.submit(
+            window, task.request, saved=saved, keep_states=bool(path and not saved), embedder=self._embedder
+        )
         future.add_done_callback(functools.partial(self._guarded, self._collect, task, channel, window, fresh, path))
 
     def _collect(

@@ -15,6 +15,7 @@ REVISION = "the model's revision"
 
 _OF_ENCODING = ("--model", REVISION, "--dtype", "--track")
 _MODEL_SUFFIXES = (".json", ".model", ".nemo")
+_SPEAKER_MODEL = "campplus"  # in the name of each file in which it is published
 _SAMPLED_BYTES = 1 << 20
 
 
@@ -69,7 +70,7 @@ def identify_model(name: str) -> str:
     files = sorted(path.iterdir()) if path.is_dir() else [path]
     weights = ".safetensors" if any(file.suffix == ".safetensors" for file in files) else ".bin"
     for file in files:
-        if file.suffix in (*_MODEL_SUFFIXES, weights):
+        if file.suffix in (*_MODEL_SUFFIXES, weights) or file == path or _SPEAKER_MODEL in file.name:
             with file.open("rb") as opened:
                 size = opened.seek(0, os.SEEK_END)
                 for start in 0, size // 2, max(size - _SAMPLED_BYTES, 0):
