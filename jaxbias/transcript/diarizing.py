@@ -15,6 +15,7 @@ import numpy as np
 from jaxbias.transcript.passages import Passage, pieces
 from jaxbias.transcript.records import Span, Transcript, Word
 from jaxbias.transcript.turns import cheapest_path, with_speakers
+from jaxbias.vocabulary.fillers import is_filler
 from jaxbias.vocabulary.sentences import ends_sentence
 
 _SEGMENT_SECONDS = 2.0  # at most
@@ -22,8 +23,10 @@ _PAUSE_SECONDS = 0.3  # ends a segment
 _RELIABLE_SECONDS = 0.8  # shorter segments are given to a speaker, but define none
 _MOST_CLUSTERED = 3000  # segments; a longer recording is sampled, since the memory needed grows with their square
 
-# Cosine similarities: the mean between the segments of one cluster, and that between two clusters of one speaker.
-_CLUSTER_SIMILARITY, _SAME_SPEAKER = 0.3, 0.55
+_CLUSTER_SIMILARITY = 0.45  # the mean cosine between the segments of a first cluster
+# Two clusters are one speaker if the cosine between their means passes a bar. The mean of a few segments is noisy, so
+# the bar starts low. It rises with the smaller cluster's size, since on a telephone two voices can come as near as 0.7.
+_LOWEST_BAR, _HIGHEST_BAR, _BAR_SEGMENTS = 0.5, 0.75, 10
 _LEAST_SEGMENTS = 3  # of a speaker
 # A word costs its seconds times its segment's distance from the speaker. A change of speaker costs this much.
 _CHANGE_WITHIN, _CHANGE_BETWEEN = 0.2, 0.05
@@ -37,7 +40,11 @@ class Embedded(NamedTuple):
 
 
 def segments(words: Sequence[Word]) -> Iterator[Span]:
-    """Short stretches of speech, none of which goes past the end of a sentence or a pause."""
+    """Short stretches of speech, none of which goes past the end of a sentence or a pause.
+
+    Fillers are left out. One long vowel is so unlike a speaker's words that it would be taken for another voice.
+    """
+    words = [word for word in words if not is_filler(word.text.rstrip(",.?!…"))]
     first = 0
     for place, (word, following) in enumerate(itertools.zip_longest(words, words[1:]), 1):
         if following is None or ends_sentence(word.text) or following.start - word.end >= _PAUSE_SECONDS:
@@ -85,31 +92,37 @@ def _find_voices(embeddings: np.ndarray, seconds: np.ndarray, count: int | None)
     """float32[S, D]: each speaker's mean embedding.
 
     Average linkage gives too many clusters, since one segment is a noisy sample of a voice. Their means are far less
-    noisy, and show which of them are one speaker.
+    noisy, and show which of them are one speaker. If more than `count` are left, those who speak most are kept.
     """
-    from scipy.cluster import hierarchy  # it is slow to import
-
     reliable = embeddings[seconds >= min(_RELIABLE_SECONDS, np.median(seconds))]
-    sample = reliable[:: -(-len(reliable) // _MOST_CLUSTERED)]
-    if len(sample) < 2:
-        return sample
-    tree = hierarchy.linkage(sample, "average", "cosine")
-    labels = hierarchy.fcluster(tree, 1 - _CLUSTER_SIMILARITY, "distance")
-    least = min(_LEAST_SEGMENTS, max(len(sample) // (2 * (count or 1)), 1))
-    for clusters in range(labels.max() + 1, min(len(sample), labels.max() + 200) + 1):
-        if (np.bincount(labels) >= least).sum() >= (count or 0):
-            break
-        labels = hierarchy.fcluster(tree, clusters, "maxclust")
-    large = np.flatnonzero(np.bincount(labels) >= least)
-    sums = np.stack([sample[labels == label].sum(axis=0) for label in large]) if len(large) else sample.sum(0)[None]
+    clusters = _first_clusters(reliable[:: -(-len(reliable) // _MOST_CLUSTERED)], count or 1)
+    sums, sizes = np.stack([each.sum(axis=0) for each in clusters]), np.array([len(each) for each in clusters])
     while len(sums) > (count or 1):
-        similarities = np.triu(_unit(sums) @ _unit(sums).T + 1, 1) - 1
-        first, second = np.unravel_index(similarities.argmax(), similarities.shape)
-        if count is None and similarities[first, second] < _SAME_SPEAKER:
+        doubt = np.exp((_LEAST_SEGMENTS - np.minimum.outer(sizes, sizes)) / _BAR_SEGMENTS)
+        margins = _unit(sums) @ _unit(sums).T - (_HIGHEST_BAR - (_HIGHEST_BAR - _LOWEST_BAR) * doubt)
+        np.fill_diagonal(margins, -np.inf)
+        first, second = np.unravel_index(margins.argmax(), margins.shape)
+        if margins[first, second] < 0:
             break
         sums[first] += sums[second]
-        sums = np.delete(sums, second, axis=0)
-    return _unit(sums)
+        sizes[first] += sizes[second]
+        sums, sizes = np.delete(sums, second, axis=0), np.delete(sizes, second)
+    return _unit(sums[np.argsort(-sizes)[:count]])
+
+
+def _first_clusters(embeddings: np.ndarray, wanted: int) -> list[np.ndarray]:
+    """Those large enough for a speaker. To find `wanted`, the tree is cut finer, and then smaller ones count."""
+    from scipy.cluster import hierarchy  # it is slow to import
+
+    if len(embeddings) < 2:
+        return [embeddings]
+    tree = hierarchy.linkage(embeddings, "average", "cosine")
+    cuts = [hierarchy.fcluster(tree, 1 - each, "distance") for each in np.arange(_CLUSTER_SIMILARITY, 1, 0.025)]
+    for least in range(_LEAST_SEGMENTS, 0, -1):
+        for labels in cuts:
+            if len(large := np.flatnonzero(np.bincount(labels) >= least)) >= wanted:
+                return [embeddings[labels == label] for label in large]
+    return [embeddings[labels == label] for label in np.unique(labels)]
 
 
 def _costs(spoken: Sequence[Passage], spans: np.ndarray, distances: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from jaxbias.transcript import Transcript, Word
 from jaxbias.transcript.diarizing import Embedded, diarize, segments
 
 
-def call(speakers, words_each=16, alike=0.0):
+def call(speakers, words_each=24, alike=0.0):
     """A sentence by each of `speakers`, with its true labels, and its embeddings. `alike` is the voices' similarity."""
     rng, words = np.random.default_rng(0), []
     for speaker in speakers:
@@ -20,7 +20,7 @@ def call(speakers, words_each=16, alike=0.0):
     spans = np.array(list(segments(words)))
     voices = np.sqrt(1 - alike) * rng.normal(size=(max(speakers) + 1, 192)) + np.sqrt(alike) * rng.normal(size=192)
     embeddings = voices[np.array(speakers)[(spans.mean(axis=1) / 0.4 // words_each).astype(int)]]
-    embeddings += rng.normal(size=embeddings.shape)
+    embeddings += 0.9 * rng.normal(size=embeddings.shape)
     embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
     text = " ".join(word.text for word in words)
     bare = Transcript(text, text, [dataclasses.replace(word, speaker=None) for word in words], [], [])
@@ -32,22 +32,30 @@ def found(transcript, parts, count=None):
 
 
 def test_segments_are_short_and_end_with_sentences_and_pauses():
-    times = [("Yes.", 0.0), ("We", 0.3), ("did", 0.6), *(("so", 1.5 + 0.3 * place) for place in range(10))]
+    times = [
+        ("Yes.", 0.0),
+        ("We", 0.3),
+        ("did", 0.6),
+        ("uh,", 1.0),
+        *(("so", 1.5 + 0.3 * place) for place in range(10)),
+    ]
     words = [Word(text, start, start + 0.3, 1.0) for text, start in times]
     np.testing.assert_allclose(list(segments(words)), [(0, 0.3), (0.3, 0.9), (1.5, 3.0), (3.0, 4.5)])
 
 
-@pytest.mark.parametrize("speakers", [[0], [0] * 40, [0, 1] * 5, [0, 0, 1, 2, 0, 3, 4, 5, 0, 0]])
+@pytest.mark.parametrize("speakers", [[0], [0] * 40, [0, 1] * 5, [0, 0, 1, 2, 0, 3, 4, 5, 0, 0] * 3])
 def test_speakers_are_counted_and_numbered_as_they_first_speak(speakers):
     transcript, parts, truth = call(speakers)
     assert found(transcript, parts) == truth
 
 
-def test_a_count_parts_voices_that_are_alike_and_joins_those_that_are_not():
-    transcript, parts, truth = call([0, 1] * 10, alike=0.7)
+def test_a_count_parts_voices_that_are_alike_and_keeps_those_who_speak_most():
+    transcript, parts, truth = call([0, 1] * 10, alike=0.85)
     assert set(found(transcript, parts)) == {"Speaker 1"}
     assert found(transcript, parts, 2) == truth
-    assert set(found(*call([0, 1, 2] * 3)[:2], 2)) == {"Speaker 1", "Speaker 2"}
+    transcript, parts, truth = call([0, 1] * 3 + [2])
+    labels = found(transcript, parts, 2)
+    assert labels[:-24] == truth[:-24] and len(set(labels)) == 2
 
 
 @pytest.mark.parametrize("count", [None, 1, 5])

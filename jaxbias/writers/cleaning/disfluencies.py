@@ -7,11 +7,9 @@ import regex
 import wordfreq
 
 from jaxbias.transcript.passages import Passage, ends_sentence
+from jaxbias.vocabulary.fillers import is_filler
 from jaxbias.vocabulary.sentences import ends_in_stop
 
-_FILLERS = "u+h+m*|h+m+|ä+h+m*|e+h+m+|e+u+h+|э+(?:-э+)*м?"
-_FILLER = regex.compile(_FILLERS)
-_ENGLISH_FILLER = regex.compile(f"{_FILLERS}|u+m+|erm?")  # "um" and "er" are words in other languages
 _PARTS = regex.compile(r"(\W*)(.*?)(\W*)$", regex.DOTALL)
 
 # Only a repeat that starts with a function word is a stutter. Others may be meant: "very very", "win win", "net net".
@@ -32,7 +30,7 @@ _MEANT = regex.compile(
     r"|(?:log|sign|check|dial|[ck]all|c[ao]m|join|kick|mov|go|went|work|focus|bring|brought|turn|tak|took|put)\w* [io]n"
 )
 _SHORT_WORDS = frozenset(
-    "a i ad ah am an as at be by cc cm co da de di do du eh el en et ex go ha he hi id if in is it kg km la le ma me mg"  # noqa: SIM905
+    "a ad ah am an as at be by cc cm co da de di do du eh el en et ex go ha he hi id if in is it kg km la le ma me mg"  # noqa: SIM905
     " ml mm my no of oh ok on op or ox pa pi pm re so to up us vs we x yo".split()
 )
 _LONGEST_REPEAT = 4  # words
@@ -48,10 +46,10 @@ def split_marks(text: str) -> tuple[str, str, str]:
 def fluent(turn: Sequence[Passage], spared: set[int], language: str) -> list[Passage]:
     """What is left of one voice's pieces. Those whose offsets are `spared` stay as they are."""
     if language != "en":
-        return _without_fillers(turn, spared, _FILLER)
+        return _without_fillers(turn, spared, language)
     has_capitals = not all(piece.text.islower() or not piece.text[:1].isalpha() for piece in turn)
     kept: list[Passage] = []
-    for piece in _without_fillers(turn, spared, _ENGLISH_FILLER):
+    for piece in _without_fillers(turn, spared, language):
         kept.append(piece)
         while count := _stutter(kept) or int(_follows_fragment(kept, has_capitals)):
             dropped, repeated = kept[-2 * count : -count], kept[-count:]
@@ -66,14 +64,14 @@ def fluent(turn: Sequence[Passage], spared: set[int], language: str) -> list[Pas
     return kept
 
 
-def _without_fillers(turn: Sequence[Passage], spared: set[int], filler: "regex.Pattern[str]") -> list[Passage]:
+def _without_fillers(turn: Sequence[Passage], spared: set[int], language: str) -> list[Passage]:
     """A filler hands its capital to the next word, and its full stop to the one before."""
     kept: list[Passage] = []
     capital = False
     for piece in turn:
         lead, word, tail = split_marks(piece.text)
-        is_filler = not lead and filler.fullmatch(word[:1].lower() + word[1:]) and not tail.strip(" ,.?!…-—")
-        if piece.offset in spared or not is_filler:
+        hesitates = not lead and is_filler(word, language) and not tail.strip(" ,.?!…-—")
+        if piece.offset in spared or not hesitates:
             kept.append(_capitalised(piece, spared) if capital else piece)
             capital = False
         elif not kept or ends_sentence(kept, dataclasses.replace(piece, text="")):
