@@ -20,7 +20,7 @@ _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _SPOKEN_PARTICLES = {"は": "ワ", "へ": "エ"}
 
 
-class Word(NamedTuple):
+class Morpheme(NamedTuple):
     """One of the shortest units of meaning: 東京都 is 東京 and 都.
 
     Attributes:
@@ -50,7 +50,7 @@ def has_kana(text: str) -> bool:
     return bool(_KANA.search(text))
 
 
-def words_in(text: str) -> list[Word]:
+def words_in(text: str) -> list[Morpheme]:
     """In order, those that are in kanji or kana."""
     return [word._replace(start=run.start() + word.start) for run in RUN.finditer(text) for word in _words(run[0])]
 
@@ -62,13 +62,13 @@ def readings_of(run: str) -> list[str]:
 
 
 @functools.lru_cache(1 << 14)
-def _words(run: str) -> tuple[Word, ...]:
+def _words(run: str) -> tuple[Morpheme, ...]:
     words = []
     for found in _dictionary().tokenizer("A").tokenize(run):  # threads may share a dictionary, but no tokenizer
         text, tags = run[found.begin() : found.end()], found.part_of_speech()
         reading = unicodedata.normalize("NFKC", text) if found.is_oov() else found.reading_form()
         reading = _SPOKEN_PARTICLES.get(text, reading) if tags[0] == "助詞" else reading
-        words.append(Word(text, found.begin(), reading, tags, not found.is_oov()))
+        words.append(Morpheme(text, found.begin(), reading, tags, not found.is_oov()))
     return tuple(word for word in words if word.text)
 
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from jaxbias.vocabulary.japanese import RUN, Word, words_in
+from jaxbias.vocabulary.japanese import RUN, Morpheme, words_in
 
 _NO_CONTENT = {"数詞", "副詞可能", "助動詞語幹"}  # numbers, and nouns of grammar such as "today" and "when"
 
@@ -22,7 +22,7 @@ def nouns_in(paragraph: str) -> Iterator[Noun]:
                 yield from _compound(list(group))
 
 
-def _compound(words: list[Word]) -> Iterator[Noun]:
+def _compound(words: list[Morpheme]) -> Iterator[Noun]:
     while words and words[-1].tags[0] == "接頭辞":  # a prefix of what follows
         words.pop()
     people = [place for place, word in enumerate(words) if word.tags[2] == "人名"]
@@ -33,7 +33,7 @@ def _compound(words: list[Word]) -> Iterator[Noun]:
     yield from (Noun(word.text, True) for word in words if len(words) > 1 and _is_name(word))
 
 
-def _is_noun(word: Word) -> bool:
+def _is_noun(word: Morpheme) -> bool:
     is_in_hiragana = all("ぁ" <= char <= "ゖ" for char in word.text)  # as grammar and polite affixes are
     return (
         word.tags[0] in ("名詞", "接頭辞", "接尾辞")
@@ -42,5 +42,5 @@ def _is_noun(word: Word) -> bool:
     )
 
 
-def _is_name(word: Word) -> bool:
+def _is_name(word: Morpheme) -> bool:
     return word.tags[1] == "固有名詞" or not word.is_known
