@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import regex
 
+from jaxbias.vocabulary.sentences import ends_sentence
+
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"  # each character is a word
 LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]"
 
@@ -24,7 +26,6 @@ _SMALL_NUMBER = (
 _NUMBER_BREAK = regex.compile(
     rf"(?<=thousand|illion),(?= \w+ hundred)(*SKIP)(*FAIL)|\.(?!\d)|[,;:!?…–—()\n]|\s-+\s|(?<=\d)\s(?={_SMALL_NUMBER})"
 )
-_SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…\n]")
 _TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor", "st": "saint"}
 
 
@@ -59,7 +60,8 @@ def as_typed(words: Sequence[str], text: str) -> list[TypedWord]:
     text = _uniform(text)
     typed, end = [], 0
     for match in _WORD.finditer(text):
-        typed.append(TypedWord(match[0], not end or bool(_SENTENCE_END.search(text, end, match.start()))))
+        opens = any(text[at] == "\n" or ends_sentence(text, at + 1) for at in range(end, match.start()))
+        typed.append(TypedWord(match[0], opens or not end))
         end = match.end()
     plain = normalise(text)
     if tuple(words) == plain:

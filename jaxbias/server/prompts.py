@@ -12,29 +12,29 @@ from jaxbias.vocabulary.frequency import zipf
 from jaxbias.vocabulary.lists import term_from_json
 from jaxbias.vocabulary.lists.entries import tidy
 from jaxbias.vocabulary.lists.pasted import without_markers
+from jaxbias.vocabulary.sentences import ends_sentence
 from jaxbias.vocabulary.term import Term
 
 _LONGEST_ITEM, _LONGEST_LONE_ITEM = 5, 3  # in words
 _LIST_SHARE = 0.75  # A sentence is a list if this share of its items look like terms.
 
-# A full stop after a short word with a capital, as in "Prof. Okafor", ends no sentence.
-_BETWEEN_SENTENCES = regex.compile(r"(?<=(?:\b\p{Ll}\w{2}|\p{Ll}{4})[.!?])\s+(?=\p{Lu})|(?<=[。！？])|\n\s*\n")
+_SENTENCE_GAP = regex.compile(r"\s+(?=\p{Lu})|(?<=[。！？])")  # where a sentence may end
 _LEAD_IN = regex.compile(r"(?:^|\.\s)([^:：\n.]{1,200})(?::(?:\s|$)|：)", regex.MULTILINE)
 _SEPARATOR = regex.compile(r"[;|\t\n；，、]|,(?!\d{3}\b)|(?<!\d),")
 _CONJUNCTION = regex.compile(r"(?:^|\s)(?:and|or|und|oder|et|ou|y|и)\s")
 _FINAL_MARK = regex.compile(r"(?<!\.\p{L})[.。]{1,3}$")  # "S.W.I.F.T." keeps its own.
 _QUOTED = regex.compile(r"^'(.+)'$")
-_QUOTES, _ENDS = '"“”„«»`[] ', tuple(".!?。！？")
+_QUOTES = '"“”„«»`[] '
 
 
 def prompt_terms(prompt: str, language: str) -> list[Term]:
     """The items of the prompt's lists as they were typed, and then the names and rare words of the rest."""
     listed, prose = [], []
-    for sentence in _BETWEEN_SENTENCES.split("\n".join(prompt.splitlines())):
+    for sentence in _sentences(prompt):
         lead_ins, items = _LEAD_IN.findall(sentence), _items(_LEAD_IN.sub("\n", sentence))
         clauses = [item for item in items if not _looks_like_term(item, language)]
         is_lone = len(items) == 1 and not lead_ins
-        is_remark = is_lone and (sentence.rstrip().endswith(_ENDS) or len(sentence.split()) > _LONGEST_LONE_ITEM)
+        is_remark = is_lone and (ends_sentence(sentence) or len(sentence.split()) > _LONGEST_LONE_ITEM)
         if is_remark or len(clauses) > (1 - _LIST_SHARE) * len(items):
             prose.append(sentence)
             continue
@@ -49,6 +49,12 @@ def typed_terms(items: Iterable[str]) -> Iterator[Term]:
     for item in items:
         with contextlib.suppress(VocabularyError):
             yield term_from_json(item)
+
+
+def _sentences(prompt: str) -> list[str]:
+    text = "\n".join(prompt.splitlines())
+    parted = _SENTENCE_GAP.sub(lambda gap: "\n\n" if ends_sentence(text, gap.start()) else gap[0], text)
+    return regex.split(r"\n\s*\n", parted)
 
 
 def _items(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from jaxbias.errors import InputError
 from jaxbias.evaluation import TermScore, score
-from jaxbias.evaluation.normalising import normalise
+from jaxbias.evaluation.normalising import as_typed, normalise
 from jaxbias.vocabulary.term import Term
 
 
@@ -126,6 +126,11 @@ def test_exact_recall_asks_for_capitals_and_signs():
 def test_a_wrong_recasing_is_a_false_alarm(reference, hypothesis, term, spoken, false_alarms, numbers):
     fared = score([reference], [hypothesis], [term], numbers=numbers).terms.get(term, TermScore())
     assert (fared.spoken, fared.hits, fared.false_alarms) == (spoken, spoken, false_alarms)
+
+
+def test_a_capital_after_an_abbreviation_is_the_word_s_own():
+    text = "Ask Dr. Brown. Then go\nHome"
+    assert [word.text for word in as_typed(normalise(text), text) if word.opens_sentence] == ["Ask", "Then", "Home"]
 
 
 def test_a_recased_ordinary_word_is_neither_listed_nor_a_word_error():

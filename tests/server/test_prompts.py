@@ -17,6 +17,7 @@ CASES = {
     "kubectl\r\nJohnson and Johnson\r\n": ["kubectl", "Johnson and Johnson"],
     "Terms:\n- kubectl\n- service mesh": ["kubectl", "service mesh"],
     "Glossary: gRPC, Node.js, Dr. Okafor, and Prof. Nguyen.": ["gRPC", "Node.js", "Dr. Okafor", "Prof. Nguyen"],
+    "etcd, Brown vs. Green, approx. Zulip, AWS. Thank you all.": ["etcd", "Brown vs. Green", "approx. Zulip", "AWS"],
     "Vocabulary: dark store": ["dark store"],
     '["kubectl", "dark store"]': ["kubectl", "dark store"],
     "Apex 5,000, IT, S.W.I.F.T.": ["Apex 5,000", "IT", "S.W.I.F.T."],
