@@ -8,7 +8,7 @@ import contextlib
 import functools
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ _ORIGINALS = {  # by the model type and the number of tokens
     "whisper 51866": "openai/whisper-large-v3-turbo",
 }
 _ANNOUNCED_BYTES = 100e6
+_LOOKUP_SECONDS = 60.0
 
 logger = logging.getLogger(__name__)
 
@@ -110,7 +111,7 @@ def _resolve(name: str) -> str:
     with _explained(name):
         with contextlib.suppress(hub.errors.RevisionResolutionError):
             return hub.HfApi().resolve_revision(repository, revision=revision, local_files_only=True).resolved
-        return hub.HfApi().resolve_revision(repository, revision=revision).resolved
+        return _in_time(hub.HfApi().resolve_revision, repository, revision=revision).resolved
 
 
 @functools.cache
@@ -127,8 +128,20 @@ def _listed(name: str) -> dict[str, int] | None:
 
     if cached() is None:  # fetching any part of a snapshot leaves the whole list in the cache
         with contextlib.suppress(Exception):  # what went wrong is explained if a file has to be downloaded
-            hub.snapshot_download(repository, revision=commit, allow_patterns=[".gitattributes", "config.json"])
+            small = [".gitattributes", "config.json"]
+            _in_time(hub.snapshot_download, repository, revision=commit, allow_patterns=small)
     return cached()
+
+
+def _in_time(lookup: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
+    """The hub's client has no timeout for its lookups, so each runs in a thread that can be left behind."""
+    import multiprocessing.pool
+
+    with multiprocessing.pool.ThreadPool(1) as pool:
+        (answer := pool.apply_async(lookup, args, keywords)).wait(_LOOKUP_SECONDS)
+    if not answer.ready():
+        raise TimeoutError(f"no answer came in {_LOOKUP_SECONDS:g} s")
+    return answer.get()
 
 
 def _download(name: str, filename: str) -> Path:

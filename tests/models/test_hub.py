@@ -1,6 +1,7 @@
 import json
 import logging
 import shutil
+import socket
 import threading
 
 import huggingface_hub
@@ -124,6 +125,14 @@ def test_a_cache_that_another_program_filled_serves_offline(hub, folder, tiny, m
     assert_same(load_model(NAME), tiny)
     with pytest.raises(ModelError, match=r"did not give its other\.json.*connection"):
         model_file(NAME, "other.json")
+
+
+def test_a_hub_that_never_answers_is_given_up(hub, monkeypatch):
+    monkeypatch.setattr(client, "_LOOKUP_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(ModelError, match=r"no answer came in 0\.1 s.*connection"):
+            commit_of(NAME)
 
 
 def test_a_large_download_is_a_notice(hub, folder, monkeypatch, caplog):
