@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import hashlib
 import io
 import os
 import posixpath
@@ -21,11 +22,11 @@ RETRY_SECONDS = (0.5, 2.0, 8.0)  # on average, so that the hosts of a job do not
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+]+)://")
 _WEB = re.compile(r"(https?://)(?:[^/?#]*@)?([^?#]*)", re.IGNORECASE)
 _LOGIN = re.compile(r"(?<=://)[^/?#]*@")
+_HIDDEN = re.compile(r"hidden=[0-9a-f]{16}")
 # The parameters with which S3, CloudFront, Google, Azure, Akamai and others sign an address, or limit its life.
 _SIGNING = re.compile(
-    r"(?<=[?&#])(?:x-(?:amz|goog|oss)-[\w-]*|exp|policy|md5|hdn\w+|s(?:[eprstv]|pr|rt|ip|k[a-z]+)"
-    r"|[\w-]*(?:sig|signature|hmac|token|jwt|key|secret|password|credential|auth|authorization|accessid|expires)"
-    r"(?:_*|(?:[_-]?pair)?[_-]?id))=[^&#]*&?",
+    r"(?<![^&])(?:x-(?:amz|goog|oss)-[\w-]*|\w*(?:sig|signature|hmac|token|jwt|expires)_*|exp|policy|hdn\w+"
+    r"|key-pair-id|\w*access(?:key)?id|s(?:[eprstv]|pr|rt|ip|k[estv]|k[ot]id))=[^&]*&?",
     re.IGNORECASE,
 )
 _EXTRAS = {"s3": "jaxbias[s3]", "gs": "jaxbias[gcs]", "gcs": "jaxbias[gcs]"}
@@ -58,15 +59,21 @@ def bare(path: str) -> str:
     return found[1] + found[2] if (found := _WEB.match(path)) else path
 
 
-def unsigned(path: str) -> str:
-    """`path` without a web address's login and signature. The rest of its query stays, as it may name the file."""
-    return without_secrets(path) if is_web(path) else path
+def redacted(path: str) -> str:
+    """`path` as it may be stored: see `redact_address`. Any but a web address stays as it is."""
+    return redact_address(path) if is_web(path) else path
 
 
-def without_secrets(address: str) -> str:
-    """The same for an address that may be relative."""
-    stripped = _SIGNING.sub("", _LOGIN.sub("", address, count=1))
-    return address if stripped == address else stripped.rstrip("?&#")
+def redact_address(address: str) -> str:
+    """A web address, perhaps a relative one, without its login and fragment, and with a digest in place of its query.
+
+    Any parameter may be a secret, and any may name the file. The digest keeps two files apart and shows neither. It
+    leaves out the well-known signatures, so that a file keeps its name when it is signed again.
+    """
+    start, _, query = address.partition("#")[0].partition("?")
+    if (query := _SIGNING.sub("", query).strip("&")) and not _HIDDEN.fullmatch(query):
+        query = f"hidden={hashlib.sha256(query.encode(errors='surrogatepass')).hexdigest()[:16]}"
+    return _LOGIN.sub("", start, count=1) + (query and f"?{query}")
 
 
 def absolute(path: str, folder: str = "") -> str:

@@ -10,7 +10,7 @@ from typing import Any
 
 from jaxbias.errors import JobError
 from jaxbias.io import storage
-from jaxbias.jobs import plan, upgrade
+from jaxbias.jobs import plan
 from jaxbias.jobs.inputs.gathering import Inputs, share
 from jaxbias.jobs.inputs.hosts import Host
 from jaxbias.jobs.inputs.manifest import Row
@@ -59,10 +59,7 @@ def open_job(output: Output, run: Run) -> Iterator["Job"]:
     work = digest(f"{sum(int(key, 16) for key in set(keys))}{json.dumps(run.settings, sort_keys=True)}")  # in any order
     with claim(output.store.folder, work, output.path):
         before = _start(output, run)
-        settings = run.settings
-        if before:
-            before = upgrade.settle_list(before, run.settings, run.shown.terms)
-            settings = settle(before, run.settings, output.path, run.keep_states)
+        settings = settle(before, run.settings, output.path, run.keep_states) if before else run.settings
         job = Job(output, run, keys, settings, work)
         job.prepare(before)
         yield job
@@ -243,7 +240,7 @@ class Job:
         def line(key: str, row: Row, turns: Sequence[Any]) -> str:
             name = quote(mirror.name(row)) if mirror.formats else "null"
             rest = f", {json.dumps(turns)}" if turns else ""
-            return f'["{key}", {quote(storage.unsigned(row.path))}, {name}, {row.line}{rest}]'
+            return f'["{key}", {quote(storage.redacted(row.path))}, {name}, {row.line}{rest}]'
 
         if header != {name: value for name, value in before.items() if name != "version"}:
             self._store.write(PLAN, header, map(line, self._keys, run.inputs.rows, turns))

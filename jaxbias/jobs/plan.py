@@ -108,7 +108,8 @@ def identify(stored: Stored) -> Stored:
     """Stamps the recordings of rows that have gone, if nothing was noted of them. A copy can then be recognised."""
     gone = {entry.key: stored.done[entry.key] for entry in stored.entries if entry.key in stored.done}
     unknown = {key: old for key, old in gone.items() if old.audio.size == stamps.UNKNOWN}
-    found = stamps.ask(stamps.stamp_of, {old.audio.path for old in unknown.values()})
+    paths = {old.audio.path for old in unknown.values() if not storage.is_web(old.audio.path)}  # those are redacted
+    found = stamps.ask(stamps.stamp_of, paths)
     known = {key: old._replace(audio=found.get(old.audio.path, old.audio)) for key, old in unknown.items()}
     return stored._replace(done={**stored.done, **known}, seen={**stored.seen, **known}) if found else stored
 
@@ -142,9 +143,9 @@ def make_plan(wanted: Wanted, stored: Stored, today: Survey) -> Plan:
     for key in wanted.keys:
         row = wanted.rows[key]
         now, request = today.found.get(row.path), request_of(row, wanted.channels) if displaced else ""
-        here = key if key in done else by_path.get((storage.unsigned(row.path), request))
+        here = key if key in done else by_path.get((storage.redacted(row.path), request))
         if here and _is_still_there(done[here].audio, now, is_same_address=here == key):
-            audio = now or done[here].audio._replace(path=storage.unsigned(row.path))
+            audio = now or done[here].audio._replace(path=storage.redacted(row.path))
             if (here, done[here].audio) != (key, audio):
                 actions.append(Reuse(key, here, audio))
         elif now and (source := by_content.get((now.digest, request)) or by_content.get((now.outline, request))):
@@ -152,7 +153,7 @@ def make_plan(wanted: Wanted, stored: Stored, today: Survey) -> Plan:
         else:
             actions += [Withdraw(key), Transcribe(key)] if here and now else [Transcribe(key)]
 
-    paths = {storage.unsigned(row.path) for row in wanted.rows.values()} if stored.entries else set()
+    paths = {storage.redacted(row.path) for row in wanted.rows.values()} if stored.entries else set()
     contents = {name for now in today.found.values() for name in (now.digest, now.outline)} if paths else set()
     for entry in stored.entries:
         if moved(entry.path) not in paths:

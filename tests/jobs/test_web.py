@@ -10,7 +10,7 @@ import pytest
 from jaxbias.io import storage
 from jaxbias.jobs.inputs.gathering import gather
 from support.tones import heard
-from tests.jobs.jobs import PHRASES, read_rows, texts, transcribe
+from tests.jobs.jobs import PHRASES, read_rows, texts, transcribe, write_rows
 
 SIGNATURE = "X-Amz-Credential=key%2F2026%2Fs3&sig=a%2Bb%3D%7E/c"
 
@@ -31,6 +31,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             return self.send_error(403)
         if manner == "private" and self.headers["Authorization"] != "Basic YW5uOnBAc3M=":
             return self.send_error(401)
+        name = re.match(r"take=([^&]*)", query)[1] if manner == "query" else name
         body = (self.server.folder / name.replace("%20", " ")).read_bytes()
         asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")
         if asked and not body:
@@ -116,18 +117,31 @@ def test_a_signed_manifest_is_read_and_a_new_signature_redoes_only_what_was_repl
     assert read_rows(out / "transcripts.jsonl")[0]["audio_filepath"] == f"{web.url}/signed/0.wav"
 
 
+def test_a_query_tells_recordings_apart_and_is_never_stored(web, tmp_path, capsys):
+    urls = [f"{web.url}/query/get?take={name}.wav&q7=SECRET" for name in (0, 1)]
+    for _ in range(2):
+        assert transcribe(*urls, "--output-dir", tmp_path / "out", "--format", "txt,json,html") == 0
+    assert "2 done before, 0 left" in (said := capsys.readouterr().err) and "SECRET" not in said
+    rows = read_rows(tmp_path / "out/transcripts.jsonl")
+    assert texts(rows) == [heard(PHRASES[0]), heard(PHRASES[1])] and len({row["audio_filepath"] for row in rows}) == 2
+    files = [file for file in (tmp_path / "out").rglob("*") if file.is_file()]
+    assert sum(file.suffix == ".txt" for file in files) == 2
+    assert not [file for file in files if "SECRET" in f"{file}{file.read_text()}"]
+
+
 @pytest.mark.parametrize(
     ("given", "shown"),
     [
         ("https://ann:pw@h/a.wav", "https://h/a.wav"),
-        ("https://h/get?id=7&sig=s&se=2026", "https://h/get?id=7"),
-        ("https://h/get?api_key=s&file=a.wav", "https://h/get?file=a.wav"),
         ("https://h/a.wav?Policy=s&Signature=s&Key-Pair-Id=s", "https://h/a.wav"),
-        ("https://h/a.wav?AWSAccessKeyId=s&X-Amz-Security-Token=s&versionId=3", "https://h/a.wav?versionId=3"),
-        ("https://h/a.wav?__token__=s#access_token=s", "https://h/a.wav"),
+        ("https://h/a.wav?__token__=s#anything", "https://h/a.wav"),
+        ("https://h/a.wav?id=7", "https://h/a.wav?hidden=f422c82d6db73d91"),
+        ("https://h/a.wav?token=s&id=7&sig=s&se=2026", "https://h/a.wav?hidden=f422c82d6db73d91"),
+        ("https://h/a.wav?AWSAccessKeyId=s&X-Amz-Security-Token=s&id=7", "https://h/a.wav?hidden=f422c82d6db73d91"),
+        ("https://h/a.wav?hidden=f422c82d6db73d91", "https://h/a.wav?hidden=f422c82d6db73d91"),
+        (" https://h/a.wav?id=7 ", "https://h/a.wav?hidden=f422c82d6db73d91"),
     ],
 )
-def test_no_field_of_a_row_keeps_a_login_or_a_signature(tmp_path, given, shown):
-    (tmp_path / "in.csv").write_text(f"url,note\n{given},x\n")
-    [row] = gather([tmp_path / "in.csv"]).rows
-    assert (row.path, row.name, row.fields["url"]) == (given, shown, shown)
+def test_no_field_of_a_row_keeps_a_login_or_a_query(tmp_path, given, shown):
+    [row] = gather([write_rows(tmp_path / "in.jsonl", [{"audio_filepath": given, "url": given}])]).rows
+    assert (row.path, row.name, row.fields["url"]) == (given.strip(), shown, shown)

@@ -1,6 +1,7 @@
 """What was written against a release, or stored by one, keeps working."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import jaxbias
+from jaxbias.cli import main
 from support.tones import speak
 from tests.jobs.jobs import PHRASES, contents, read_rows, record, texts, transcribe
 from tests.paths import DATA, ROOT, TINY_MODEL
@@ -63,8 +65,12 @@ def test_a_job_resumes_in_another_folder_and_from_then_on_notices_a_change(local
     before = contents(Path("local"))
     assert transcribe(*local, "--paragraphs") == 0
     after = contents(Path("local"))
-    assert "warning" not in capsys.readouterr().err and not searches
-    assert {name for name in after if after[name] != before[name]} == {name for name in before if "html" in name}
+    kept = re.findall(r"local/(\S+) is kept", capsys.readouterr().err)
+    assert after == before and not searches and sorted(kept) == sorted(name for name in before if "html" in name)
+    for name in kept:
+        Path("local", name).unlink()
+    assert transcribe(*local) == 0
+    assert contents(Path("local")).keys() == before.keys() and "warning" not in capsys.readouterr().err
     shutil.copy("calls/2.wav", "calls/3.wav")
     assert transcribe(*local) == 0
     assert Path("local/3.wav.txt").read_text() == f"{RIGHT[2]}\n" and not Path("local/_elsewhere").exists()
@@ -75,6 +81,9 @@ def test_what_was_changed_by_hand_since_is_kept(local, capsys):
         "0.wav.txt": ("kazoo", "Kazoo"),
         "0.wav.srt": ("kazoo", "kazoo!"),
         "1.wav.srt": (",240 -->", ",200 -->"),
+        "2.wav.srt": ("open the", "open\nthe"),
+        "2.wav.html": ("<style>", "<style>p { color: red }"),
+        "3.wav.html": ("<p dir", '<p style="color: red" dir'),
         "0.wav.html": (">play ", ">Play "),
         "1.wav.html": ("</header>", "<p>A note</p>\n</header>"),
         "index.html": ("</table>\n</main>", "</table>\nChecked\n</main>"),
@@ -83,23 +92,32 @@ def test_what_was_changed_by_hand_since_is_kept(local, capsys):
     for name, change in changes.items():
         Path("local", name).write_text(Path("local", name).read_text("utf-8").replace(*change), "utf-8")
     before = contents(Path("local"))
-    assert transcribe(*local[:-1], "txt,vtt") == 0
+    assert transcribe(*local[:-1], "txt,vtt", "--cue-width", 10) == 0
     after = contents(Path("local"))
-    assert all(after[name] == before[name] for name in changes) and after["2.wav.html"] != before["2.wav.html"]
+    assert all(after[name] == before[name] for name in changes) and after["3.wav.srt"] != before["3.wav.srt"]
     assert capsys.readouterr().err.count("is kept") == len(changes)
 
 
-@pytest.mark.parametrize(
-    ("listed", "status"), [("kazoo\nC#\nZack\n", 0), ("kazoo\nZack\nwindow\n", 2), ("kazoo\nC#\n", 2)]
-)
-def test_a_term_that_was_skipped_does_not_stop_a_job_but_a_new_one_does(local, searches, listed, status):
+@pytest.mark.parametrize("change", [lambda rows: rows[1:], lambda rows: rows[::-1]], ids=["deleted", "sorted"])
+def test_rows_that_were_deleted_or_sorted_stay_so(local, change):
+    rows = Path("local/transcripts.jsonl")
+    rows.write_text(changed := "".join(change(rows.read_text().splitlines(keepends=True))))
+    assert transcribe(*local) == 0 and rows.read_text() == changed
+
+
+@pytest.mark.parametrize("listed", ["kazoo\nZach\n", "kazoo\nC#\nZack\n"])
+def test_a_half_finished_job_takes_no_other_list(stored, listed, capsys):
     Path("terms.txt").write_text(listed)
-    assert [transcribe(*local), transcribe(*local)] == [status, status] and not searches
+    assert transcribe("s3://bucket/released", "--vocab", "terms.txt", "-o", "half.jsonl") == 2
+    assert "compile it with that release" in capsys.readouterr().err and not Path("half.jsonl").exists()
 
 
-def test_a_job_with_a_misread_list_and_a_careless_manifest_resumes(calls, tmp_path, monkeypatch, searches, capsys):
+def test_a_job_with_a_misread_list_and_a_careless_manifest_opens(calls, tmp_path, monkeypatch, searches, capsys):
     monkeypatch.chdir(shutil.copytree(DATA / "released-0.1-misread", tmp_path, dirs_exist_ok=True))
-    command = "in.jsonl", "--vocab", "bullets.txt", "--vocab", "sheet.csv", "--output-dir", "out", "--channels", "split"
-    assert transcribe(*command, "--format", "txt,json,srt,vtt,html") == 0
-    assert "is kept" not in capsys.readouterr().err and not searches
-    assert "NaN" not in Path("out/transcripts.jsonl").read_text() + Path("out/0.wav.json").read_text()
+    command = "in.jsonl", "--output-dir", "out", "--channels", "split"
+    assert transcribe(*command, "--vocab", "bullets.txt", "--vocab", "sheet.csv") == 2
+    assert main(["merge", "out"]) == 0 and "NaN" not in Path("out/transcripts.jsonl").read_text()
+    as_read = ["- kazoo", "- Zack", "- AT&T", "Windoh"]
+    jaxbias.compile_vocabulary(as_read, jaxbias.load_tokenizer(TINY_MODEL)).save("old.npz")
+    assert transcribe(*command, "--vocab", "old.npz") == 0
+    assert "2 done before, 0 left" in capsys.readouterr().err and not searches

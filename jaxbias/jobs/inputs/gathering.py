@@ -60,7 +60,7 @@ def gather(paths: Iterable[str | os.PathLike[str]], *, encoding: str = "utf-8") 
     if not rows:
         raise InputError("there are no recordings in the input; give a file, a folder or a manifest with rows")
     common = os.path.commonprefix([folder.rstrip("/") + "/" for folder in folders])  # noqa: RUF071 (URLs too)
-    return Inputs([_unsigned(row) if storage.is_web(row.path) else row for row in rows], common.rpartition("/")[0])
+    return Inputs([_redacted(row) if storage.is_web(row.path) else row for row in rows], common.rpartition("/")[0])
 
 
 def by_file(rows: Sequence[Row]) -> dict[str, list[int]]:
@@ -94,17 +94,18 @@ def share(rows: Sequence[Row], index: int, count: int) -> list[int]:
     return sorted(mine)
 
 
-def unsigned_fields(fields: dict[str, Any], path: str) -> dict[str, Any]:
-    """The fields of the row at `path`, without the login and the signature of its address, wherever that stands."""
+def redacted_fields(fields: dict[str, Any], path: str) -> dict[str, Any]:
+    """The fields of the row at `path`, with its address redacted wherever that stands."""
     if not storage.is_web(path):
         return fields
     name = Row(path, json.dumps(fields)).name
-    return {field: storage.without_secrets(name) if value == name else value for field, value in fields.items()}
+    redacted = storage.redact_address(name.strip())
+    return {field: redacted if value == name else value for field, value in fields.items()}
 
 
-def _unsigned(row: Row) -> Row:
+def _redacted(row: Row) -> Row:
     """Only the row's `path` keeps the secrets, and that is never stored or shown whole."""
-    return row._replace(line=json.dumps(unsigned_fields(row.fields, row.path)))
+    return row._replace(line=json.dumps(redacted_fields(row.fields, row.path)))
 
 
 def _recordings(path: str, given: str) -> list[str]:

@@ -125,7 +125,7 @@ def read_objects(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> It
     """The objects of a manifest or an output file, with their keys in lower case, each after its file and line."""
     unit, lines = _lines(os.fspath(path), encoding)
     for number, line in lines:
-        place = f"{path}, {unit} {number}"
+        place = f"{storage.bare(os.fspath(path))}, {unit} {number}"
         try:
             fields = _object(line)
         except ManifestError as error:
@@ -223,7 +223,7 @@ def _locate(path: str, folder: str) -> str:
     """Where `path` leads. One typed on another system may have backslashes, stray spaces or other accents."""
     if _PLAIN_PATH.fullmatch(path):
         return path if path[0] == "/" else folder + path
-    exact = storage.absolute(path, folder)
+    exact = storage.absolute(path.strip() if storage.is_web(path.strip()) else path, folder)
     if (path.isascii() and "\\" not in path and path == path.strip()) or storage.is_url(exact):
         return exact
     tidied = path.strip().replace("\\", "/")

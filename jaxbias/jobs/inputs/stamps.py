@@ -24,7 +24,7 @@ class Stamp(NamedTuple):
     """What a file was when it was read.
 
     Attributes:
-        path: where it was, without any signature.
+        path: where it was, as `storage.redacted` gives it.
         size, version: as `storage.version` gives them. While they stay the same, the file is not opened again.
         digest: of all its bytes. A file behind a URL has none, as it would have to be downloaded for it.
     """
@@ -51,7 +51,7 @@ class Stamp(NamedTuple):
 
 
 def stamp_of(path: str) -> Stamp:
-    stamp = Stamp(storage.unsigned(path), *storage.version(path))
+    stamp = Stamp(storage.redacted(path), *storage.version(path))
     if storage.is_url(path) or not stamp.size:  # a pipe has no size, and can be read only once
         return stamp
     with Path(path).open("rb") as file:
@@ -71,7 +71,7 @@ def glance(paths: Iterable[str]) -> dict[str, Stamp]:
     for folder, listed in ask(storage.versions, crowded).items():
         found |= {path: listed[name] for path in folders[folder] if (name := path.rpartition("/")[2]) in listed}
     found |= ask(storage.version, (path for files in folders.values() for path in files if path not in found))
-    return {path: Stamp(storage.unsigned(path), *version) for path, version in found.items()}
+    return {path: Stamp(storage.redacted(path), *version) for path, version in found.items()}
 
 
 def ask(question: Callable[[Subject], Answer], subjects: Iterable[Subject]) -> dict[Subject, Answer]:

@@ -113,8 +113,7 @@ class Ledger:
 
 def _warn(path: str) -> None:
     logger.warning(
-        "%s is kept, as this job did not write it or it has been changed since; "
-        "to have it written, move or delete it and run the job again",
+        "%s is kept, as it may hold someone's own work; to have it written, move or delete it and run the job again",
         path,
     )
 

@@ -59,7 +59,7 @@ class Mirror:
 
     def entry(self, key: str, row: Row) -> Entry:
         name = self.name(row) if self.formats else None
-        return Entry(key, storage.unsigned(row.path), name, row.fields, self.presentation.turns(row))
+        return Entry(key, storage.redacted(row.path), name, row.fields, self.presentation.turns(row))
 
     def save(self, row: Row, fields: Mapping[str, Any]) -> None:
         """Writes the files of a result that is about to be committed."""
@@ -74,6 +74,12 @@ class Mirror:
         left = [format for format in ledger.digests if format not in self.formats and storage.exists(paths[format])]
         files = {format: (paths[format], self._render(format, entry, fields)) for format in [*self.formats, *left]}
         ledger.write(files, self._source(entry, version))
+
+    def adopt(self, entry: Entry, fields: Mapping[str, Any]) -> None:
+        """Enters in the row's ledger those of its files that are, byte for byte, what `write` would make."""
+        paths = {format: path for format, path in self.paths(entry).items() if entry.name and storage.exists(path)}
+        same = [format for format in paths if storage.read(paths[format]) == self._render(format, entry, fields)]
+        self.ledger(entry).adopt(dict.fromkeys(paths) | {format: paths[format] for format in same})
 
     def is_current(self, entry: Entry, version: str) -> bool:
         """Whether the row's files were all last written from that `version` of its result, in today's style."""

@@ -43,6 +43,7 @@ def settle(header: Mapping[str, Any], new: Settings, output: str, keep_states: b
             ". Or add --keep-states: the job then takes such changes, and stores its encoder states, "
             "so that later ones redo only the search"
         )
+    remedy += header.get("list_advice", "") if "--vocab" in changed else ""
     raise JobError(f"{output} was made with other settings: {changes}; {remedy}")
 
 
