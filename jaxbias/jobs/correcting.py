@@ -4,8 +4,8 @@ import contextlib
 import json
 import posixpath
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from jaxbias.errors import InputError, JobError
 from jaxbias.jobs.inputs.manifest import as_read
@@ -18,12 +18,31 @@ from jaxbias.review import Review, apply_review
 from jaxbias.transcript import Transcript
 
 
-def correct(output: Output, reviews: Sequence[Review]) -> list[dict[str, Any]]:
-    """Applies `reviews` to a job and rewrites its files. Returns the corrected rows."""
+class Corrected(NamedTuple):
+    """A row's `audio_filepath` and its transcript. `identity` stays the same if its recording is renamed."""
+
+    name: str
+    identity: str
+    transcript: Transcript
+
+
+class Applied(NamedTuple):
+    """The rows that reviews corrected, and why others were `refused`, by their places among the reviews."""
+
+    rows: list[Corrected]
+    refused: dict[int, InputError]
+
+
+class NoSuchRecordingError(JobError):
+    """The review is of another job."""
+
+
+def correct(output: Output, reviews: Sequence[Review]) -> Applied:
+    """Applies `reviews` to a job and rewrites its files."""
     with locked(output) as job:
-        rows = apply_reviews(job, reviews)
+        applied = apply_reviews(job, reviews)
         job.merge()
-    return rows
+    return applied
 
 
 @contextlib.contextmanager
@@ -33,46 +52,61 @@ def locked(output: Output) -> Iterator[StoredJob]:
         yield StoredJob.open(output)
 
 
-def apply_reviews(job: StoredJob, reviews: Sequence[Review]) -> list[dict[str, Any]]:
-    """Stores the corrections and rewrites those recordings' own files, but leaves the file of rows to a merge.
-
-    Returns the corrected rows. If any review does not fit, it raises InputError and nothing is written.
-    """
+def apply_reviews(job: StoredJob, reviews: Sequence[Review]) -> Applied:
+    """Stores the corrections and rewrites those recordings' own files, but leaves the file of rows to a merge."""
     names = {posixpath.basename(review.recording) for review in reviews}
     entries = [entry for entry in job.output.store.entries() if posixpath.basename(_name(entry)) in names]
-    rows = {entry.key: Transcript.from_row(json.loads(fields)) for entry, fields in job.transcripts(entries)}
-    matched = [(entry, review) for review in reviews for entry in _reviewed(review, entries, rows, job.output.path)]
-    corrected: dict[tuple[str, str], Transcript] = {}
-    for entry, review in matched:  # copies of a recording share their corrections, so reviews of both add up
-        done = job.catalogue.done[entry.key]
-        shared = done.audio.content, done.result
-        corrected[shared] = rows[entry.key] = apply_review(corrected.get(shared, rows[entry.key]), review)
-    changed = {entry.key: entry for entry, _ in matched}
+    done = job.catalogue.done
+    # Copies of a recording share their corrections, so reviews of both add up.
+    shared = {
+        entry.key: (done[entry.key].audio.content, done[entry.key].result) for entry in entries if entry.key in done
+    }
+    rows = {shared[entry.key]: Transcript.from_row(json.loads(fields)) for entry, fields in job.transcripts(entries)}
+    changed: dict[str, Entry] = {}
+    refused = {}
+    for place, review in enumerate(reviews):
+        try:
+            fits = _fits(review, [(entry, rows[shared[entry.key]]) for entry in entries if entry.key in done], job)
+        except InputError as error:
+            refused[place] = error
+            continue
+        for entry, transcript in fits:
+            rows[shared[entry.key]], changed[entry.key] = transcript, entry
     for key, entry in changed.items():
-        done = job.catalogue.done[key]
-        job.corrections.keep(done.audio, entry.offset, done.result, corrected[done.audio.content, done.result].to_row())
+        job.corrections.keep(done[key].audio, entry.offset, done[key].result, rows[shared[key]].to_row())
     job.write_files(changed.values())
-    return [understood_row(entry.fields, rows[key].to_row()) for key, entry in changed.items()]
+    return Applied([_corrected(job, entry, rows[shared[key]]) for key, entry in changed.items()], refused)
 
 
-def _reviewed(review: Review, entries: Sequence[Entry], rows: Mapping[str, Transcript], output: str) -> list[Entry]:
-    """The entries that `review` is of. If none has its path, as after a move, the one with its file name and text."""
+def _fits(review: Review, rows: Sequence[tuple[Entry, Transcript]], job: StoredJob) -> list[tuple[Entry, Transcript]]:
+    """The rows that `review` is of, corrected. If none has its path, as after a move, the one of its name and text."""
     try:
         offset = float(review.offset or 0)
     except (TypeError, ValueError):
         offset = -1.0
     name = posixpath.basename(review.recording)
-    alike = [entry for entry in entries if (posixpath.basename(_name(entry)), entry.offset) == (name, offset)]
-    named = [entry for entry in alike if _name(entry) == review.recording]
-    fitting = [e for e in named or alike if e.key in rows and rows[e.key].digest == review.digest]
-    if fitting and (named or len({entry.key for entry in fitting}) == 1):
+    alike = [row for row in rows if (posixpath.basename(_name(row[0])), row[0].offset) == (name, offset)]
+    named = [row for row in alike if _name(row[0]) == review.recording]
+    fitting, errors = [], []
+    for entry, transcript in named or alike:
+        try:
+            fitting.append((entry, apply_review(transcript, review)))
+        except InputError as error:
+            errors.append(error)
+    if fitting and ((named and review.digest) or len({entry.key for entry, _ in fitting}) == 1):
         return fitting
-    if not named:
-        raise JobError(f"{output} has no recording {review.recording}; give the output whose page was reviewed")
-    raise InputError(
-        f"the review of {review.recording} was made on other text than the job now holds; "
-        "review its present page instead"
+    if fitting:
+        raise InputError(f"several recordings are named {review.recording}; give its path and digest")
+    if errors and (named or not review.digest):
+        raise errors[0]
+    raise NoSuchRecordingError(
+        f"{job.output.path} has no recording {review.recording}; give the output whose page was reviewed"
     )
+
+
+def _corrected(job: StoredJob, entry: Entry, transcript: Transcript) -> Corrected:
+    identity = f"{job.catalogue.done[entry.key].audio.content} {entry.offset}"
+    return Corrected(_name(entry), identity, Transcript.from_row(understood_row(entry.fields, transcript.to_row())))
 
 
 def _name(entry: Entry) -> str:

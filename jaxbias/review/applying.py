@@ -7,8 +7,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from jaxbias.errors import InputError
-from jaxbias.review.files import Review, standing
+from jaxbias.review.files import standing
 from jaxbias.transcript import Edit, Transcript, Word
 from jaxbias.transcript.passages import Passage, assemble, merge, pieces
 from jaxbias.transcript.records import Decision, Replacement, ReviewLog
@@ -23,13 +22,11 @@ class Correction(NamedTuple):
     new: list[Passage]
 
 
-def apply_review(transcript: Transcript, review: Review) -> Transcript:
-    """`transcript`, which may have been corrected before, with the decisions of `review` added to its own."""
-    model, decisions = transcript.unreviewed(), sorted({*transcript.decisions, *review.decisions})
-    if model.digest != review.digest or any(decision.end > len(model.text) for decision in decisions):
-        raise _other_text(review.recording)
+def apply_decisions(transcript: Transcript, added: Iterable[Decision]) -> Transcript:
+    """`transcript`, which may have been corrected before, with more decisions."""
+    model, decisions = transcript.unreviewed(), sorted({*transcript.decisions, *added})
     old = pieces(model)
-    made = {change.old[0].offset: change for change in _corrections(old, decisions, review.recording)}
+    made = {change.old[0].offset: change for change in _corrections(old, decisions)}
     new: list[Passage] = []
     replaced, count, remaining = [], 0, iter(old)
     for piece in remaining:
@@ -49,41 +46,30 @@ def apply_review(transcript: Transcript, review: Review) -> Transcript:
 
 def corrections(transcript: Transcript) -> list[Correction]:
     """What its reviews have done to a corrected transcript."""
-    return list(_corrections(pieces(transcript.unreviewed()), transcript.decisions, "this recording"))
+    return list(_corrections(pieces(transcript.unreviewed()), transcript.decisions))
 
 
-def _corrections(pieces: list[Passage], decisions: Iterable[Decision], recording: str) -> Iterator[Correction]:
+def _corrections(pieces: list[Passage], decisions: Iterable[Decision]) -> Iterator[Correction]:
     starts = [piece.offset for piece in pieces]
     for decision in standing(decisions):
         old = pieces[bisect.bisect_left(starts, decision.start) : bisect.bisect_left(starts, decision.end)]
-        if not old or (old[0].offset, old[-1].stop) != (decision.start, decision.end):
-            raise _other_text(recording)
-        yield Correction(decision, old, corrected(old, decision))
+        yield Correction(decision, old, _corrected(old, decision))
 
 
-def corrected(old: list[Passage], decision: Decision) -> list[Passage]:
+def _corrected(old: list[Passage], decision: Decision) -> list[Passage]:
     """What `decision` makes of its pieces."""
     if decision.kind == "retype":
         return list(_retyped(old, " ".join(decision.text.split())))
     return [(_accepted if decision.kind == "accept" else _rejected)(piece) for piece in old]
 
 
-def _other_text(recording: str) -> InputError:
-    return InputError(
-        f"the review of {recording} was made on other text than the job now holds; review its present page instead"
-    )
-
-
 def _accepted(piece: Passage) -> Passage:
     """Its suggestions become edits, and all its edits are the reviewer's."""
-    text, edits, shift = piece.text, [], 0
+    edits, shift = [], 0
     for edit in sorted([*piece.edits, *piece.suggestions], key=lambda edit: edit.offset):
         edits.append(dataclasses.replace(edit.moved(shift), reviewer=True))
-        if edit in piece.suggestions:
-            start = edit.offset + shift - piece.offset
-            text = text[:start] + edit.after + text[start + len(edit.before) :]
-            shift += len(edit.after) - len(edit.before)
-    return Passage(text, piece.offset, _timed_words(text, piece), edits, ())
+        shift += len(edit.after) - len(edit.before) if edit in piece.suggestions else 0
+    return Passage(piece.accepted, piece.offset, _timed_words(piece.accepted, piece), edits, ())
 
 
 def _rejected(piece: Passage) -> Passage:

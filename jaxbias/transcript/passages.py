@@ -4,6 +4,7 @@ import bisect
 import dataclasses
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from jaxbias.transcript.records import Edit, Transcript, Word
 from jaxbias.vocabulary import sentences
@@ -60,6 +61,25 @@ class Passage:
         """The text with its edits undone."""
         return undo(self.text, self.edits, self.offset)
 
+    @property
+    def accepted(self) -> str:
+        """The text with its suggestions made."""
+        text = self.text
+        for offer in reversed(self.suggestions):
+            start = offer.offset - self.offset
+            text = text[:start] + offer.after + text[start + len(offer.before) :]
+        return text
+
+
+class Choice(NamedTuple):
+    """A piece with an edit or a suggestion: its place in the text, and how it reads now and after each verdict."""
+
+    start: int
+    end: int
+    text: str
+    accepted: str
+    rejected: str
+
 
 def word_offsets(transcript: Transcript) -> list[int]:
     """Where each word starts in the transcript's text."""
@@ -84,6 +104,11 @@ def pieces(transcript: Transcript) -> list[Passage]:
         for (start, first), (end, last) in itertools.pairwise([*cuts, (len(text), len(words))])
         if start < end or start in made
     ]
+
+
+def choices(transcript: Transcript) -> list[Choice]:
+    changed = [piece for piece in pieces(transcript) if piece.edits or piece.suggestions]
+    return [Choice(piece.offset, piece.stop, piece.text, piece.accepted, piece.plain) for piece in changed]
 
 
 def runs(passages: Iterable[Passage], ends: Callable[[list[Passage], Passage], bool]) -> list[list[Passage]]:

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 OutputRow = Mapping[str, Any]
 Span = tuple[float, float]
 
-REVIEW_VERSION = 1  # of the file that a page saves
-DECISION_KINDS = ("accept", "reject", "retype", "undo")
+REVIEW_VERSION = 2  # of the file that a page saves
+WORD_KINDS = ("accept", "reject", "retype", "undo")  # of decisions
+MARK_KINDS = ("finish", "reopen")
+DECISION_KINDS = (*WORD_KINDS, *MARK_KINDS)
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -71,6 +73,7 @@ class Decision:
     Attributes:
         time: when it was made, in milliseconds since 1970.
         kind: "accept" or "reject" for the edit or suggestion there, "retype", or "undo" for the model's own words.
+            "finish" and "reopen" are about the whole recording, and have an empty span.
         text: what was typed.
     """
 
@@ -82,8 +85,12 @@ class Decision:
 
     def __post_init__(self) -> None:
         numbers = all(type(number) is int for number in (self.time, self.start, self.end))
-        if not (numbers and 0 <= self.start < self.end and self.kind in DECISION_KINDS and isinstance(self.text, str)):
-            raise ValueError(self)
+        if not (numbers and isinstance(self.text, str)):
+            raise ValueError("time, start and end must be whole numbers, and text a string")
+        if self.kind not in DECISION_KINDS:
+            raise ValueError(f"its kind is {self.kind!r}, and must be one of {', '.join(DECISION_KINDS)}")
+        if not (self.start == self.end == 0 if self.kind in MARK_KINDS else 0 <= self.start < self.end):
+            raise ValueError(f"{self.kind} cannot have the span from {self.start} to {self.end}")
 
 
 class Replacement(NamedTuple):
@@ -186,6 +193,12 @@ class Transcript:
     @property
     def decisions(self) -> list[Decision]:
         return self.review.decisions if self.review else []
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether a person has marked it as reviewed."""
+        marks = [decision for decision in self.decisions if decision.kind in MARK_KINDS]
+        return bool(marks) and max(marks).kind == "finish"
 
     @property
     def digest(self) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jaxbias.transcript import Edit, Transcript
-from jaxbias.transcript.passages import Passage, ends_paragraph, runs
+from jaxbias.transcript.passages import Passage, choices, ends_paragraph, runs
 from jaxbias.transcript.records import REVIEW_VERSION, OutputRow
 from jaxbias.vocabulary.matcher import Match
 from jaxbias.vocabulary.term import Term
@@ -67,7 +67,8 @@ def page(
         paragraphs.insert(place, Paragraph(start, gap_end=end))
     summary = summarise(transcript, row)
     review = {"version": REVIEW_VERSION, "recording": summary["name"], "offset": summary["offset"]}
-    review |= {"digest": model.digest, "decisions": [*map(dataclasses.asdict, transcript.decisions)]}
+    review |= {"digest": model.digest, "choices": choices(model)}
+    review |= {"decisions": [*map(dataclasses.asdict, transcript.decisions)]}
     values = {"summary": summary, "review": review, "paragraphs": paragraphs, "voices": voices, "times": times}
     return fill("page.html", _SCRIPTS, **values, **links, **tally.groups(), max_unheard=MAX_UNHEARD)
 

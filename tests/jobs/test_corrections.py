@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 import shutil
 
 import pytest
@@ -44,12 +45,39 @@ def test_corrections_reach_every_file_and_survive_reruns_and_merges(project, sea
     assert "warning" not in capsys.readouterr().err
 
 
-def test_one_review_that_does_not_fit_stops_them_all(project, capsys):
-    good, before = review(project, 1, "sacc ", "Zachary"), contents(project / "out")
-    for fields, cause in ({"digest": "0"}, "calls/2.wav was made on other text"), ({"recording": "x.wav"}, "x.wav"):
-        assert main(["correct", "out", good, review(project, 2, "open ", "shut", **fields)]) == 2
-        assert cause in capsys.readouterr().err
-    assert main(["merge", "out"]) == 0 and contents(project / "out") == before
+@pytest.mark.parametrize(
+    ("fields", "cause"), [({"digest": "0"}, "calls/2.wav was made on other text"), ({"recording": "x.wav"}, "x.wav")]
+)
+def test_a_review_that_does_not_fit_is_named_and_the_others_are_applied(project, capsys, fields, cause):
+    bad, before = review(project, 2, "open ", "shut", **fields), contents(project / "out")
+    assert main(["correct", "out", bad]) == 2 and contents(project / "out") == before
+    capsys.readouterr()
+    assert main(["correct", "out", bad, review(project, 1, "sacc ", "Zachary")]) == 1
+    assert re.search(f"2.review.json is not applied: .*{cause}", capsys.readouterr().err)
+    assert texts(read_rows(project / "out/transcripts.jsonl"))[1:3] == ["Zachary went home", PHRASES[2]]
+
+
+@pytest.mark.parametrize("given", ["Downloads", "Downloads/x.review.json"])
+def test_the_reviews_that_a_browser_has_numbered_are_found(project, capsys, given):
+    (project / "Downloads").mkdir()
+    saved = {
+        "x.review.json": (1, "sacc ", "Zack"),
+        "x.review (1).json": (1, "home", "HOME"),
+        "x.review(2).json": (2, "open ", "shut"),
+    }
+    for name, words in saved.items():
+        shutil.move(review(project, *words), project / "Downloads" / name)
+    shutil.move(review(project, 3, "more ", "less", recording="other.wav"), project / "Downloads/x.review (3).json")
+    assert main(["correct", "out", given]) == 0 and "(3).json is passed over" in capsys.readouterr().err
+    assert texts(read_rows(project / "out/transcripts.jsonl"))[1:] == ["Zack went HOME", "shut the window", PHRASES[3]]
+
+
+def test_an_applied_review_of_version_1_may_be_given_again_after_a_rerun(project):
+    assert main(["correct", "out", old := review(project, 1, "sacc ", "Zachary", time=5)]) == 0
+    (project / "terms.txt").write_text("kazoo\nZack\n")
+    assert rerun("--keep-states") == 0
+    assert main(["correct", "out", old, review(project, 2, "open ", "shut")]) == 0
+    assert texts(read_rows(project / "out/transcripts.jsonl"))[1:3] == ["Zachary went home", "shut the window"]
 
 
 def test_corrections_follow_a_row_that_is_redone_or_are_said_to_be_lost(project, monkeypatch, capsys):

@@ -3,8 +3,9 @@
 import itertools
 
 from jaxbias.review import Review, apply_review
-from jaxbias.transcript.passages import pieces
+from jaxbias.transcript.passages import choices, pieces
 from jaxbias.transcript.records import Decision
+from tests.writers.rows import marked_up
 
 _clock = itertools.count(1)
 
@@ -17,8 +18,31 @@ def review(transcript, *decisions):
         run = [piece for piece in pieces(model) if piece.offset < start + len(words) and start < piece.stop]
         kind, text = (what, "") if what in ("accept", "reject", "undo") else ("retype", what)
         made.append(Decision(next(_clock), run[0].offset, run[-1].stop, kind, text))
-    return Review("call.wav", None, transcript.digest, tuple(made))
+    return Review("call.wav", None, transcript.digest, tuple(made), tuple(choices(model)))
 
 
 def corrected(transcript, *decisions):
     return apply_review(transcript, review(transcript, *decisions))
+
+
+PLAIN = "She stopped as elgins today, and 😀 val John met co set at there inn."
+NAMES = ["Xeljanz", "Valjean", "Van Der Berg", "Cosette"]
+
+
+def random_model(chance):
+    """What some list makes of PLAIN."""
+    words, parts = PLAIN.split(), []
+    while words:
+        size, sign = chance.randint(1, 3), chance.choice([">", "?", None, None])
+        said, words = " ".join(words[:size]), words[size:]
+        parts.append(f"[{said}{sign}{chance.choice(NAMES)}]" if sign else said)
+    return marked_up(" ".join(parts))
+
+
+def random_decision(chance, model, time):
+    parts = pieces(model)
+    first = chance.randrange(len(parts))
+    run = parts[first : first + chance.choice([1, 1, 2, 3])]
+    kind = chance.choice(["accept", "reject", "undo", "retype", "retype"])
+    text = " ".join(chance.choices([*NAMES, "their", "so,"], k=chance.randint(0, 2))) if kind == "retype" else ""
+    return Decision(time, run[0].offset, run[-1].stop, kind, text)

@@ -1,15 +1,16 @@
 import dataclasses
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxbias import InputError, Transcript, writers
-from jaxbias.review import Review, apply_review, carry_over, read_review
+from jaxbias.review import Review, apply_review, corrected_like, read_review
 from jaxbias.transcript.passages import interleave, pieces, undo
-from jaxbias.transcript.records import DECISION_KINDS, Decision
-from tests.paths import DATA
+from jaxbias.transcript.records import WORD_KINDS, Decision
+from tests.paths import DATA, ROOT
 from tests.review.reviews import corrected, review
 from tests.writers.rows import marked_up, transcript
 
@@ -63,15 +64,24 @@ def test_reviews_join_in_any_order_and_the_latest_decision_wins():
 
 
 def test_a_review_of_other_text_is_refused():
-    row = marked_up("We ran cube control, and James Goodman met val John at there inn.")
+    row = marked_up("We run cube control, and James Goodman met val John at there inn.")
     with pytest.raises(InputError, match=r"review of call\.wav was made on other text"):
         apply_review(row, review(ROW, ("We", "He")))
 
 
-@pytest.mark.parametrize("span", [(1, 3), (0, 10**12)])
-def test_a_decision_on_no_whole_words_is_refused(span):
-    with pytest.raises(InputError, match=r"call\.wav"):
+@pytest.mark.parametrize(
+    ("span", "cause"),
+    [((1, 3), "only a part of 'We', which stands from 0 to 2"), ((0, 10**12), "passes the end of the text")],
+)
+def test_a_decision_on_no_whole_words_is_refused(span, cause):
+    with pytest.raises(InputError, match=cause):
         apply_review(ROW, Review("call.wav", None, ROW.digest, (Decision(1, *span, "reject"),)))
+
+
+def test_the_review_that_the_manual_writes_by_hand_is_applied():
+    written = re.findall(r"```json\n(.*?)```", (ROOT / "docs" / "review.md").read_text("utf-8"), re.DOTALL)[0]
+    row = apply_review(marked_up("We ran [cube control>kubectl] at there inn."), Review.parse(json.loads(written)))
+    assert row.text == "We ran cube control at their inn."
 
 
 @pytest.mark.parametrize(
@@ -80,8 +90,9 @@ def test_a_decision_on_no_whole_words_is_refused(span):
         ("<html>", "is not a review"),
         (json.dumps(ROW.to_row()), "is not a review"),
         ("[]", "is not a review"),
-        (json.dumps(review(ROW, ("We", "He")).fields()).replace('"He"', "3"), "is damaged"),
-        ('{"version": 2, "decisions": []}', "has version 2.*upgrade"),
+        (json.dumps(review(ROW, ("We", "He")).fields()).replace('"He"', "3"), "decision 1: .* text a string"),
+        ('{"version": 1, "decisions": [{"start": 0}]}', "decision 1: its fields must be"),
+        ('{"version": 3, "decisions": []}', "has version 3.*upgrade"),
         ('{"version": "1", "decisions": []}', "is damaged"),
         (None, "cannot read"),
     ],
@@ -92,16 +103,6 @@ def test_a_file_that_is_no_review_is_named(tmp_path, content, message):
     with pytest.raises(InputError, match=message) as raised:
         read_review(tmp_path / "a.json")
     assert "a.json" in str(raised.value)
-
-
-def test_corrections_go_over_to_a_transcript_with_another_list():
-    old = corrected(ROW, ("James", "reject"), ("val", "accept"), ("there", "their"), ("inn.", "Inn."))
-    new = marked_up("[We>Oui] ran cube control, and [James Goodman?Jim] met [val John>Valjean] [at there inn>Atherin].")
-    assert apply_review(new, carry_over(old, new)).text == (
-        "Oui ran cube control, and James Goodman met Valjean at their Inn."
-    )
-    assert [decision.kind for decision in carry_over(old, new).decisions] == ["reject", "accept", "retype"]
-    assert carry_over(old, marked_up("Other words.")) is None
 
 
 ROWS = [
@@ -121,7 +122,7 @@ def test_any_decisions_leave_a_sound_row_that_can_be_taken_back(data):
     for time in range(data.draw(st.integers(1, 4))):
         first = data.draw(st.integers(0, len(parts) - 1))
         last = data.draw(st.integers(first, min(first + 3, len(parts) - 1)))
-        kind = data.draw(st.sampled_from([*DECISION_KINDS, "retype", "retype"]))
+        kind = data.draw(st.sampled_from([*WORD_KINDS, "retype", "retype"]))
         decisions.append(Decision(time, parts[first].offset, parts[last].stop, kind, "".join(data.draw(texts))))
     made = Review("", None, row.digest, tuple(decisions))
     result = stored(apply_review(row, made))
@@ -131,7 +132,7 @@ def test_any_decisions_leave_a_sound_row_that_can_be_taken_back(data):
     assert all(text.startswith(edit.before, edit.offset) for edit in result.suggestions)
     assert "".join("".join(word.text for word in result.words).split()) == "".join(text.split())
     assert result.unreviewed() == row and stored(apply_review(result, made)) == result
-    assert apply_review(row, carry_over(result, row)).text.split() == text.split()
+    assert corrected_like(result, row).text == text
     assert writers.render("txt", result.to_row()) or not text
     if decisions[-1].kind == "retype":
         assert " ".join(decisions[-1].text.split()) in text

@@ -13,7 +13,7 @@ from jaxbias import writers
 from jaxbias.io import storage
 from jaxbias.jobs.inputs.stamps import Stamp
 from jaxbias.jobs.state.store import Store, digest
-from jaxbias.review import apply_review, carry_over
+from jaxbias.review import corrected_like
 from jaxbias.transcript import Transcript
 
 _FOLDER = "corrections"
@@ -74,8 +74,7 @@ class Corrections:
         if correction.result == digest(fields):
             return corrected
         model = Transcript.from_row(json.loads(fields)).unreviewed()
-        review = carry_over(Transcript.from_row(json.loads(corrected)), model)
-        return writers.dumps((apply_review(model, review) if review and review.decisions else model).to_row())
+        return writers.dumps(corrected_like(Transcript.from_row(json.loads(corrected)), model).to_row())
 
     def keep(self, audio: Stamp, offset: float, result: str, row: dict[str, Any], when: int | None = None) -> None:
         """Stores `row`, which a person has made of `result`. This one write is all that a correction needs to last."""
