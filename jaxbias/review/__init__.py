@@ -2,7 +2,7 @@
 
 from jaxbias.review.files import Review, read_review
 from jaxbias.review.fitting import apply_review, corrected_like
-from jaxbias.review.learning import learn
+from jaxbias.review.learning import Learner
 from jaxbias.review.sheet import ListSheet
 
-__all__ = ["ListSheet", "Review", "apply_review", "corrected_like", "learn", "read_review"]
+__all__ = ["Learner", "ListSheet", "Review", "apply_review", "corrected_like", "read_review"]

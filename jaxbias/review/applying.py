@@ -21,6 +21,13 @@ class Correction(NamedTuple):
     old: list[Passage]
     new: list[Passage]
 
+    @property
+    def summary(self) -> str:
+        was, now = ("".join(piece.text for piece in run).strip() for run in (self.old, self.new))
+        if self.decision.kind == "retype":
+            return f"retyped {was!r} as {now!r}" if now else f"deleted {was!r}"
+        return f"{self.decision.kind}ed {''.join(piece.accepted for piece in self.old).strip()!r}"
+
 
 def apply_decisions(transcript: Transcript, added: Iterable[Decision]) -> Transcript:
     """`transcript`, which may have been corrected before, with more decisions."""

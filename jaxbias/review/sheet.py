@@ -6,27 +6,61 @@ import functools
 import io
 import itertools
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from jaxbias.errors import VocabularyError
 from jaxbias.io import storage
 from jaxbias.io.text_files import decode_text
 from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.lists.entries import as_typed, tidy
-from jaxbias.vocabulary.lists.headings import USUAL, Columns, headings_for
+from jaxbias.vocabulary.lists.headings import USUAL, Columns, Headings, headings_for
 from jaxbias.vocabulary.lists.loading import read_lists
 from jaxbias.vocabulary.lists.pasted import without_markers
 from jaxbias.vocabulary.lists.selection import Selection, Where
-from jaxbias.vocabulary.lists.sheets import csv_rows, find_header, find_separator
+from jaxbias.vocabulary.lists.sheets import csv_rows, find_header, find_separator, headed_sheets
 from jaxbias.vocabulary.lists.totals import is_totals
-from jaxbias.vocabulary.term import Term
+from jaxbias.vocabulary.lists.workbooks import read_workbook
+from jaxbias.vocabulary.term import MAX_TERMS, Term
 from jaxbias.writers.escaping import csv_cell
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_WORKBOOKS = ".xlsx", ".xlsm"
+_NUMBER = re.compile(r"-[\d.]+")  # is no formula
 _TOP_ROWS = 30  # the header is among these
 
 logger = logging.getLogger(__name__)
+
+
+class Fact(NamedTuple):
+    """One thing that a list says of a term. `field` is a field of `Term`, and `value` is in it as a cell has it."""
+
+    term: str
+    field: str
+    value: str
+
+    @property
+    def key(self) -> "Fact":
+        return Fact(fold(self.term), self.field, fold(self.value))
+
+
+def facts_of(term: Term) -> list[Fact]:
+    weights = [] if term.weight is None else [str(term.weight)]
+    fields = {"written": [term.written], "readings": term.readings, "weight": weights, "never": term.never}
+    return [Fact(term.written, field, value) for field, values in fields.items() for value in values]
+
+
+def terms_of(facts: Iterable[Fact]) -> list[Term]:
+    """The terms that have just these facts, and their written forms."""
+    found: dict[str, dict[str, list[str]]] = {}
+    for term, field, value in facts:
+        found.setdefault(term, {"written": [], "readings": [], "weight": [], "never": []})[field].append(value)
+    return [
+        Term(term, fields["readings"], next(map(float, fields["weight"]), None), fields["never"])
+        for term, fields in found.items()
+    ]
 
 
 class ListSheet:
@@ -65,6 +99,8 @@ class ListSheet:
         self._line_end = "\n" if "\n" in text and "\r\n" not in text else "\r\n"
         self._separator = _SEPARATORS[self.path.suffix.lower()]
         self._rows, self._top = self._parse(text)
+        if self.path != path and path.suffix.lower() in _WORKBOOKS:
+            self._rows = _joined_sheets(path, self._headings) or self._rows
         self._selection = Selection(where)
         if missing := self._selection.missing(self._rows[self._top]):
             raise VocabularyError(f"{self.path} lacks the headings {missing}, which --where names; add those columns")
@@ -83,9 +119,12 @@ class ListSheet:
             raise VocabularyError(f"{self.path} needs a header to learn; head its column of terms 'written'")
         return [["written"], *rows], 0
 
-    def save(self, gains: Sequence[Term]) -> None:
-        """Adds each term's readings and bans to its row, or to a new one. With no gains, no file is touched."""
-        if not gains:
+    def save(self, gains: Sequence[Term], losses: Sequence[Fact] = ()) -> None:
+        """Takes `losses` out, and adds what each gain has to its row or to a new one. With neither, nothing is written.
+
+        A row that loses its written form goes only if it holds nothing else.
+        """
+        if not (gains or losses):
             return
         column, header, end = self._column("written"), self._rows[self._top], self._end()
         body = self._rows[self._top + 1 : end]
@@ -96,6 +135,11 @@ class ListSheet:
             if form != as_typed(row[column]):  # among new rows that have no bullets, these would be read as typed
                 row[column] = csv_cell(form)
         rows = {_key(row[column]): row for row in reversed(body) if self._is_chosen(row)}
+        for fact in sorted(losses, key=lambda fact: fact.field == "written"):
+            if (lost := rows.get(fact.key.term)) and self._remove(lost, fact):
+                self._rows = [row for row in self._rows if row is not lost]
+                del rows[fact.key.term]
+                end -= 1
         if self._is_in_capitals:  # one small letter would make all its other terms be written in capitals
             logger.warning("%s is all in capitals, so new terms are too, and get the model's case", self.path)
         for term in (*self._copied, *gains):
@@ -130,12 +174,29 @@ class ListSheet:
         return self._headings.fields(header).index(field)
 
     def _add(self, row: list[str], field: str, values: Sequence[str]) -> None:
-        if not values:
+        cells = [row[place] for place in self._places(row, field)]
+        held = {_key(value) for cell in cells for value in cell.split("|")}
+        if not (values := [value for value in values if _key(value) not in held]) or (field == "weight" and any(cells)):
             return
         column = self._column(field)
         row += [""] * (column + 1 - len(row))
         cell = "|".join(filter(None, [row[column].strip(), *values]))
         row[column] = csv_cell(cell)
+
+    def _remove(self, row: list[str], fact: Fact) -> bool:
+        """Takes `fact` out of its `row`, and says whether the whole row is to go."""
+        if fact.field == "written":
+            own = {self._column("written"), *self._selection.columns(self._rows[self._top])}
+            return not any(cell.strip() for place, cell in enumerate(row) if place not in own)
+        for place in self._places(row, fact.field):
+            values = row[place].split("|")
+            rest = [value for value in values if _key(value.replace(",", ".")) != _key(fact.value.replace(",", "."))]
+            row[place] = row[place] if rest == values else csv_cell("|".join(rest))
+        return False
+
+    def _places(self, row: list[str], field: str) -> list[int]:
+        fields = self._headings.fields(self._rows[self._top])[: len(row)]
+        return [place for place, own in enumerate(fields) if own == field]
 
     def _write(self) -> None:
         text = io.StringIO()
@@ -162,6 +223,21 @@ class ListLines:
             lines = without_markers(typed)
         lines += [term.written.upper() if self._is_in_capitals else term.written for term in gains]
         _replace(self.path, "".join(line + line_end for line in lines), self._encoding)
+
+
+def _joined_sheets(path: Path, headings: Headings) -> list[list[str]]:
+    """The sheets that a workbook's terms are read from, as one table. Columns with the same heading become one."""
+    sheets = read_workbook(path.read_bytes(), MAX_TERMS + _TOP_ROWS)
+    columns: dict[tuple[str, int], str] = {}
+    rows = []
+    for name, header in headed_sheets(sheets, headings).items():
+        top, *body = ([str(cell) for cell in cells] for _, cells in sheets[name][header.row :])
+        names = [field or heading for field, heading in zip(header.fields, top, strict=True)]
+        keys = [(own, names[:place].count(own)) for place, own in enumerate(names)]
+        columns |= {key: heading for key, heading in zip(keys, top, strict=True) if key not in columns}
+        rows += [dict(zip(keys, cells, strict=False)) for cells in body]
+    table = [list(columns.values()), *([row.get(key, "") for key in columns] for row in rows)]
+    return [[cell if _NUMBER.fullmatch(cell) else csv_cell(cell) for cell in row] for row in table] if columns else []
 
 
 def _replace(path: Path, text: str, encoding: str) -> None:

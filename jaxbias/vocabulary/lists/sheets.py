@@ -83,16 +83,21 @@ def tsv_entries(source: ListFile) -> Entries:
 
 
 def xlsx_entries(source: ListFile) -> Entries:
-    """The rows of every visible sheet with a header, or else of the first. A sheet headed `written` outranks "Name"."""
+    """The rows of every visible sheet with a header, or else of the first."""
     sheets, headings = read_workbook(source.data, MAX_TERMS + _HEADER_ROWS + 1), source.headings
-    headers = {name: header for name, rows in sheets.items() if (header := find_header(_top(rows), headings))}
-    headed = [name for name, header in headers.items() if header.sure] or list(headers)
+    headed = list(headed_sheets(sheets, headings))
     used = headed or list(sheets)[:1]
     if skipped := [name for name in sheets if name not in used]:
         source.warn(f"the sheets {skipped} are left out, since no row of theirs has the heading 'written'")
     for name in used:
         rows = iter(sheets[name])
         yield from _as_meant(under_header(rows, headings, source) if headed else _without_header(rows, source), source)
+
+
+def headed_sheets(sheets: dict[str, list[Row]], headings: Headings) -> dict[str, Header]:
+    """The header of each sheet that holds terms. A sheet headed `written` outranks "Name"."""
+    headers = {name: header for name, rows in sheets.items() if (header := find_header(_top(rows), headings))}
+    return {name: header for name, header in headers.items() if header.sure} or headers
 
 
 def find_separator(text: str, headings: Headings = USUAL) -> str | None:
