@@ -87,8 +87,8 @@ def carry_over(decisions: Sequence[Decision], seen: Seen, model: Transcript) -> 
             settled |= {(time, piece.offset) for piece in run}
         else:
             is_same &= text == "".join(piece.text for piece in run)
-    for time, run in touched:  # what was overruled stays so, even if an older review is applied again
-        free = [piece for piece in run if piece.text and (time, piece.offset) not in settled]
+    for time, under in touched:  # what was overruled stays so, even if an older review is applied again
+        free = [piece for piece in under if piece.text and (time, piece.offset) not in settled]
         carried += [Decision(time, piece.offset, piece.stop, "undo") for piece in free]
     return carried + [each for each in decisions if each.kind == "reopen" or (each.kind == "finish" and is_same)]
 
