@@ -132,11 +132,12 @@ def _adopt_files(output: Output, header: Mapping[str, Any], entries: Sequence[En
     for place, entry in enumerate(entries):
         if entry.key in catalogue.done:
             by_result[catalogue.done[entry.key].result].append(place)
-    rows = {}
+    rows, present = {}, set(storage.find(output.path) if output.is_folder else ())
     for result, line in output.store.results(catalogue, by_result):
         for place in by_result[result]:
             rows[place] = digest(writers.dumps(output_row(entries[place].fields, json.loads(line))))
-            mirror.adopt(entries[place], json.loads(line))
+            if present:
+                mirror.adopt(entries[place], json.loads(line), present)
 
     def is_unchanged(place: int, line: bytes) -> bool:
         row = loads(line.decode())  # version 1 let NaN through

@@ -6,6 +6,7 @@ import pytest
 from jaxbias.cli import main
 from jaxbias.io import storage
 from jaxbias.jobs.inputs.manifest import Row
+from jaxbias.jobs.output.destination import Output
 from jaxbias.jobs.plan import key_of
 from support.tones import heard
 from tests.jobs.jobs import PHRASES, read_rows, record, texts, transcribe, write_rows
@@ -118,6 +119,14 @@ def test_a_job_of_version_1_still_merges(stored):
     assert (done["audio_filepath"], done["pred_text"], done["edits"][0]["term"]) == ("a.wav", "play the kazoo", "kazoo")
     assert "/calls/b.wav is empty" in failed["error"]
     assert "/calls/c.wav from 1.5 s has not been transcribed" in missing["error"]
+
+
+def test_a_job_of_version_1_that_has_written_its_rows_opens_and_knows_them(stored, capsys):
+    main(["merge", str(stored)])
+    shutil.rmtree(f"{stored}.parts")
+    shutil.copytree(DATA / "job-v1", f"{stored}.parts")
+    assert main(["merge", str(stored)]) == 1 and capsys.readouterr().err.count(f"wrote {stored}") == 2
+    assert Output(str(stored)).ledger.digests["rows"]
 
 
 def test_rows_still_have_the_keys_of_version_1():

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import json
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from jaxbias import writers
@@ -75,9 +75,9 @@ class Mirror:
         files = {format: (paths[format], self._render(format, entry, fields)) for format in [*self.formats, *left]}
         ledger.write(files, self._source(entry, version))
 
-    def adopt(self, entry: Entry, fields: Mapping[str, Any]) -> None:
-        """Enters in the row's ledger those of its files that are, byte for byte, what `write` would make."""
-        paths = {format: path for format, path in self.paths(entry).items() if entry.name and storage.exists(path)}
+    def adopt(self, entry: Entry, fields: Mapping[str, Any], present: Container[str]) -> None:
+        """Enters in the row's ledger those of its files `present` that are, byte for byte, what `write` would make."""
+        paths = {format: path for format, path in self.paths(entry).items() if f"{entry.name}.{format}" in present}
         same = [format for format in paths if storage.read(paths[format]) == self._render(format, entry, fields)]
         self.ledger(entry).adopt(dict.fromkeys(paths) | {format: paths[format] for format in same})
 
