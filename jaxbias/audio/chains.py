@@ -3,12 +3,13 @@
 FFmpeg refuses a link whose rate, channels or codec differ from the first's, and takes one link's clock for the file's.
 """
 
-import io
 import itertools
 import os
 import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
+
+from jaxbias.io.ranges import RangedFile
 
 _PAGE = re.compile(rb"OggS\0(?:(?P<first>\x02\0{8})|.{9})", re.DOTALL)  # the first of a stream has a flag, and no time
 _PAGE_BYTES = 14  # of that pattern
@@ -25,7 +26,7 @@ def links_of(file: BinaryIO) -> list[Any]:
     starts = [next(run)[0] for are_first, run in runs if are_first]
     if len(starts) < 2:
         return [file]
-    return [_Part(file, start, end) for start, end in itertools.pairwise([*starts, file.seek(0, os.SEEK_END)])]
+    return [_part(file, start, end) for start, end in itertools.pairwise([*starts, file.seek(0, os.SEEK_END)])]
 
 
 def _pages(file: BinaryIO) -> Iterator[tuple[int, bool]]:
@@ -36,25 +37,9 @@ def _pages(file: BinaryIO) -> Iterator[tuple[int, bool]]:
             yield place + page.start(), bool(page["first"])
 
 
-class _Part(io.RawIOBase):
-    """The bytes [start, end) of a file."""
+def _part(file: BinaryIO, first: int, last: int) -> RangedFile:
+    def fetch(start: int, end: int) -> bytes:
+        file.seek(first + start)
+        return file.read(end - start)
 
-    def __init__(self, file: BinaryIO, start: int, end: int) -> None:
-        self._file, self._start, self._size, self._place = file, start, end - start, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._place = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._place, os.SEEK_END: self._size}[whence]
-        return self._place
-
-    def readinto(self, buffer: Any) -> int:
-        self._file.seek(self._start + self._place)
-        data = self._file.read(max(min(len(buffer), self._size - self._place), 0))
-        buffer[: len(data)] = data
-        self._place += len(data)
-        return len(data)
+    return RangedFile(last - first, fetch)

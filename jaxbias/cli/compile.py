@@ -27,7 +27,8 @@ def run(args: argparse.Namespace) -> None:
     vocab_options.rule_of(args)
     listing = vocab_options.listing_of(args)
     listing.report(strict=args.strict)
-    tables = vocab_options.compile_listing(listing, vocab_options.tokenizer_of(args), args)
+    tables = vocab_options.compile_vocab(listing, vocab_options.tokenizer_of(args), args)
+    assert tables, "a list always has tables"
     if args.output:
         tables.save(args.output)
         summary = f"wrote {args.output}: {len(tables.terms):,} terms, {len(tables.potential):,} states"

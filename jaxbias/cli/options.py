@@ -20,6 +20,11 @@ def add_speaker_model(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--speaker-model", metavar="MODEL", help=about)
 
 
+def add_punctuate(parser: argparse._ActionsContainer) -> None:
+    about = "restore punctuation and capitals, for models that write neither (default: the bundled English model)"
+    parser.add_argument("--punctuate", nargs="?", const=True, metavar="MODEL", help=about)
+
+
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
     group.add_argument("--model", default=DEFAULT_MODEL, help="a hub name, folder or .nemo file (default: %(default)s)")

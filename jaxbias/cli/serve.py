@@ -49,8 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_decode_options(parser)
     options.add_model_options(parser)
     vocab_options.add_rule_options(parser)
-    about = "restore punctuation and capitals, for models that write neither (default: the bundled English model)"
-    parser.add_argument("--punctuate", nargs="?", const=True, metavar="MODEL", help=about)
+    options.add_punctuate(parser)
     options.add_speaker_model(parser)
     group = parser.add_argument_group("machine")
     count = options.number(int, 1, 4096)

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 from jaxbias.cli import merge, options, vocab_options
 from jaxbias.cli.process import uncollected
 from jaxbias.errors import InputError
+from jaxbias.io.formats import FORMATS
 from jaxbias.io.hub import DEFAULT_SPEAKER_MODEL
 from jaxbias.jobs.inputs.hosts import Host, meet, stand_alone
 
 if TYPE_CHECKING:
     from jaxbias.jobs.output.destination import Output
-
-FORMATS = ("txt", "json", "srt", "vtt", "html", "docx", "md", "rttm")
 
 logger = logging.getLogger(__name__)
 
@@ -49,13 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--cue-width", type=options.number(int, 10, 1000), default=42, metavar="N", help=about)
     about = "the longest subtitle (default: %(default)g)"
     group.add_argument("--cue-seconds", type=options.number(float, 1, 3600), default=7.0, metavar="S", help=about)
-    group.add_argument(
-        "--punctuate",
-        nargs="?",
-        const=True,
-        metavar="MODEL",
-        help="restore punctuation and capitals, for models that write neither (default: the bundled English model)",
-    )
+    options.add_punctuate(group)
     group = parser.add_argument_group("speakers")
     about = "find who speaks when, or read that from a diarizer's RTTM file or a folder of them"
     group.add_argument("--speakers", metavar="auto|PATH", help=about)
@@ -111,11 +104,9 @@ def run(args: argparse.Namespace) -> int:
         from jaxbias.cli.transcriber import Transcriber
 
     command = Transcriber(args, inputs, vocab, shown)
-    report = command.print() if output is None else command.store(output, host)
-    if report.summary:
-        merge.say(report.summary)
-    merge.name_all("failed", report.failures)
-    return 1 if report.failures else 0
+    failures = command.print() if output is None else command.store(output, host)
+    merge.name_all("failed", failures)
+    return 1 if failures else 0
 
 
 def _settle_speakers(args: argparse.Namespace) -> None:

@@ -14,7 +14,6 @@ from jaxbias.jobs.job import Run, open_job
 from jaxbias.jobs.output.destination import Output
 from jaxbias.jobs.output.presentation import Presentation
 from jaxbias.jobs.pipeline.options import JobOptions
-from jaxbias.jobs.running import Outcome
 from jaxbias.jobs.state import settings
 from jaxbias.jobs.state.encoder_states import open_decoder
 from jaxbias.jobs.stored import stored_header
@@ -37,13 +36,13 @@ class Transcriber:
             batch_size=args.batch_size, workers=args.workers, read_timeout=args.read_timeout
         )
 
-    def print(self) -> Outcome:
+    def print(self) -> list[str]:
         model = self._open(self._args.model)
         decoding, shown = self._compile(model.tokenizer)
         format = (self._args.format or ["txt"])[0]
         return running.print_rows(self._inputs.rows, model, decoding, self._resources, format, shown)
 
-    def store(self, output: Output, host: Host) -> Outcome:
+    def store(self, output: Output, host: Host) -> list[str]:
         """A job that has begun loads the model only if it has work. A new one stores nothing until it has loaded."""
         args = self._args
         header = None if args.overwrite else stored_header(output)
@@ -73,19 +72,19 @@ class Transcriber:
                 job = stack.enter_context(open_job(output, run))
             if job.skipped:
                 merge.say(f"resuming: {job.skipped:,} done before, {len(job.rows):,} left")
-            report = Outcome([], "")
+            failures = []
             if job.rows:
                 model = model or self._open(name, lazily=args.keep_states)
                 tables = decoding.tables and dataclasses.replace(decoding.tables, tokenizer=model.tokenizer)
                 decoding = dataclasses.replace(decoding, tables=tables, stamps=True)
-                report = running.run_job(job, model, decoding, self._resources)
+                failures = running.run_job(job, model, decoding, self._resources)
             if host.total == 1:
                 job.merge()
             else:
                 merge.say(
                     f"share {host.number}/{host.total} has ended; when all have, run `jaxbias merge` on the output"
                 )
-        return report
+        return failures
 
     def _open(self, name: str, *, lazily: bool = False) -> Model:
         with uncollected():

@@ -3,7 +3,7 @@
 import argparse
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from jaxbias.cli.options import language_code
 from jaxbias.errors import InputError
@@ -141,10 +141,6 @@ def compile_vocab(
 
     rule = rule_of(args) if isinstance(vocab, Listing) else "spelling"  # stored tables have their own
     return tables_for(vocab, tokenizer, rule=rule, language=args.language, strict=args.strict)
-
-
-def compile_listing(listing: Listing, tokenizer: "Tokenizer", args: argparse.Namespace) -> "VocabTables":
-    return cast("VocabTables", compile_vocab(listing, tokenizer, args))
 
 
 def is_tables(path: str) -> bool:

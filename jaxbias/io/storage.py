@@ -16,6 +16,8 @@ from typing import Any, BinaryIO, TypeVar, cast
 
 from jaxbias.errors import InputError
 from jaxbias.io import web
+from jaxbias.io.formats import FORMATS
+from jaxbias.io.ranges import RangedFile
 
 RETRY_SECONDS = (0.5, 2.0, 8.0)  # on average, so that the hosts of a job do not all ask again at once
 
@@ -32,16 +34,8 @@ _SIGNING = re.compile(
 _EXTRAS = {"s3": "jaxbias[s3]", "gs": "jaxbias[gcs]", "gcs": "jaxbias[gcs]"}
 _LASTING = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError, web.Refused)
 _BLOCK_BYTES = 8 << 20
-# A browser shows a file from a bucket only if it was stored with its type. Each store's client has its own keyword.
-_TYPE_KEYWORDS = {"s3": "ContentType", "s3a": "ContentType", "gs": "content_type", "gcs": "content_type"}
-_TYPES = {
-    ".html": "text/html",
-    ".json": "application/json",
-    ".vtt": "text/vtt",
-    ".csv": "text/csv",
-    ".md": "text/markdown",
-    **dict.fromkeys((".txt", ".srt", ".jsonl", ".rttm"), "text/plain"),
-}
+_TYPES = FORMATS | {"csv": "text/csv", "jsonl": "text/plain"}
+_TYPE_KEYWORDS = {"s3": "ContentType", "s3a": "ContentType", "gs": "content_type", "gcs": "content_type"}  # by store
 
 Reply = TypeVar("Reply")
 
@@ -146,7 +140,9 @@ def open_file(path: str, block_bytes: int = _BLOCK_BYTES) -> BinaryIO:
         length, fetch = resource.size, functools.partial(web.read_range, path)
     else:
         return cast(BinaryIO, _retry(web.download, path))
-    return io.BufferedReader(_RemoteFile(bare(path), length, fetch), block_bytes)
+    # Each block is a request of its own, so a dropped connection costs one block and not the recording.
+    remote = RangedFile(length, lambda start, end: _retry(fetch, start=start, end=end), bare(path))
+    return io.BufferedReader(remote, block_bytes)
 
 
 def read(path: str) -> bytes:
@@ -228,7 +224,7 @@ def _upload(path: str, chunks: Iterable[bytes]) -> None:
     with tempfile.NamedTemporaryFile() as file:  # an upload can be tried again only from its start
         file.writelines(chunks)
         file.flush()
-        keyword, kind = _TYPE_KEYWORDS.get(_protocol(path)), _TYPES.get(posixpath.splitext(path)[1])
+        keyword, kind = _TYPE_KEYWORDS.get(_protocol(path)), _TYPES.get(path.rpartition(".")[2])
         typed = {keyword: f"{kind}; charset=utf-8"} if keyword and kind else {}
         _retry(_filesystem(path).put_file, file.name, path, **typed)
 
@@ -237,34 +233,6 @@ def _version(info: dict[str, Any]) -> tuple[int, str]:
     """Digests of the content come first, since they stay the same when a file is uploaded again."""
     marks = (info.get(name) for name in ("ETag", "crc32c", "etag", "mtime", "last_modified", "created"))
     return info["size"] or 0, str(next(filter(None, marks), ""))
-
-
-class _RemoteFile(io.RawIOBase):
-    """Asks for each block on its own, so that a dropped connection costs one block and not the recording."""
-
-    def __init__(self, name: str, size: int, fetch: Callable[..., bytes]) -> None:
-        self.name, self._size, self._fetch, self._position = name, size, fetch, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        end = min(self._position + len(buffer), self._size)
-        if end <= self._position:
-            return 0
-        data = _retry(self._fetch, start=self._position, end=end)
-        if len(data) != end - self._position:
-            raise OSError("the server gave another range of bytes than was asked for")
-        buffer[: len(data)] = data
-        self._position = end
-        return len(data)
 
 
 def _protocol(url: str) -> str:

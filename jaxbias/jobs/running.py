@@ -1,11 +1,11 @@
-"""Runs a pipeline for the command line, to standard output or into a job."""
+"""Runs a pipeline for the command line, to standard output or into a job. Both return the rows' errors."""
 
 import contextlib
 import json
+import logging
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from tqdm import tqdm
 
@@ -15,26 +15,24 @@ from jaxbias.io.terminal import printable
 from jaxbias.jobs.inputs.manifest import Row
 from jaxbias.jobs.job import Job
 from jaxbias.jobs.output.presentation import Presentation, file_date
-from jaxbias.jobs.output.results import InOrder, Result
+from jaxbias.jobs.output.results import Result
 from jaxbias.jobs.pipeline.options import JobOptions
-from jaxbias.jobs.pipeline.progress import ProgressBar
+from jaxbias.jobs.pipeline.progress import ProgressBar, Tally
 from jaxbias.jobs.pipeline.stages import Pipeline
 from jaxbias.models import Model
 
+Results = list[tuple[int, Result]]  # each after the place of its row
 
-class Outcome(NamedTuple):
-    failures: list[str]
-    summary: str
+logger = logging.getLogger(__name__)
 
 
 def print_rows(
     rows: Sequence[Row], model: Model, options: JobOptions, resources: Resources, format: str, shown: Presentation
-) -> Outcome:
+) -> list[str]:
     """Prints transcripts in the order of the input. If there are several, each line of text begins with its file."""
-    in_order = InOrder()
 
-    def show(ended: list[tuple[int, Result]]) -> None:
-        for place, result in in_order.add(ended):
+    def show(ended: Results) -> None:
+        for place, result in ended:
             if result.error is None or format == "json":
                 row = rows[place]
                 fields, date = json.loads(result.fields), file_date(row.path)
@@ -47,15 +45,15 @@ def print_rows(
                     sys.stdout.flush()
 
     with Pipeline(rows, model, options, resources) as pipeline:
-        return _drain(pipeline, show)
+        return _drain(pipeline.in_order(), pipeline.tally, show)
 
 
-def run_job(job: Job, model: Model, options: JobOptions, resources: Resources) -> Outcome:
+def run_job(job: Job, model: Model, options: JobOptions, resources: Resources) -> list[str]:
     """Does what is left of a host's share. However it ends, what was finished is committed first."""
     save = job.mirror.save if job.mirror.formats else None
     with Pipeline(job.rows, model, options, resources, save, job.states) as pipeline, _signal_held(pipeline.stop):
         try:
-            return _drain(pipeline, job.add)
+            return _drain(pipeline.results(), pipeline.tally, job.add)
         finally:
             job.commit()
 
@@ -89,12 +87,14 @@ def _signal_held(stop: Callable[[], None]) -> Iterator[None]:
             signal.raise_signal(held[0])
 
 
-def _drain(pipeline: Pipeline, take: Callable[[list[tuple[int, Result]]], None]) -> Outcome:
+def _drain(results: Iterator[Results], tally: Tally, take: Callable[[Results], None]) -> list[str]:
+    """Hands all results to `take`, under a progress bar. Returns the errors of the rows that failed."""
     failures: dict[int, str] = {}
-    with contextlib.closing(ProgressBar(pipeline.tally)) as bar:
-        for ended in pipeline.results():
-            with pipeline.tally.timing("writing"):
+    with contextlib.closing(ProgressBar(tally)) as bar:
+        for ended in results:
+            with tally.timing("writing"):
                 take(ended)
             failures |= {place: error for place, result in ended if (error := result.error) is not None}
             bar.update()
-    return Outcome([failures[place] for place in sorted(failures)], pipeline.tally.summary())
+    logger.info("%s", tally.summary())
+    return [failures[place] for place in sorted(failures)]

@@ -14,7 +14,6 @@ from jaxbias.errors import InputError
 from jaxbias.io.hub import DEFAULT_SPEAKER_MODEL
 from jaxbias.jobs.inputs.gathering import gather
 from jaxbias.jobs.inputs.manifest import Row
-from jaxbias.jobs.output.results import InOrder
 from jaxbias.jobs.pipeline.options import JobOptions
 from jaxbias.jobs.pipeline.stages import Pipeline
 from jaxbias.models import DEFAULT_MODEL, Model
@@ -105,8 +104,7 @@ def _read(vocab: Any) -> Any:
 def _rows(
     rows: Sequence[Row], model: Model, options: JobOptions, resources: Resources
 ) -> Generator[dict[str, Any], None, None]:
-    in_order = InOrder()
     with Pipeline(rows, model, options, resources) as pipeline:
-        for ended in pipeline.results():
-            for place, result in in_order.add(ended):
+        for ended in pipeline.in_order():
+            for place, result in ended:
                 yield json.loads(result.line(rows[place].fields))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from jaxbias.errors import InputError
+from jaxbias.io.formats import FORMATS
 from jaxbias.io.terminal import printable
 from jaxbias.transcript.records import OutputRow, Transcript
 from jaxbias.transcript.turns import Turn, with_turns
@@ -27,8 +28,6 @@ __all__ = [
     "read_speakers",
     "render",
 ]
-
-FORMATS = ("txt", "json", "srt", "vtt", "html", "docx", "md", "rttm")
 
 
 def render(

@@ -5,9 +5,7 @@ import sys
 
 import pytest
 
-from jaxbias import writers
 from jaxbias.cli import COMMANDS, main
-from jaxbias.cli.transcribe import FORMATS
 from jaxbias.engine import devices
 from tests.jobs.jobs import record, transcribe, write_rows
 
@@ -97,7 +95,3 @@ assert "jax" not in sys.modules
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("usage: jaxbias") == len(COMMANDS)
-
-
-def test_what_help_repeats_to_stay_quick_is_true():
-    assert FORMATS == writers.FORMATS

@@ -1,7 +1,7 @@
 """What becomes of a row, and the line of output that the two make."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from jaxbias import writers
@@ -54,17 +54,3 @@ def understood_row(given: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[
 def _kept(given: Mapping[str, Any]) -> dict[str, Any]:
     replaced = _RESULT_FIELDS | _OCCASIONAL_FIELDS if "pred_text" in given else _RESULT_FIELDS
     return {name: value for name, value in given.items() if name not in replaced}
-
-
-class InOrder:
-    """Holds results back until all those before them have come."""
-
-    def __init__(self) -> None:
-        self._held: dict[int, Result] = {}
-        self._next = 0
-
-    def add(self, results: Iterable[tuple[int, Result]]) -> Iterator[tuple[int, Result]]:
-        self._held.update(results)
-        while self._next in self._held:
-            yield self._next, self._held.pop(self._next)
-            self._next += 1

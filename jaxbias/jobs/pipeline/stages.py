@@ -10,6 +10,7 @@ import collections
 import contextlib
 import dataclasses
 import functools
+import itertools
 import logging
 import queue
 import threading
@@ -126,6 +127,15 @@ class Pipeline:
             yield ended
         if self._failure:
             raise self._failure
+
+    def in_order(self) -> Iterator[list[tuple[int, Result]]]:
+        """Like `results`, but each row is held back until all those before it have ended."""
+        held, due = dict[int, Result](), 0
+        for ended in self.results():
+            held.update(ended)
+            ready = [(place, held.pop(place)) for place in itertools.takewhile(held.__contains__, itertools.count(due))]
+            due += len(ready)
+            yield ready
 
     def _read(self) -> None:
         reader, suspects = None, collections.deque[list[int]]()
