@@ -59,7 +59,7 @@ def test_piped_output_is_utf_8_in_any_locale(tmp_path, monkeypatch):
         ("in.jsonl --language xx", "'xx'"),
         ("--punctuate a.wav in.jsonl", "put the flag after the inputs"),
         ("a.wav --channels left", "mix, split"),
-        ("a.wav --output-dir out --format srt,docx", "any of txt"),
+        ("a.wav --output-dir out --format srt,pdf", "any of txt"),
         ("a.wav --format txt,srt", "add --output-dir"),
         ("a.wav -o out.srt", "give --output-dir"),
         ("a.wav -o out.jsonl --shard 2/2", "from 0 to N-1"),
