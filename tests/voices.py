@@ -9,7 +9,7 @@ from jaxbias.engine import voices
 from support.audio_files import write_audio
 from support.tones import speak
 
-TURNS = [("open the window", 1.0), ("bring more water", 0.3), ("go home", 1.0)]
+TURNS = [("open the window", 1.0), ("bring more water for all the band", 0.3), ("go home", 1.0)]
 
 
 def record_call(path):

@@ -95,7 +95,7 @@ def run(args: argparse.Namespace) -> int:
     shown.check_speakers(inputs.rows)
     has_voices = speakers or args.speaker_model or args.channels == "split"
     if "rttm" in (args.format or ()) and not (has_voices or any(as_read(row.fields)["speaker"] for row in inputs.rows)):
-        raise InputError("rttm holds the turns of speakers; add --speakers auto")
+        logger.warning("rttm holds the turns of speakers, so it will be empty; add --speakers auto")
     host = meet(args.coordinator, args.shard) if args.distributed else args.shard or Host()
     if args.distributed or args.shard:  # even 0/1, which is one worker of a pod finishing a job
         stand_alone()

@@ -12,6 +12,7 @@ from jaxbias.transcript import Edit, Transcript, Word
 from jaxbias.transcript.passages import Passage, assemble, merge, pieces
 from jaxbias.transcript.records import Decision, Replacement, ReviewLog
 from jaxbias.transcript.timed import PUNCTUATION, Mark, TimedText
+from jaxbias.transcript.turns import with_decided_speakers
 
 
 class Correction(NamedTuple):
@@ -46,8 +47,8 @@ def apply_decisions(transcript: Transcript, added: Iterable[Decision]) -> Transc
     whole = assemble(new)
     text, edits = _without_last_space(whole.text, whole.edits)
     log = ReviewLog(decisions, model.edits, model.suggestions, replaced)
-    return dataclasses.replace(
-        model, text=text, words=whole.words, edits=edits, suggestions=whole.suggestions, review=log
+    return with_decided_speakers(
+        dataclasses.replace(model, text=text, words=whole.words, edits=edits, suggestions=whole.suggestions, review=log)
     )
 
 
@@ -138,7 +139,8 @@ def _timed_words(text: str, old: Passage) -> list[Word]:
             was if was.text == word.text else dataclasses.replace(was, text=word.text, confidence=1.0)
             for was, word in zip(old.words, words, strict=True)
         ]
-    return [dataclasses.replace(word, channel=old.channel) for word in words]
+    speaker = old.words[0].speaker if old.words else None
+    return [dataclasses.replace(word, channel=old.channel, speaker=speaker) for word in words]
 
 
 def _spread(text: str, start: float, end: float) -> list[Word]:

@@ -90,6 +90,9 @@ def carry_over(decisions: Sequence[Decision], seen: Seen, model: Transcript) -> 
     for time, under in touched:  # what was overruled stays so, even if an older review is applied again
         free = [piece for piece in under if piece.text and (time, piece.offset) not in settled]
         carried += [Decision(time, piece.offset, piece.stop, "undo") for piece in free]
+    for decision in (each for each in decisions if each.kind == "speaker"):  # a piece goes with its first word
+        if run := new[slice(*(bisect.bisect_left(edges, seen.place(end)) for end in (decision.start, decision.end)))]:
+            carried.append(dataclasses.replace(decision, start=run[0].offset, end=run[-1].stop))
     return carried + [each for each in decisions if each.kind == "reopen" or (each.kind == "finish" and is_same)]
 
 

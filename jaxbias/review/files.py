@@ -102,7 +102,7 @@ def saved_with(name: str) -> list[str]:
 
 
 def standing(decisions: Iterable[Decision]) -> list[Decision]:
-    """Those that no later one overlaps and that undo nothing, in the order of the text.
+    """Those on the words that no later one overlaps and that undo nothing, in the order of the text.
 
     So reviews of one text can be joined in any order and any number of times. The page follows the same rule.
     """

@@ -11,7 +11,7 @@ Span = tuple[float, float]
 REVIEW_VERSION = 2  # of the file that a page saves
 WORD_KINDS = ("accept", "reject", "retype", "undo")  # of decisions
 MARK_KINDS = ("finish", "reopen")
-DECISION_KINDS = (*WORD_KINDS, *MARK_KINDS)
+DECISION_KINDS = (*WORD_KINDS, *MARK_KINDS, "speaker")
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -21,7 +21,7 @@ class Word:
     Attributes:
         confidence: the model's own probability, without any bonus, of the word's least likely token.
         channel: its number, if the channels were transcribed apart.
-        speaker: who says it, if a diarizer's turns were given.
+        speaker: who says it, if that is known.
     """
 
     text: str
@@ -74,6 +74,7 @@ class Decision:
         time: when it was made, in milliseconds since 1970.
         kind: "accept" or "reject" for the edit or suggestion there, "retype", or "undo" for the model's own words.
             "finish" and "reopen" are about the whole recording, and have an empty span.
+            "speaker" leaves the words as they are, and says who speaks them.
         text: what was typed.
     """
 
@@ -207,7 +208,7 @@ class Transcript:
         return hashlib.blake2b(texts.encode(errors="surrogatepass"), digest_size=12).hexdigest()
 
     def unreviewed(self) -> "Transcript":
-        """This transcript as the model made it, to which pages and reviews always refer."""
+        """This transcript as the model made it, to which pages and reviews always refer. Speakers keep their names."""
         if not (log := self.review):
             return self
         text, words = self.plain_text, list(self.words)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxbias.transcript.passages import PAUSE_SECONDS, Passage, ends_sentence, pauses, pieces, runs
-from jaxbias.transcript.records import Transcript
+from jaxbias.transcript.records import Transcript, Word
 
 # A word costs the seconds by which it misses its speaker's turns. Both clocks are a little off, so a change of speaker
 # costs something too, and most inside a sentence with no pause.
@@ -39,7 +39,29 @@ def with_turns(transcript: Transcript, turns: Sequence[Turn]) -> Transcript:
         misses = [list(_misses(own, sorted(turn for turn in turns if turn.speaker == name))) for name in names]
         path = cheapest_path(own, np.transpose(misses), _CHANGE_WITHIN, _CHANGE_BETWEEN)
         speakers |= {piece.offset: names[speaker] for piece, speaker in zip(own, path, strict=True)}
-    return with_speakers(transcript, speakers)
+    return with_decided_speakers(with_speakers(transcript, speakers))
+
+
+def with_decided_speakers(transcript: Transcript) -> Transcript:
+    """`transcript` with the names that its reviews give. Of two decisions on a word, the later counts.
+
+    A decision is about the model's text, so a corrected word takes the name of the model's word at its time.
+    """
+    if not (decisions := sorted(decision for decision in transcript.decisions if decision.kind == "speaker")):
+        return transcript
+    model = pieces(transcript.unreviewed())
+    offsets, names = [piece.offset for piece in model], dict[int, str]()
+    for decision in decisions:
+        chosen = offsets[bisect.bisect_left(offsets, decision.start) : bisect.bisect_left(offsets, decision.end)]
+        names |= dict.fromkeys(chosen, " ".join(decision.text.split()))
+    channels = {each: [piece for piece in model if piece.channel == each] for each in {p.channel for p in model}}
+
+    def named(word: Word) -> Word:
+        own = channels[word.channel]
+        offset = own[max(bisect.bisect(own, word.start, key=lambda piece: piece.start) - 1, 0)].offset
+        return dataclasses.replace(word, speaker=names.get(offset, word.speaker) or None)
+
+    return dataclasses.replace(transcript, words=list(map(named, transcript.words)))
 
 
 def with_speakers(transcript: Transcript, speakers: Mapping[int, str]) -> Transcript:

@@ -1,13 +1,12 @@
 """Writes a transcript as text, JSON, subtitles, a document or a page to review. Each is made from the output row."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from jaxbias.errors import InputError
 from jaxbias.io.formats import FORMATS
 from jaxbias.io.terminal import printable
 from jaxbias.transcript.records import OutputRow, Transcript
-from jaxbias.transcript.turns import Turn, with_turns
 from jaxbias.vocabulary.term import Term
 from jaxbias.writers import documents, subtitles
 from jaxbias.writers.escaping import dumps
@@ -51,8 +50,12 @@ def render(
     if format == "json":
         return dumps(row) + "\n"
     transcript = Transcript.from_row(row)
-    if row.get("speaker") and not any(word.speaker or word.channel is not None for word in transcript.words):
-        transcript = with_turns(transcript, [Turn(0.0, math.inf, row["speaker"])])
+    if speaker := row.get("speaker"):
+        named = (
+            replace(word, speaker=word.speaker or speaker) if word.channel is None else word
+            for word in transcript.words
+        )
+        transcript = replace(transcript, words=list(named))
     match format:
         case "txt":
             blocks = layout.blocks(layout.pieces(transcript, terms, own_terms))

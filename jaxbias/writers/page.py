@@ -6,10 +6,11 @@ The page holds the model's text. Its script lays the reviewer's decisions over t
 import bisect
 import collections
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from jaxbias.transcript import Edit, Transcript
+from jaxbias.transcript import Edit, Transcript, passages
 from jaxbias.transcript.passages import Passage, choices, ends_paragraph, runs
 from jaxbias.transcript.records import REVIEW_VERSION, OutputRow
 from jaxbias.vocabulary.matcher import Match
@@ -21,7 +22,7 @@ from jaxbias.writers.templating import fill
 MAX_UNHEARD = 2_000  # the index names them all
 
 _UNSURE_WORD, _UNSURE_EDIT = 0.5, 0.8  # confidences
-_SCRIPTS = ("words", "decisions", "marks", "player", "likes", "editor", "controls")
+_SCRIPTS = ("words", "decisions", "marks", "player", "likes", "editor", "speakers", "controls")
 
 
 class Shown(NamedTuple):
@@ -45,6 +46,7 @@ class Paragraph(NamedTuple):
     channel: int | None = None
     voice: str | None = None
     words: Sequence[Shown] = ()
+    span: tuple[int, int] = (0, 0)  # in the text, with the words of its speaker that clean text leaves out
     gap_end: float | None = None  # if it stands for speech that gave no words
 
 
@@ -60,8 +62,7 @@ def page(
     tally, times, model = TermCounts(terms, skipped), collections.defaultdict(list), transcript.unreviewed()
     for mention in tally.add(transcript, own_terms):
         times[mention.term].append(mention.time)
-    paragraphs = [*_paragraphs(layout.pieces(model, terms, own_terms), find_terms(model, terms, own_terms))]
-    voices = list(dict.fromkeys(paragraph.voice for paragraph in paragraphs))
+    paragraphs = [*_paragraphs(model, layout.pieces(model, terms, own_terms), find_terms(model, terms, own_terms))]
     for start, end in transcript.gaps:
         place = bisect.bisect(paragraphs, start, key=lambda paragraph: paragraph.start)
         paragraphs.insert(place, Paragraph(start, gap_end=end))
@@ -69,7 +70,7 @@ def page(
     review = {"version": REVIEW_VERSION, "recording": summary["name"], "offset": summary["offset"]}
     review |= {"digest": model.digest, "choices": choices(model)}
     review |= {"decisions": [*map(dataclasses.asdict, transcript.decisions)]}
-    values = {"summary": summary, "review": review, "paragraphs": paragraphs, "voices": voices, "times": times}
+    values = {"summary": summary, "review": review, "paragraphs": paragraphs, "times": times}
     return fill("page.html", _SCRIPTS, **values, **links, **tally.groups(), max_unheard=MAX_UNHEARD)
 
 
@@ -95,7 +96,7 @@ def _is_unsure(edit: Edit) -> bool:
     return edit.confidence is not None and edit.confidence < _UNSURE_EDIT and not edit.reviewer
 
 
-def _paragraphs(pieces: Sequence[Passage], matches: Sequence[Match]) -> Iterator[Paragraph]:
+def _paragraphs(model: Transcript, pieces: Sequence[Passage], matches: Sequence[Match]) -> Iterator[Paragraph]:
     def show(piece: Passage) -> Shown:
         place = bisect.bisect(matches, piece.offset, key=lambda match: match.end)
         term = next((match.term.written for match in matches[place : place + 1] if match.start < piece.stop), None)
@@ -104,8 +105,12 @@ def _paragraphs(pieces: Sequence[Passage], matches: Sequence[Match]) -> Iterator
         confidence = min((edit.confidence for edit in changes if edit.confidence is not None), default=None)
         return Shown(piece, _parts(piece), term, unsure, confidence)
 
-    for run in runs(pieces, ends_paragraph):
-        yield Paragraph(run[0].start, run[0].channel, run[0].voice, [show(piece) for piece in run])
+    turns = [run[0].offset for run in runs(passages.pieces(model), lambda *_: False)] + [len(model.text)]
+    paragraphs, start = runs(pieces, ends_paragraph), 0
+    for run, following in itertools.zip_longest(paragraphs, paragraphs[1:]):
+        turn = bisect.bisect(turns, run[0].offset, hi=len(turns) - 1)
+        span = max(start, turns[turn - 1]), (start := min(turns[turn], following[0].offset if following else turns[-1]))
+        yield Paragraph(run[0].start, run[0].channel, run[0].voice, [show(piece) for piece in run], span)
 
 
 def _parts(piece: Passage) -> list[tuple[str, str, str]]:

@@ -9,7 +9,7 @@ import jaxbias
 from tests.jobs.jobs import read_rows, transcribe, write_rows
 from tests.voices import hear_loudness, record_call
 
-TEXT = "[Speaker 1] open the window\n[Speaker 2] bring more water\n[Speaker 1] go home\n"
+TEXT = "[Speaker 1] open the window\n[Speaker 2] bring more water for all the band\n[Speaker 1] go home\n"
 
 
 @pytest.fixture(autouse=True)
@@ -38,27 +38,31 @@ def test_a_span_of_a_recording_has_its_own_speakers(call, tmp_path):
     manifest = write_rows(tmp_path / "rows.jsonl", [{"audio_filepath": call.name, "offset": 2.8}])
     assert transcribe(manifest, "--speaker-count", 2, "-o", "out.jsonl") == 0
     [row] = read_rows(tmp_path / "out.jsonl")
-    assert [word["speaker"][-1] for word in row["words"]] == list("11122")
+    assert [word["speaker"][-1] for word in row["words"]] == list("111111122")
 
 
 def test_python_finds_speakers_too(call, tiny):
     [row] = jaxbias.transcribe(call, model=tiny, speakers=True, batch_size=1)
-    assert [word["speaker"][-1] for word in row["words"]] == list("11122211")
+    assert [word["speaker"][-1] for word in row["words"]] == list("111222222211")
 
 
 def test_a_manifest_names_the_speaker_and_the_document(call, tmp_path, capsys):
     (tmp_path / "rows.csv").write_text("audio_filepath,Speaker,Title,Date\nmy call.wav, Ann  Lee,Q3 call,3 May 2024\n")
     assert transcribe("rows.csv", "--format", "md") == 0
     assert capsys.readouterr().out.startswith(
-        "# Q3 call\n\n- Date: 3 May 2024\n- Length: 7 s\n\n## Participants\n\n- **Ann Lee**"
+        "# Q3 call\n\n- Date: 3 May 2024\n- Length: 10 s\n\n## Participants\n\n- **Ann Lee**"
     )
+
+
+def test_rttm_without_speakers_is_warned_of(call, capsys):
+    assert transcribe(call, "--format", "rttm") == 0
+    assert "add --speakers auto" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         (["--format", "docx"], "add --output-dir"),
-        (["--format", "rttm"], "add --speakers auto"),
         (["--speakers", "a.rttm", "--speaker-count", 2], "options of --speakers auto"),
         (["--speakers", "auto", "--channels", "split"], "in one channel"),
     ],

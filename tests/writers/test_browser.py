@@ -267,7 +267,7 @@ def test_corrections_change_every_format_and_teach_the_list(tab, tmp_path, capsy
     assert main(["correct", str(out), str(tab.save()), "--learn", str(terms)]) == 0
     assert "learned 'Zack', for 'sacc'" in capsys.readouterr().err
     assert main(["merge", str(out)]) == 0
-    for name in "one.wav.txt", "one.wav.json", "one.wav.srt", "one.wav.vtt", "transcripts.jsonl":
+    for name in "one.wav.txt", "one.wav.json", "one.wav.srt", "one.wav.vtt", "one.wav.md", "transcripts.jsonl":
         assert "Zack met a window" in (out / name).read_text()
     tab.run("localStorage.clear()")
     tab.browser.refresh()

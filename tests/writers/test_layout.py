@@ -52,7 +52,7 @@ def test_speakers_label_words_turns_cues_and_pages(tmp_path):
     assert writers.render("txt", fields) == "[Ann] Are you well?\n[<b>] I am here.\n[Ann] Good to hear that from you.\n"
     assert "\n[<\u2060b>] I am here.\n" in writers.render("srt", fields)
     assert "\n<v &lt;b&gt;>I am here.\n" in writers.render("vtt", fields)
-    assert ">&lt;b&gt;</bdi>" in writers.render("html", fields)
+    assert ">&lt;b&gt;</button>" in writers.render("html", fields)
 
 
 def test_in_overlapping_speech_the_speaker_changes_at_a_pause():

@@ -26,6 +26,7 @@ const KEYS = {
   r: BUTTONS.reject,
   e: startTyping,
   m: () => (every.checked = !every.checked && !one("#likes").hidden),
+  s: () => askSpeaker(chosen, false),
   u: takeBack,
 };
 const COMMANDS = { s: saveAndTell, z: takeBack };

@@ -34,6 +34,7 @@ function keep() {
 function settle() {
   const taken = new Set();
   standing = work.log.toSorted((a, b) => b.time - a.time).filter((decision) => {
+    if (decision.kind === "speaker") return false; // speakers.js lays these over the text
     const before = taken.size;
     for (let place = decision.start; place < decision.end; place++) taken.add(place);
     return decision.kind !== "undo" && taken.size - before === decision.end - decision.start;
