@@ -15,7 +15,7 @@ _BRIEF = 1.0  # A clip with less patience than so many seconds has someone waiti
 _WINDOW = 480_000  # samples
 _OVERHEAD = 0.02  # Any batch costs this share of a full one of whole windows, besides its rows.
 _STRETCH = 1.25  # An awaited clip does not wait for clips that are much longer than itself.
-_NEARLY = 0.95  # as thrifty as the best, so that the windows of one recording stay together
+_NEARLY = 0.95  # A larger batch wins if it is this close to the most efficient, so a recording's windows stay together.
 
 Clip = TypeVar("Clip")
 
@@ -95,20 +95,21 @@ class Batcher(Generic[Clip]):
         lengths = self._thriftiest(length) if is_awaited else self._filling(length, length)
         clips = [heapq.heappop(self._buckets[each]).clip for each in lengths]
         rows = self._tight_rows(len(clips), max(lengths))
-        if not is_awaited:  # A job pads its odd batch to a size that it has compiled. A server would pay all day.
+        # A job has few partial batches, so it pads them to a size that is compiled. A server has too many for that.
+        if not is_awaited:
             most = self._capacity(length) * self._devices
             self._sizes.add(rows := min((size for size in self._sizes if len(clips) <= size <= most), default=rows))
         self._changed.notify_all()
         return Batch(clips, rows)
 
     def _filling(self, first: int, longest: int) -> list[int]:
-        """The lengths of a batch that one clip of length `first` opens, and that others fill from `longest` down."""
+        """The lengths of a batch's clips: one of length `first`, and then others from `longest` downwards."""
         lengths = sorted((length for length in self._buckets if length <= longest), reverse=True)
         others = (length for length in lengths for _ in range(len(self._buckets[length]) - (length == first)))
         return [first, *itertools.islice(others, self._capacity(longest) * self._devices - 1)]
 
     def _thriftiest(self, first: int) -> list[int]:
-        """The largest of the batches that waste least. Clips that are left out may meet their like meanwhile."""
+        """The largest batch among those with the least padding. Clips that are left out wait for the next."""
         overhead = _OVERHEAD * _WINDOW * self._capacity(_WINDOW) * self._devices
         reach = _STRETCH * first + overhead
         shares = {}  # of the work that is not waste, by the longest clip and the number of clips

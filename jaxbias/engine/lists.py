@@ -42,7 +42,7 @@ def batch_bias(requests: Sequence[Request | None], has_speech: np.ndarray) -> tu
 
     @functools.cache
     def parts(tables: VocabTables | None) -> tuple[VocabTables | None, VocabTables | None]:
-        """A row's common list and its own. One without terms is none."""
+        """A row's common list and its own. An empty list is given as None."""
         common, own = (tables, None) if tables is shared else (tables and tables.base, tables)
         return common if common and common.terms else None, own if own and own.terms else None
 
@@ -70,7 +70,7 @@ def zeal(request: Request) -> float:
 def _strengths(
     common: VocabTables | None, own: VocabTables | None, beam_size: int, strength: float | None
 ) -> tuple[float, float]:
-    """A given strength is the common list's. A row's own terms keep the lead that a shorter list has by default."""
+    """The strengths of both lists. A given one is the common list's, and is scaled for the size of the row's own."""
 
     def of(tables: VocabTables | None) -> float:
         if tables is None:

@@ -54,7 +54,7 @@ def bare(path: str) -> str:
 
 
 def redacted(path: str) -> str:
-    """`path` as it may be stored: see `redact_address`. Any but a web address stays as it is."""
+    """`path` as it may be stored. Only a web address changes."""
     return redact_address(path) if is_web(path) else path
 
 

@@ -77,7 +77,8 @@ def _start(output: Output, run: Run) -> dict[str, Any]:
         before = stored_header(output)
     if not before and storage.exists(output.file) and (run.overwrite or not storage.size(output.file)):
         output.ledger.adopt({"rows": output.file})
-    if run.overwrite:  # parts with these settings may be another host's fresh work, and newer ones will outrank them
+    if run.overwrite:
+        # With several hosts, parts with today's settings may be another host's new results, so they are left alone.
         spared = set(store.parts(run.settings) if run.host.total > 1 else ())
         store.remove([name for name in store.parts() if name not in spared])
     return {} if run.overwrite else before
@@ -113,7 +114,7 @@ class Job:
         run, output = self._run, self._output
         mine = list(dict.fromkeys(self._keys[place] for place in share(run.inputs.rows, *run.host)))
         stored = plan.identify(self._read(before))
-        # The first host to see that rows have gone plans for all, as the others will find only the new plan.
+        # If rows have gone, this host plans for all hosts: once it has replaced the plan, no other can tell which.
         wanted = plan.Wanted(self._by_key, list(self._by_key) if stored.entries else mine, run.channels, output.path)
         root, actions = plan.make_plan(wanted, stored, plan.survey(wanted, stored))
 
@@ -144,7 +145,7 @@ class Job:
             self.commit()
 
     def commit(self) -> None:
-        """Tries once: a write that was broken off may have landed, or may hang again. A rerun makes up for it."""
+        """Stores the pending results. If the write fails they are dropped, and the next run does those rows again."""
         pending, self._pending = self._pending, {}
         if pending:
             failed = {key: error for key, result in pending.items() if (error := result.error) is not None}
@@ -171,7 +172,7 @@ class Job:
         return plan.Stored(before, gone, done, seen)
 
     def _name_files(self, root: str, tags: dict[str, str], reused: Sequence[plan.Reuse]) -> dict[str, str]:
-        """Makes the mirror. Returns the tags of the rows that need one, which outlast a change of key."""
+        """Makes the mirror. Returns, by key, the tags that keep equal names apart. A moved row keeps its old tag."""
         rows, output = self._run.inputs.rows, self._output
         self.mirror = Mirror(output.path, root, output.formats, self._run.shown)
         if not output.formats:
@@ -182,7 +183,7 @@ class Job:
         return {key: tags[key] for key in tagged if key in tags}
 
     def _remove_files(self, actions: Sequence[plan.Action]) -> None:
-        """Removes the files under a renamed recording's old name, and a replaced one's in case the new one fails."""
+        """Removes the files under a renamed recording's old name, and those of a recording that was replaced."""
         if not (mirror := self.mirror).formats:
             return
         renamed = [action.entry for action in actions if isinstance(action, plan.Rename) and action.entry.name]
@@ -204,7 +205,7 @@ class Job:
                     row, old = self._by_key[key], stored.done[source]
                     changes[key] = Done(old.result, plan.request_of(row, self._run.channels), audio)
                     found = self._corrections.of(old.audio, row.offset)
-                    contents = old.audio.content, Stamp(old.audio.path).content  # the second, if it was not known
+                    contents = old.audio.content, Stamp(old.audio.path).content  # the latter if it had no stamp
                     followed += [(each, audio) for each in found if each.content in contents]
                 case plan.Withdraw(key):
                     changes[key] = None
@@ -251,7 +252,7 @@ class Job:
         return Done(digest(result.fields), plan.request_of(self._by_key[key], self._run.channels), result.audio)
 
     def _carry_corrections(self, key: str, result: Result) -> None:
-        """The row's files have been written as the model has them, so any corrections must be put back."""
+        """Applies stored corrections to a new result, whose files were just written without them."""
         row, done, corrections = self._by_key[key], self._done(key, result), self._corrections
         if correction := corrections.fitting(done.audio, row.offset, result.fields):
             corrections.follow(correction, done.audio)

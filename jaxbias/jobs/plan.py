@@ -105,7 +105,7 @@ def request_of(row: Row, channels: str | int) -> str:
 
 
 def identify(stored: Stored) -> Stored:
-    """Stamps the recordings of rows that have gone, if nothing was noted of them. A copy can then be recognised."""
+    """Takes the missing stamps of rows that have left the inputs, so that copies of their files are recognised."""
     gone = {entry.key: stored.done[entry.key] for entry in stored.entries if entry.key in stored.done}
     unknown = {key: old for key, old in gone.items() if old.audio.size == stamps.UNKNOWN}
     paths = {old.audio.path for old in unknown.values() if not storage.is_web(old.audio.path)}  # those are redacted
@@ -115,7 +115,7 @@ def identify(stored: Stored) -> Stored:
 
 
 def survey(wanted: Wanted, stored: Stored) -> Survey:
-    """Reads a recording only if its date has changed, or if it has the size of one that has gone from its place."""
+    """Stamps today's recordings. It reads one only if its date has changed, or if its size is that of a lost one."""
     known = {wanted.rows[key].path: stored.seen[key].audio for key in wanted.keys if key in stored.seen}
     found = stamps.glance(known)
     unchanged = {path: known[path] for path, now in found.items() if now[:3] == known[path][:3]}
@@ -138,7 +138,7 @@ def make_plan(wanted: Wanted, stored: Stored, today: Survey) -> Plan:
 
     done, actions = stored.done, list[Action]()
     displaced = _displaced(done, wanted.rows, today.found)
-    by_content = {(old.audio.content, old.request): key for key, old in displaced.items() if _is_telling(old.audio)}
+    by_content = {(old.audio.content, old.request): key for key, old in displaced.items() if _identifies(old.audio)}
     by_path = {(moved(old.audio.path), old.request): key for key, old in displaced.items() if key not in wanted.rows}
     for key in wanted.keys:
         row = wanted.rows[key]
@@ -172,19 +172,19 @@ def _displaced(done: Mapping[str, Done], rows: Mapping[str, Row], found: Mapping
 
 
 def _is_still_there(before: Stamp, now: Stamp | None, *, is_same_address: bool) -> bool:
-    """A recording that is out of reach is taken to be. Behind a new signature, it has to show that it is the same."""
+    """An unreachable recording counts as unchanged, unless its URL has a new signature and so may name another."""
     if storage.is_web(before.path) and not is_same_address:
-        return now is not None and _is_telling(before) and before.still_holds(now)
+        return now is not None and _identifies(before) and before.still_holds(now)
     return now is None or before.still_holds(now)
 
 
-def _is_telling(stamp: Stamp) -> bool:
-    """Where a token is all that names a file, only its version shows that a new token names the same one."""
+def _identifies(stamp: Stamp) -> bool:
+    """Whether the stamp can identify a recording. One of "/get?token=…" with only a size could fit any other."""
     return bool(stamp.version) or storage.bare(stamp.path).lower().endswith(AUDIO_SUFFIXES)
 
 
 def _find_root(wanted: Wanted, stored: Stored, today: Survey) -> str:
-    """The root stays while it holds any row, so that files keep their names. Otherwise it follows its recordings."""
+    """The folder that the output mirrors. It is the old one while any row lies in it, or else where that has moved."""
     root = stored.header["root"]
     paths = {storage.bare(row.path) for row in wanted.rows.values()} if stored.entries else ()
     guesses = _guess_roots(root, wanted, stored, today) if paths else ()

@@ -59,7 +59,7 @@ class Dispatcher:
         punctuate: Punctuate | None = None,
         speaker_model: str = DEFAULT_SPEAKER_MODEL,
     ) -> None:
-        # A drafter would keep the first list for good, and one that was lost would fail every later batch.
+        # No drafting processes: they would keep the old list after a reload, and a crash would fail every later batch.
         self._resources = resources = dataclasses.replace(resources, lanes=max(resources.lanes, 2), drafters=0)
         self.model, self.options, self.limits = model, options, limits
         self._engine, self._punctuate = Engine(model, resources), punctuate

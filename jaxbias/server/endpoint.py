@@ -25,10 +25,10 @@ logger = logging.getLogger(__name__)
 
 
 class Transcriptions:
-    """An ASGI app, since it must hear its client leave while it works, and choose its status as late as it can."""
+    """A plain ASGI app, so that it can notice a disconnect while it works, and send its status as late as possible."""
 
     def __init__(self, dispatcher: Dispatcher, metrics: Metrics) -> None:
-        self._transcriber, self._metrics, self._under_way = dispatcher, metrics, 0
+        self._dispatcher, self._metrics, self._under_way = dispatcher, metrics, 0
         metrics.under_way.set_function(lambda: self._under_way)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -45,7 +45,7 @@ class Transcriptions:
         self._metrics.requests.labels(status).inc()
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send, events: responses.EventStream) -> None:
-        dispatcher, start = self._transcriber, time.monotonic()
+        dispatcher, start = self._dispatcher, time.monotonic()
         context = dispatcher.model, dispatcher.options, dispatcher.limits
         async with received(scope, receive, dispatcher.limits) as upload, _until_client_leaves(receive):
             form = await anyio.to_thread.run_sync(read_form, upload.fields, *context)
@@ -67,7 +67,7 @@ class Transcriptions:
 
     @contextlib.contextmanager
     def _place(self) -> Iterator[None]:
-        if self._under_way >= (most := self._transcriber.limits.requests):
+        if self._under_way >= (most := self._dispatcher.limits.requests):
             raise Refusal(f"the server has {most:,} requests under way; try again soon", status=429, code="queue_full")
         self._under_way += 1
         try:

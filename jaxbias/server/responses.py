@@ -112,7 +112,7 @@ class EventStream:
         self._send, self._until, self.begun = send, -math.inf, False
 
     async def progress(self, transcript: Transcript, seconds: float) -> None:
-        """Sends the new words of the audio so far, but for those that may yet change, or get a space after them."""
+        """Sends the new words so far. It holds back the latest, which the next window may still change."""
         parts = pieces(transcript)
         await self._delta(parts, min(seconds - _UNSETTLED, parts[-1].start if parts else 0.0))
 

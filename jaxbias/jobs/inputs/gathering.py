@@ -81,7 +81,7 @@ def share(rows: Sequence[Row], index: int, count: int) -> list[int]:
     files = by_file(rows)
     unknown = {row.path for row in rows if row.duration is None}
     guessed = {path: stamp.size / _BYTES_A_SECOND for path, stamp in stamps.glance(unknown).items()}
-    lengths = {  # in whole milliseconds, whose sum has no order
+    lengths = {  # in whole milliseconds, since a sum of floats would depend on the order
         path: sum(1 + round(1000 * (rows[place].duration or guessed.get(path, 0))) for place in places)
         for path, places in files.items()
     }

@@ -1,4 +1,4 @@
-"""Which of how many hosts this one is. That is all that hosts ever learn of each other."""
+"""This host's number, and how many there are. Hosts learn nothing else of each other."""
 
 import contextlib
 import os

@@ -163,7 +163,7 @@ def _folder(path: str) -> str:
 
 
 def _unread_start(fields: dict[str, Any]) -> str | None:
-    """Such a field may be in any unit, a time of day, or the place from which a clip was cut. So it is not read."""
+    """The name of a field such as "start". It is never taken for the offset, as its unit and meaning vary."""
     return None if "offset" in fields else next(filter(_START.fullmatch, fields), None)
 
 

@@ -41,7 +41,7 @@ class Stamp(NamedTuple):
 
     @property
     def outline(self) -> str:
-        """Stands in for a digest. It is what a rename leaves: the size, and a bucket's checksum or a file's date."""
+        """Stands in for a digest: the size, and a bucket's checksum or a file's date. A rename changes neither."""
         if storage.is_web(self.path) or self.size == UNKNOWN:  # two files of one server may have the same version
             return f"{self.path} {self.size} {self.version}"
         return f"{self.size} {self.version if storage.is_url(self.path) else self.version.partition('-')[0]}"

@@ -11,7 +11,7 @@ from jaxbias.io import storage
 from jaxbias.jobs.state.store import digest
 
 _VERSION = 2
-_REMEMBERED = 3  # a write may be killed, or race with another host's, so the digests before the last still count
+_REMEMBERED = 3  # digests for each file, since a write may be killed, or lose a race with another host's
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 class Ledger:
     """The digests of what a job wrote to a group of files, such as one recording's.
 
-    A digest is stored before its file is replaced, so that no kill leaves the job a stranger to its own file.
+    A digest is stored before its file is replaced, so that after a kill the job knows either version as its own.
 
     Attributes:
         path: where it is stored.
@@ -41,7 +41,7 @@ class Ledger:
         try:
             stored = json.loads(storage.read(path))
             version, digests = stored["version"], stored["digests"]
-        except (FileNotFoundError, ValueError, TypeError, KeyError):  # without it, files are only kept too often
+        except (FileNotFoundError, ValueError, TypeError, KeyError):  # then every file counts as the user's
             return cls(path)
         if version != _VERSION:
             raise JobError(f"{path} has version {version!r}, and this reads {_VERSION}; upgrade jaxbias")

@@ -29,7 +29,7 @@ class Mirror:
         root: the folder of inputs that it mirrors. It changes only when that folder moves.
         formats: some of `writers.FORMATS`.
         presentation: how results are shown.
-        tags: what sets apart, by their lines, rows that would have one name.
+        tags: a further suffix for each row whose name is taken, by the row's path and line.
     """
 
     folder: str

@@ -3,7 +3,7 @@
     files ─ readers ─ Engine ─ queue ─ finishers ─ queue ─ caller
                         └─ speech that gave no words
 
-This process only passes things on: a reader's thread waits for its process, and so may a finisher's.
+Each reader is a thread that waits for a worker process. Beside an accelerator, so is each finisher.
 """
 
 import collections
@@ -79,7 +79,7 @@ class Pipeline:
         self._speaking(options.decoding.language)  # refuses one that the model lacks
         self.tally = Tally(rows)
         self._rows, self._resources, self._states = rows, resources, states
-        self._options = dataclasses.replace(options, punctuate=None)  # a function need not reach a process
+        self._options = dataclasses.replace(options, punctuate=None)  # readers need none, and it may not pickle
         self._engine = Engine(model, resources, options.tables)
         self._embedder = VoiceEmbedder(options.speaker_model, model) if options.speaker_model else None
         self._finisher = Finisher(options.punctuate, save)
@@ -258,7 +258,7 @@ class Pipeline:
             )
 
     def _settle(self, task: _Task) -> bool:
-        """Ends the task's way. Returns whether it was still on it."""
+        """Marks the task as settled. Returns False if it already was."""
         with self._lock:
             was_open, task.settled = not task.settled, True
         return was_open

@@ -50,7 +50,7 @@ class StateStore:
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class _LateEncoder(Model):
-    """A decoder, which has the `whole` model encode for it."""
+    """A model without its encoder. It loads the `whole` one when it is first asked to encode."""
 
     whole: Callable[[], Model]
     lock: Any = dataclasses.field(default_factory=threading.Lock)

@@ -22,7 +22,7 @@ _SAMPLED_BYTES = 1 << 20
 def settle(header: Mapping[str, Any], new: Settings, output: str, keep_states: bool) -> Settings:
     """The settings under which a run with `new` ones stores its results in the job whose plan has this `header`.
 
-    They are the job's own if they mean the same, although another release may have put them otherwise.
+    If nothing has changed they are the stored ones, which an earlier release may have worded differently.
     """
     old = {REVISION: new.get(REVISION), **header["given"]}  # a job that names no revision takes any
     # The list comes first, since the default beam follows from it.
