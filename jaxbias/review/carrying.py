@@ -15,7 +15,7 @@ from jaxbias.transcript.passages import Choice, Passage, choices, pieces
 from jaxbias.transcript.records import WORD_KINDS, Decision
 
 
-class Stretch(NamedTuple):
+class Rendering(NamedTuple):
     """The plain text from `start` to `end` reads as `text`, because of a decision or else of a list."""
 
     start: int
@@ -41,7 +41,7 @@ class Seen:
         """Where the edge of a piece lies in the plain text."""
         return offset + self._shifts[bisect.bisect(self._ends, offset)]
 
-    def stretches(self, decisions: Iterable[Decision] = ()) -> list[Stretch]:
+    def stretches(self, decisions: Iterable[Decision] = ()) -> list[Rendering]:
         """What the decisions that stand say, and the edits that none of them is about, in order."""
         found, loose = [], {choice: None for choice in self.choices if choice.text != choice.rejected}
         for decision in standing(decisions):
@@ -53,13 +53,13 @@ class Seen:
             else:
                 made = [self._stretch(c, c.accepted if decision.kind == "accept" else c.rejected) for c in inside]
                 text = _written(self.plain, start, end, made)
-            found.append(Stretch(start, end, text, is_decided=True))
+            found.append(Rendering(start, end, text, is_decided=True))
             for choice in inside:
                 loose.pop(choice, None)
         return sorted([*found, *(self._stretch(choice, choice.text) for choice in loose)], key=lambda each: each[:2])
 
-    def _stretch(self, choice: Choice, text: str) -> Stretch:
-        return Stretch(self.place(choice.start), self.place(choice.end), text)
+    def _stretch(self, choice: Choice, text: str) -> Rendering:
+        return Rendering(self.place(choice.start), self.place(choice.end), text)
 
 
 def carry_over(decisions: Sequence[Decision], seen: Seen, model: Transcript) -> list[Decision]:
@@ -72,7 +72,9 @@ def carry_over(decisions: Sequence[Decision], seen: Seen, model: Transcript) -> 
         return list(decisions)
     new = pieces(model)
     edges = list(itertools.accumulate((len(piece.plain) for piece in new), initial=0))
-    now = [Stretch(*span, piece.text, piece=piece) for span, piece in zip(itertools.pairwise(edges), new, strict=True)]
+    now = [
+        Rendering(*span, piece.text, piece=piece) for span, piece in zip(itertools.pairwise(edges), new, strict=True)
+    ]
     carried: list[Decision] = []
     touched = [
         (decision.time, _under(decision, seen, new, edges)) for decision in decisions if decision.kind in WORD_KINDS
@@ -102,9 +104,9 @@ def _under(decision: Decision, seen: Seen, new: Sequence[Passage], edges: Sequen
     return new[first : max(bisect.bisect_left(edges, seen.place(decision.end)), first + 1)]
 
 
-def _overlapping(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
+def _overlapping(stretches: Iterable[Rendering]) -> Iterator[list[Rendering]]:
     """Groups those that overlap. Words that the list inserted have no plain text, and go with the next."""
-    group: list[Stretch] = []
+    group: list[Rendering] = []
     reach = 0
     for stretch in sorted(stretches, key=lambda each: each[:2]):
         if group and stretch.start >= reach:
@@ -116,7 +118,7 @@ def _overlapping(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
         yield group
 
 
-def _written(plain: str, start: int, end: int, stretches: Iterable[Stretch]) -> str:
+def _written(plain: str, start: int, end: int, stretches: Iterable[Rendering]) -> str:
     parts = []
     for stretch in stretches:
         parts += [plain[start : stretch.start], stretch.text]

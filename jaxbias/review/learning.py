@@ -14,7 +14,7 @@ from jaxbias.io import storage
 from jaxbias.review.applying import corrections
 from jaxbias.review.carrying import Seen
 from jaxbias.review.lessons import Lesson, Teacher
-from jaxbias.review.memory import Memory, Source, beside
+from jaxbias.review.memory import Memory, Precedent, beside
 from jaxbias.review.sheet import Fact, ListSheet, facts_of, terms_of
 from jaxbias.transcript import Transcript
 from jaxbias.transcript.passages import choices
@@ -84,8 +84,8 @@ def _without(terms: Sequence[Term], facts: Iterable[Fact]) -> list[Term]:
 
 
 def _sources(
-    transcript: Transcript, known: Sequence[Source], typed: Sequence[Term]
-) -> tuple[list[Source], list[tuple[str, Source]]]:
+    transcript: Transcript, known: Sequence[Precedent], typed: Sequence[Term]
+) -> tuple[list[Precedent], list[tuple[str, Precedent]]]:
     """Those of a recording's decisions that stand, and the new ones among them with what each did, in words.
 
     A `known` one stands while its words do, though a rerun may have widened its decision or joined it to another.
@@ -101,7 +101,7 @@ def _sources(
         elif same := [source for source in here if source[1:4] == (start, end, said) and source.lessons]:
             sources += [source._replace(time=time) for source in same]
         else:
-            sources.append(Source(time, start, end, said, tuple(teacher.lessons(correction))))
+            sources.append(Precedent(time, start, end, said, tuple(teacher.lessons(correction))))
             fresh.append((correction.summary, sources[-1]))
     return sources, fresh
 
@@ -122,7 +122,7 @@ class _Course:
         self.deleted: list[Fact] = []
         self.coined = list(old.coined)
 
-    def take(self, sources: Sequence[Source]) -> None:
+    def take(self, sources: Sequence[Precedent]) -> None:
         """`sources` are in order of time. Bans come last, since a term that was only ever wrong may be withdrawn."""
         lessons = [lesson for source in sources for lesson in source.lessons]
         self._sides = collections.defaultdict(set)
@@ -135,7 +135,7 @@ class _Course:
             except VocabularyError as error:  # a limit of lists
                 self._reports[lesson] = f"nothing to learn, as {error}"
 
-    def report(self, source: Source) -> str:
+    def report(self, source: Precedent) -> str:
         reports = dict.fromkeys(self._reports[lesson] for lesson in source.lessons)
         return "; ".join(reports) or "nothing to learn, as it brings no name or rare word"
 

@@ -16,7 +16,7 @@ from jaxbias.review.sheet import Fact
 VERSION = 1
 
 
-class Source(NamedTuple):
+class Precedent(NamedTuple):
     """A decision that made the plain text from `start` to `end` read as `said`, and its lessons.
 
     They are kept because they cannot be drawn again: once a list has learned them, a rerun shows no mistake there.
@@ -39,7 +39,7 @@ class Memory:
         coined: the folded terms that a correction has ever brought into it.
     """
 
-    sources: dict[str, list[Source]] = dataclasses.field(default_factory=dict)
+    sources: dict[str, list[Precedent]] = dataclasses.field(default_factory=dict)
     added: list[Fact] = dataclasses.field(default_factory=list)
     coined: list[str] = dataclasses.field(default_factory=list)
 
@@ -49,7 +49,7 @@ class Memory:
             if not (fields := _selections(listed).get(selection)):
                 return cls()
             sources = {
-                identity: [Source(*each[:-1], tuple(Lesson(*lesson) for lesson in each[-1])) for each in own]  # type: ignore[call-arg]
+                identity: [Precedent(*each[:-1], tuple(Lesson(*lesson) for lesson in each[-1])) for each in own]  # type: ignore[call-arg]
                 for identity, own in fields["sources"].items()
             }
             return cls(sources, [Fact(*fact) for fact in fields["added"]], fields["coined"])
