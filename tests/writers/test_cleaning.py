@@ -82,6 +82,7 @@ at eight thirty Eastern, or one o'clock | at 8:30 Eastern, or 1 o'clock
 Q three twenty twenty, 3Q and q 4 | Q3 2020, Q3 and Q4
 the twenty twenty first quarter | the 2020 first quarter
 twenty to thirty thousand dollars | $20 to $30 thousand
+$0.50 to $1.10, or $5-$6 | 50 cents to $1.10, or $5 to $6
 sixty three euro cents | 63 euro cents
 thirty seconds, twenty months | 30 seconds, 20 months
 """
@@ -89,6 +90,8 @@ UNCLEAR = """
 one twenty five million dollars
 two to three hundred million dollars
 twenty thirty people
+a dollar five, or a two- to three-year plan
+at one point two people left
 two million five
 one billion and fifty million
 four thousand, nine hundred and five

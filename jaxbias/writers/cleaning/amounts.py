@@ -37,7 +37,7 @@ _NUMERAL = rf"""(?x:
     )*+
     (?: (?:(?<={LARGE})[ ]and)? [ -]                                # "twenty first", "two thirds"
         (?:(?<=(?:ty|one|two|and|{LARGE})[ -]){ORDINAL}|{PLURAL}|half\b|quarters?(?=[ ]of\b)) )?+
-    (?: -(?!per|dollar|euro|\d)\w+ | ['’]s\b )*+                    # "sixty five-year-old"
+    (?: -(?!per|dollar|euro|\d|[$])\w* | ['’]s\b )*+                    # "sixty five-year-old"
 )"""
 _AMOUNT = numerals.whole_words(
     rf"(?P<sign>[$€£¥])?(?P<numeral>{_NUMERAL}|{ORDINAL}|a(?= dollar (?:and )?{PART}))"
@@ -162,6 +162,8 @@ def _is_clear(words: list[str], before: str, after: str, unit: str) -> bool:
     if not set(SCALES).isdisjoint(words) and words[-1] not in SCALES and "thousand" not in words:  # "two million five"
         return False
     has_unit = bool(unit or _MEASURED.match(after))
+    if words[:2] == ["one", "point"] and before.lower().endswith("at "):  # "at one point two people left"
+        return has_unit or words[-1] in SCALES
     if words[0] == "point":
         is_amount = has_unit or words[-1] in SCALES or bool(regex.match(rf" to (?:point )?{PART}", after))
         return is_amount and bool(_BEFORE_POINT.search(before))
@@ -174,12 +176,13 @@ def _is_clear(words: list[str], before: str, after: str, unit: str) -> bool:
 def _with_cents(money: Amount, cents: Amount, joint: str) -> Amount | None:
     """The two as one, if they are: "two dollars and five cents", "a dollar fifty"."""
     named = _CENTS.match(cents.after)
-    count = numerals.read_pair(cents.words) or (numerals.read_whole(cents.words) if named else None)
+    pair = numerals.read_pair(cents.words)
+    count = pair or numerals.read_whole(cents.words)
     if not (money.is_money and count and count < 100 and not cents.unit and joint in (" ", " and " * bool(named))):
         return None
     if money.number and (money.number.scale or money.number.value % 1):
         return None
-    is_clear = named or _ENDS_PHRASE.match(cents.after)  # unlike "paid five dollars ten years ago"
+    is_clear = named or (pair and _ENDS_PHRASE.match(cents.after))  # unlike "paid five dollars ten years ago"
     number = Number(money.number.value + count * Decimal("0.01")) if money.number and is_clear else None
     end, after = (cents.end + named.end(), cents.after[named.end() :]) if named else (cents.end, cents.after)
     return dataclasses.replace(money, end=end, words=money.words + cents.words, number=number, after=after)
@@ -190,8 +193,6 @@ def _write(amount: Amount) -> str | None:
         return _write_ordinal(amount)
     if amount.is_lone_word or amount.words == ["a"]:
         return None
-    if amount.unit == "$" and (cents := regex.fullmatch(r"0\.(\d\d)", str(amount.number))):
-        return f"{int(cents[1])} cent{'s' * (cents[1] != '01')}"
     return _styled(amount, amount.number, amount.unit)
 
 
@@ -238,6 +239,8 @@ def _styled(amount: Amount, number: Number, unit: str) -> str:
     words = amount.words
     if unit == "%":
         return f"{number}%"
+    if unit == "$" and (cents := regex.fullmatch(r"0\.(\d\d)", str(number))):
+        return f"{int(cents[1])} cent{'s' * (cents[1] != '01')}"
     if unit:
         has_tenths = not number.scale and number.value.as_tuple().exponent == -1
         return f"{unit}{number}{'0' * has_tenths}"
