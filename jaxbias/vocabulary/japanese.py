@@ -55,6 +55,12 @@ def words_in(text: str) -> list[Morpheme]:
     return [word._replace(start=run.start() + word.start) for run in RUN.finditer(text) for word in _words(run[0])]
 
 
+def places_inside_words(text: str, language: str) -> set[int]:
+    """Those between two characters of one word, where no term can begin or end. It is empty in other languages."""
+    words = words_in(text) if is_read(language) else []
+    return {place for word in words for place in range(word.start + 1, word.end)}
+
+
 def readings_of(run: str) -> list[str]:
     """The ways to read some kanji and kana, the likeliest first: 日本 is ニッポン or ニホン."""
     listed = (entry.reading_form() for entry in _dictionary().lookup(run))

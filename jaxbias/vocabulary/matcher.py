@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import regex
 
+from jaxbias.vocabulary import japanese
 from jaxbias.vocabulary.folding import LETTER, POSSESSIVE, fold
 from jaxbias.vocabulary.sounds import SoundIndex
 from jaxbias.vocabulary.spellings import Origin, Spelling
@@ -46,6 +47,15 @@ def split_atoms(text: str) -> Atoms:
     parts = _ASCII_ATOM.split(text.lower()) if text.isascii() else _ATOM.split(text)  # gaps and atoms in turn
     edges = list(itertools.accumulate(map(len, parts)))
     return Atoms(parts[1::2] if text.isascii() else list(map(_fold_atom, parts[1::2])), edges[:-1:2], edges[1::2])
+
+
+def split_words(text: str, language: str) -> Atoms:
+    """The atoms, with those joined that are one word of Japanese."""
+    keys, starts, ends = atoms = split_atoms(text)
+    if not (inside := japanese.places_inside_words(text, language)):
+        return atoms
+    words = list(itertools.pairwise([*(at for at, start in enumerate(starts) if start not in inside), len(starts)]))
+    return Atoms(["".join(keys[a:b]) for a, b in words], [starts[a] for a, _ in words], [ends[b - 1] for _, b in words])
 
 
 def _takes_plural(spelling: Spelling | None) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from jaxbias.transcript.timed import PUNCTUATION, TimedText
-from jaxbias.vocabulary.matcher import Match, Matcher, split_atoms
+from jaxbias.vocabulary.matcher import Atoms, Match, Matcher, split_atoms
 
 
 class Side:
@@ -18,8 +18,8 @@ class Side:
         twins: for each word that the other side has too, its place there.
     """
 
-    def __init__(self, timed: TimedText) -> None:
-        atoms = split_atoms(timed.text)
+    def __init__(self, timed: TimedText, atoms: Atoms | None = None) -> None:
+        atoms = atoms or split_atoms(timed.text)
         spoken = [key not in PUNCTUATION for key in atoms.keys]
         self.timed = timed
         self.keys: list[str] = list(itertools.compress(atoms.keys, spoken))

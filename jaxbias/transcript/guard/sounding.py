@@ -12,6 +12,7 @@ from jaxbias.transcript.guard.candidates import Candidate
 from jaxbias.transcript.guard.written import in_the_case_of
 from jaxbias.transcript.timed import TimedText
 from jaxbias.vocabulary.frequency import zipf
+from jaxbias.vocabulary.matcher import split_words
 from jaxbias.vocabulary.sentences import opens_sentence
 from jaxbias.vocabulary.sounds import pronounce, similarity, sounds_of_all
 from jaxbias.vocabulary.spellings import Origin
@@ -27,7 +28,7 @@ def sound_alikes(
     plain: TimedText, matches: Sequence[Candidate], tables: VocabTables, language: str
 ) -> Iterator[Candidate]:
     """A candidate for each term that sounds like a span with a doubtful word. No span cuts into one of `matches`."""
-    side, text = Side(plain), plain.text
+    side, text = Side(plain, split_words(plain.text, language)), plain.text
     words = [text[start:end] for start, end in zip(side.starts, side.ends, strict=True)]
     suspects = [_is_suspect(word, start, plain, language) for word, start in zip(words, side.starts, strict=True)]
     if not any(suspects):
@@ -77,7 +78,7 @@ def _weakest(words: list[str], sound: str) -> float:
 
 
 def _is_suspect(word: str, start: int, plain: TimedText, language: str) -> bool:
-    if len(word) == 1 and word.isalpha():
+    if len(word) == 1 and word.lower() != word.upper():
         return word.isupper() and zipf(word, language) < 6.5
     if not word.isalpha() or zipf(word, language) < _RARE or plain[start : start + len(word)].score < _UNSURE:
         return True
