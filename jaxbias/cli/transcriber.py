@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import dataclasses
+from typing import Any
 
 from jaxbias.cli import merge, options, vocab_options
 from jaxbias.cli.process import terminable, uncollected
@@ -17,6 +18,7 @@ from jaxbias.jobs.pipeline.options import JobOptions
 from jaxbias.jobs.state import settings
 from jaxbias.jobs.state.encoder_states import open_decoder
 from jaxbias.jobs.stored import stored_header
+from jaxbias.jobs.upgrade.lists import earlier_wording
 from jaxbias.models import Model
 from jaxbias.models.campplus.files import load_campplus
 from jaxbias.tables import VocabTables
@@ -61,6 +63,7 @@ class Transcriber:
                 "--speaker-model": args.speaker_model and settings.identify_model(args.speaker_model),
                 **decoding.settings(),
             },
+            synonyms=self._synonyms(header or {}, decoding),
             channels=args.channels,
             shown=shown,
             host=host,
@@ -85,6 +88,13 @@ class Transcriber:
                     f"share {host.number}/{host.total} has ended; when all have, run `jaxbias merge` on the output"
                 )
         return failures
+
+    def _synonyms(self, header: dict[str, Any], decoding: JobOptions) -> settings.Settings:
+        args = self._args
+        if not isinstance(self._vocab, Listing) or args.where or args.vocab_columns:  # these flags make another list
+            return {}
+        reading = {"encoding": args.encoding, "keep_capitals": args.keep_capitals}
+        return earlier_wording(header, decoding, args.vocab, args.vocab_format, **reading)
 
     def _open(self, name: str, *, lazily: bool = False) -> Model:
         with uncollected():

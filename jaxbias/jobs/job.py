@@ -38,6 +38,7 @@ class Run:
 
     Attributes:
         settings: all that results depend on, by flag.
+        synonyms: some of those, as the release that began the job worded them.
         channels: as in `JobOptions`. They are part of a row.
         overwrite: whether to start again.
         keep_states: whether to store encoder states, and so to let the list and the search change.
@@ -45,6 +46,7 @@ class Run:
 
     inputs: Inputs
     settings: Settings
+    synonyms: Settings
     channels: str | int
     shown: Presentation
     host: Host
@@ -59,7 +61,7 @@ def open_job(output: Output, run: Run) -> Iterator["Job"]:
     work = digest(f"{sum(int(key, 16) for key in set(keys))}{json.dumps(run.settings, sort_keys=True)}")  # in any order
     with claim(output.store.folder, work, output.path):
         before = _start(output, run)
-        settings = settle(before, run.settings, output.path, run.keep_states) if before else run.settings
+        settings = settle(before, run.settings, output.path, run.keep_states, run.synonyms) if before else run.settings
         job = Job(output, run, keys, settings, work)
         job.prepare(before)
         yield job

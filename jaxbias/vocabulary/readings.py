@@ -66,10 +66,10 @@ def automatic_readings(written: str) -> list[str]:
     if _PLAIN.fullmatch(written):
         return []
     plain = written if written.isascii() else written.translate(PLAIN_LETTERS)
-    forms = [plain, *_readings(plain)]
+    forms = [plain, *word_readings(plain)]
     if _SIGN.search(plain):
         named = name_signs(plain)
-        forms += [named, *_readings(named)] if not _is_everyday(named) or has_spoken_sign(plain) else []
+        forms += [named, *word_readings(named)] if not _is_everyday(named) or has_spoken_sign(plain) else []
         forms += [_BRACKETED_LETTER.sub(r"\1\2", plain), plain.replace("/", " slash ")]
     return list(dict.fromkeys(" ".join(form.split()) for form in [written, *forms] if form.strip()))[1:]
 
@@ -94,7 +94,8 @@ def has_spoken_sign(text: str) -> bool:
     return not _SYMBOL_NAMES.keys().isdisjoint(text)
 
 
-def _readings(written: str) -> list[str]:
+def word_readings(written: str) -> list[str]:
+    """Those that come of joining and parting words and of saying numbers, with no symbol named."""
     joined = _LOOSE_MARK.sub("", written)
     if joined != written and is_ordinary(joined.rstrip("."), "en"):  # "U.S." is not "us"
         joined = written

@@ -56,9 +56,9 @@ def test_a_job_stays_at_its_revision_and_an_older_job_takes_any():
     assert settings.pinned("lab/model", header) == f"lab/model@{'1' * 40}"
     assert settings.pinned("lab/model@next", header) == "lab/model@next"
     with pytest.raises(JobError, match=r"revision was 1+ and is now 2+"):
-        settings.settle(header, second, "out", True)
+        settings.settle(header, second, "out", True, {})
     older = {"settings": {"--model": "lab/model"}, "given": {"--model": "lab/model"}}
-    assert settings.settle(older, second | {"--threshold": None}, "out", False) == older["settings"]
+    assert settings.settle(older, second | {"--threshold": None}, "out", False, {}) == older["settings"]
 
 
 @pytest.fixture

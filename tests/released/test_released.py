@@ -1,16 +1,18 @@
 """What was written against a release, or stored by one, keeps working."""
 
+import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import jaxbias
 from jaxbias.cli import main
+from jaxbias.jobs.upgrade.lists import read_as_then, usable_then
 from support.tones import speak
 from tests.jobs.jobs import PHRASES, contents, read_rows, record, texts, transcribe
 from tests.paths import DATA, ROOT, TINY_MODEL
@@ -61,22 +63,26 @@ def local(calls, tmp_path, monkeypatch):
     return "calls", "--vocab", "terms.txt", "--output-dir", "local", "--format", "txt,srt,html"
 
 
+def backups(folder):
+    return {file.stem: file.read_bytes() for file in Path(folder).glob("*.bak")}
+
+
 def test_a_job_resumes_in_another_folder_and_from_then_on_notices_a_change(local, searches, capsys):
     before = contents(Path("local"))
     assert transcribe(*local, "--paragraphs") == 0
     after = contents(Path("local"))
-    kept = re.findall(r"local/(\S+) is kept", capsys.readouterr().err)
-    assert after == before and not searches and sorted(kept) == sorted(name for name in before if "html" in name)
-    for name in kept:
-        Path("local", name).unlink()
+    pages = [name for name in before if "html" in name]
+    assert capsys.readouterr().err.count("warning") == 1 and not searches
+    assert backups("local") == {name: before[name] for name in pages}
+    assert [name for name in before if after[name] != before[name]] == pages
     assert transcribe(*local) == 0
-    assert contents(Path("local")).keys() == before.keys() and "warning" not in capsys.readouterr().err
+    assert contents(Path("local")).keys() == after.keys() and "warning" not in capsys.readouterr().err
     shutil.copy("calls/2.wav", "calls/3.wav")
     assert transcribe(*local) == 0
     assert Path("local/3.wav.txt").read_text() == f"{RIGHT[2]}\n" and not Path("local/_elsewhere").exists()
 
 
-def test_what_was_changed_by_hand_since_is_kept(local, capsys):
+def test_what_was_changed_by_hand_since_is_backed_up(local, capsys):
     changes = {
         "0.wav.txt": ("kazoo", "Kazoo"),
         "0.wav.srt": ("kazoo", "kazoo!"),
@@ -94,30 +100,108 @@ def test_what_was_changed_by_hand_since_is_kept(local, capsys):
     before = contents(Path("local"))
     assert transcribe(*local[:-1], "txt,vtt", "--cue-width", 10) == 0
     after = contents(Path("local"))
-    assert all(after[name] == before[name] for name in changes) and after["3.wav.srt"] != before["3.wav.srt"]
-    assert capsys.readouterr().err.count("is kept") == len(changes)
+    assert backups("local") == {name: before[name] for name in changes}
+    assert all(after[name] != before[name] for name in changes) and capsys.readouterr().err.count("warning") == 1
 
 
 @pytest.mark.parametrize("change", [lambda rows: rows[1:], lambda rows: rows[::-1]], ids=["deleted", "sorted"])
-def test_rows_that_were_deleted_or_sorted_stay_so(local, change):
+def test_rows_that_were_deleted_or_sorted_are_backed_up(local, change):
     rows = Path("local/transcripts.jsonl")
     rows.write_text(changed := "".join(change(rows.read_text().splitlines(keepends=True))))
-    assert transcribe(*local) == 0 and rows.read_text() == changed
+    assert transcribe(*local) == 0 and texts(read_rows(rows)) == RIGHT
+    assert Path(f"{rows}.bak").read_text() == changed
 
 
-@pytest.mark.parametrize("listed", ["kazoo\nZach\n", "kazoo\nC#\nZack\n"])
+def test_a_backup_is_as_private_as_its_file_and_replaces_nothing(local):
+    own = {"0.wav.html.bak": b"my copy", "0.wav.docx": b"my document"}
+    for name, content in own.items():
+        Path("local", name).write_bytes(content)
+    Path("local/0.wav.html").chmod(0o600)
+    page = Path("local/0.wav.html").read_bytes()
+    assert transcribe(*local) == 0
+    assert contents(Path("local")).items() >= (own | {"0.wav.html.2.bak": page}).items()
+    assert Path("local/0.wav.html.2.bak").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_page_whose_result_was_never_stored_is_backed_up(local, searches):
+    max(Path("local/.jaxbias").glob("part-*")).unlink()
+    before = contents(Path("local"))
+    assert transcribe(*local) == 0 and searches
+    after, kept = contents(Path("local")), backups("local")
+    assert all(kept[name] == before[name] != after[name] for name in before if "html" in name)
+
+
+@pytest.mark.parametrize("listed", ["kazoo\nZach\n", "kazoo\nC#\n", "kazoo\nZack\nR2D2\n", "kazoo\nZack\nAT&T\n"])
 def test_a_half_finished_job_takes_no_other_list(stored, listed, capsys):
     Path("terms.txt").write_text(listed)
     assert transcribe("s3://bucket/released", "--vocab", "terms.txt", "-o", "half.jsonl") == 2
-    assert "compile it with that release" in capsys.readouterr().err and not Path("half.jsonl").exists()
+    assert "--vocab was 2 terms" in capsys.readouterr().err and not Path("half.jsonl").exists()
 
 
-def test_a_job_with_a_misread_list_and_a_careless_manifest_opens(calls, tmp_path, monkeypatch, searches, capsys):
+def test_a_half_finished_job_goes_on_with_a_term_that_was_skipped(stored, capsys):
+    Path("terms.txt").write_text("kazoo\nC#\nZack\n")
+    assert transcribe("s3://bucket/released", "--vocab", "terms.txt", "-o", "half.jsonl") == 0
+    assert "2 done before, 2 left" in capsys.readouterr().err and texts(read_rows(Path("half.jsonl"))) == RIGHT
+
+
+@pytest.fixture
+def misread(calls, tmp_path, monkeypatch):
+    """The job whose lists are read otherwise today, and the flags of its command."""
     monkeypatch.chdir(shutil.copytree(DATA / "released-0.1-misread", tmp_path, dirs_exist_ok=True))
-    command = "in.jsonl", "--output-dir", "out", "--channels", "split"
-    assert transcribe(*command, "--vocab", "bullets.txt", "--vocab", "sheet.csv") == 2
-    assert main(["merge", "out"]) == 0 and "NaN" not in Path("out/transcripts.jsonl").read_text()
-    as_read = ["- kazoo", "- Zack", "- AT&T", "Windoh"]
-    jaxbias.compile_vocabulary(as_read, jaxbias.load_tokenizer(TINY_MODEL)).save("old.npz")
-    assert transcribe(*command, "--vocab", "old.npz") == 0
-    assert "2 done before, 0 left" in capsys.readouterr().err and not searches
+    lists = "--vocab", "bullets.txt", "--vocab", "sheet.csv"
+    return "in.jsonl", *lists, "--output-dir", "out", "--channels", "split", "--format", "txt,json,srt,vtt,html"
+
+
+def test_a_job_with_a_misread_list_and_a_careless_manifest_resumes(misread, searches, capsys):
+    assert main(["merge", "out"]) == 0
+    assert "NaN" not in Path("out/transcripts.jsonl").read_text() + Path("out/0.wav.json").read_text()
+    assert [transcribe(*misread), transcribe(*misread)] == [0, 0] and not searches
+    said = capsys.readouterr().err
+    assert said.count("2 done before, 0 left") == 2 and said.count("an earlier release") == 1 and "is kept" not in said
+    Path("bullets.txt").write_text(Path("bullets.txt").read_text().replace("C#", "F#"))
+    assert transcribe(*misread) == 2  # today's digest is stored by now, and it covers that term
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "flags"),
+    [
+        ("bullets.txt", ("Zack", "Zach"), ()),
+        ("bullets.txt", ("- AT&T\n", ""), ()),
+        ("sheet.csv", ("Windoh", "Windo"), ()),
+        ("sheet.csv", ("", ""), ("--vocab-columns", "written=Sounds like")),
+    ],
+)
+def test_a_misread_list_that_has_changed_is_refused(misread, name, change, flags, capsys):
+    Path(name).write_text(Path(name).read_text("utf-8").replace(*change), "utf-8")
+    assert transcribe(*misread, *flags) == 2 and "--vocab was 4 terms" in capsys.readouterr().err
+
+
+def test_a_further_list_is_refused_although_the_release_could_not_have_read_it(misread, capsys):
+    Path("more.csv").write_text("Term;Sounds like\nCosette;cause it\n")
+    assert transcribe(*misread, "--vocab", "more.csv") == 2 and "--vocab was 4 terms" in capsys.readouterr().err
+
+
+def test_terms_are_skipped_as_the_release_skipped_them():
+    kept = [*map(jaxbias.Term, ["AT&T", "R2D2", "Node.js", "Yahoo!"]), jaxbias.Term("C++", ["see plus plus"])]
+    skipped = [*map(jaxbias.Term, ["C#", "A10", "1990s", "and/or", "Ærø"]), jaxbias.Term("Cpp", ["see plus plus"])]
+    assert usable_then([*kept, *skipped], jaxbias.load_tokenizer(TINY_MODEL)) == kept
+
+
+@pytest.mark.parametrize(
+    ("format", "content", "terms"),
+    [
+        ("assemblyai", {"keyterms_prompt": ["Kazoo"]}, [jaxbias.Term("keyterms_prompt", ["Kazoo"])]),
+        ("assemblyai", {"word_boost": ["A"], "custom_spelling": {"Zack": ["sac"]}}, [jaxbias.Term("Zack", ["sac"])]),
+        ("google", {"phrases": ["Zack", "${a}"], "class": {"name": "a", "items": ["Kazoo"]}}, [jaxbias.Term("Zack")]),
+        ("json", {"terms": [{"written": "Zack", "sounds_like": ["sac"]}]}, [jaxbias.Term("Zack")]),
+        ("xlsx", [["written", "Sounds like", "weight"], ["Zack", "sac", 2]], [jaxbias.Term("Zack", weight=2)]),
+    ],
+)
+def test_other_lists_can_be_read_as_the_release_misread_them(tmp_path, format, content, terms):
+    (path := tmp_path / f"list.{format}").write_text(json.dumps(content))
+    if format == "xlsx":
+        book = openpyxl.Workbook()
+        for row in content:
+            book.active.append(row)
+        book.save(path)
+    assert read_as_then([str(path)], format, encoding="utf-8", keep_capitals=False) == terms

@@ -51,6 +51,7 @@ def test_an_upgrade_that_is_killed_at_any_write_ends_like_one_that_is_not(tmp_pa
     calm = shutil.copytree(DATA / job, tmp_path / "out")
     before, status, expected = contents(calm), main(["merge", str(calm)]), tree(calm)
     assert contents(calm)["transcripts.jsonl"] == before["transcripts.jsonl"]
+    assert set(before.values()) <= set(expected.values())  # each file is in its place, or backed up
     assert {json.loads(file.read_text().split("\n")[0])["version"] for file in calm.glob(".*/*.jsonl")} == {VERSION}
     for changes in itertools.count():
         shutil.rmtree(calm)

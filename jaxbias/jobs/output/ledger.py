@@ -82,9 +82,9 @@ class Ledger:
         storage.write(path, noted())
         return True
 
-    def adopt(self, paths: Mapping[str, str | None]) -> None:
-        """Takes what these labels' files now hold for the job's own. None stands for a file that is another's."""
-        self._note({label: [path and _digest_of(path)] for label, path in paths.items()})
+    def adopt(self, paths: Mapping[str, str]) -> None:
+        """Takes what these labels' files now hold for the job's own."""
+        self._note({label: [_digest_of(path)] for label, path in paths.items()})
 
     def remove(self, paths: Mapping[str, str]) -> None:
         """Removes those that are the job's own."""

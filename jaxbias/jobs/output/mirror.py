@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import json
 import posixpath
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jaxbias import writers
@@ -72,14 +72,8 @@ class Mirror:
         """
         ledger, paths = self.ledger(entry), self.paths(entry)
         left = [format for format in ledger.digests if format not in self.formats and storage.exists(paths[format])]
-        files = {format: (paths[format], self._render(format, entry, fields)) for format in [*self.formats, *left]}
+        files = {format: (paths[format], self.render(format, entry, fields)) for format in [*self.formats, *left]}
         ledger.write(files, self._source(entry, version))
-
-    def adopt(self, entry: Entry, fields: Mapping[str, Any], present: Container[str]) -> None:
-        """Enters in the row's ledger those of its files `present` that are, byte for byte, what `write` would make."""
-        paths = {format: path for format, path in self.paths(entry).items() if f"{entry.name}.{format}" in present}
-        same = [format for format in paths if storage.read(paths[format]) == self._render(format, entry, fields)]
-        self.ledger(entry).adopt(dict.fromkeys(paths) | {format: paths[format] for format in same})
 
     def is_current(self, entry: Entry, version: str) -> bool:
         """Whether the row's files were all last written from that `version` of its result, in today's style."""
@@ -94,7 +88,7 @@ class Mirror:
     def paths(self, entry: Entry) -> dict[str, str]:
         return {format: f"{self.folder}/{entry.name}.{format}" for format in writers.FORMATS}
 
-    def _render(self, format: str, entry: Entry, fields: Mapping[str, Any]) -> bytes:
+    def render(self, format: str, entry: Entry, fields: Mapping[str, Any]) -> bytes:
         targets = {"audio": storage.bare(entry.path), "index": f"{self.folder}/{INDEX}"}
         links = {name: writers.link(target, self.paths(entry)["html"]) for name, target in targets.items()}
         date = file_date(entry.path) if format in ("docx", "md") else None

@@ -19,17 +19,18 @@ _SPEAKER_MODEL = "campplus"  # in the name of each file in which it is published
 _SAMPLED_BYTES = 1 << 20
 
 
-def settle(header: Mapping[str, Any], new: Settings, output: str, keep_states: bool) -> Settings:
+def settle(header: Mapping[str, Any], new: Settings, output: str, keep_states: bool, synonyms: Settings) -> Settings:
     """The settings under which a run with `new` ones stores its results in the job whose plan has this `header`.
 
     If nothing has changed they are the stored ones, which an earlier release may have worded differently.
+    `synonyms` has that release's wording for some of the `new` ones.
     """
     old = {REVISION: new.get(REVISION), **header["given"]}  # a job that names no revision takes any
     # The list comes first, since the default beam follows from it.
     changed = [
         flag
         for flag in sorted({**new, **old}, key=lambda flag: flag != "--vocab")
-        if _show(old.get(flag)) != _show(new.get(flag))
+        if _show(old.get(flag)) not in (_show(new.get(flag)), synonyms.get(flag))
     ]
     if not changed:
         return header["settings"]
@@ -43,7 +44,6 @@ def settle(header: Mapping[str, Any], new: Settings, output: str, keep_states: b
             ". Or add --keep-states: the job then takes such changes, and stores its encoder states, "
             "so that later ones redo only the search"
         )
-    remedy += header.get("list_advice", "") if "--vocab" in changed else ""
     raise JobError(f"{output} was made with other settings: {changes}; {remedy}")
 
 

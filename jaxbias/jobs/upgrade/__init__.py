@@ -1,4 +1,4 @@
-"""Brings a job that an earlier release stored to today's format. No other module knows the earlier ones.
+"""Brings a job that an earlier release stored to today's format. No other package knows the earlier ones.
 
 Each file is replaced whole, and the plan last. So an upgrade that is killed is done again at the next opening, where it
 passes over the files that it has replaced. Hosts that start together all write the same.
@@ -8,26 +8,19 @@ import collections
 import contextlib
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from jaxbias import writers
 from jaxbias.io import storage
 from jaxbias.jobs.inputs.gathering import redacted_fields
-from jaxbias.jobs.inputs.manifest import Row, as_read, loads, row_of
+from jaxbias.jobs.inputs.manifest import Row, as_read, row_of
 from jaxbias.jobs.inputs.stamps import Stamp
 from jaxbias.jobs.output.destination import Output
-from jaxbias.jobs.output.results import output_row
 from jaxbias.jobs.plan import key_of, request_of
 from jaxbias.jobs.state import claims
 from jaxbias.jobs.state.corrections import Corrections
 from jaxbias.jobs.state.store import PLAN, VERSION, Catalogue, Done, Entry, Store, digest, time_of
+from jaxbias.jobs.upgrade.files import adopt_files
 
 _BLOCK_BYTES = 1 << 16  # version 2 took a file's digest from a limited number of such blocks
-
-_LIST_ADVICE = (
-    ". The release that began this job read some lists otherwise: it kept bullets, and skipped terms such as C#. "
-    "If yours is unchanged, compile it with that release, and give the .npz file to --vocab"
-)
 
 
 def upgrade(output: Output) -> None:
@@ -54,8 +47,8 @@ def upgrade(output: Output) -> None:
     new = {name: value for name, value in header.items() if name not in ("version", "aliases", "entries", "work")}
     new["tags"] = {keys[entry.key]: entry.key for entry in old if str(entry.name).endswith(entry.key[:8])}
     if header["version"] == 1:
-        new |= {"given": header["settings"], "terms": header.get("index", []), "list_advice": _LIST_ADVICE}
-        _adopt_files(output, new, [entry._replace(key=keys[entry.key]) for entry in old])
+        new |= {"given": header["settings"], "terms": header.get("index", []), "list_version": 1}
+        adopt_files(output, new, old, entries)
     store.write(PLAN, new, map(json.dumps, entries))
 
 
@@ -123,27 +116,3 @@ def _upgrade_corrections(store: Store, entries: Sequence[Entry], stamps: Mapping
             corrections.keep(*correction)
     for file in files:  # oldest first, so that what a kill leaves never undoes a later correction
         store.remove([file])
-
-
-def _adopt_files(output: Output, header: Mapping[str, Any], entries: Sequence[Entry]) -> None:
-    """Version 1 kept no ledgers. A file counts as the job's own only if it is what the job would write today."""
-    mirror, catalogue = output.mirror(header), output.store.catalogue(header["settings"])
-    by_result = collections.defaultdict(list)
-    for place, entry in enumerate(entries):
-        if entry.key in catalogue.done:
-            by_result[catalogue.done[entry.key].result].append(place)
-    rows, present = {}, set(storage.find(output.path) if output.is_folder else ())
-    for result, line in output.store.results(catalogue, by_result):
-        for place in by_result[result]:
-            rows[place] = digest(writers.dumps(output_row(entries[place].fields, json.loads(line))))
-            if present:
-                mirror.adopt(entries[place], json.loads(line), present)
-
-    def is_unchanged(place: int, line: bytes) -> bool:
-        row = loads(line.decode())  # version 1 let NaN through
-        has_failed = "error" in row and row == output_row(entries[place].fields, {"error": row["error"]})
-        return has_failed or digest(writers.dumps(row)) == rows.get(place)
-
-    with contextlib.suppress(FileNotFoundError, ValueError, TypeError), storage.open_file(output.file) as file:
-        if all(is_unchanged(place, line) for place, line in zip(range(len(entries)), file, strict=True)):
-            output.ledger.adopt({"rows": output.file})
