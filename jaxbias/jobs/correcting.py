@@ -12,14 +12,14 @@ from jaxbias.jobs.inputs.manifest import as_read
 from jaxbias.jobs.output.destination import Output
 from jaxbias.jobs.output.results import understood_row
 from jaxbias.jobs.state.claims import claim
-from jaxbias.jobs.state.store import Entry
+from jaxbias.jobs.state.store import Entry, digest
 from jaxbias.jobs.stored import StoredJob
 from jaxbias.review import Review, apply_review
 from jaxbias.transcript import Transcript
 
 
 class Corrected(NamedTuple):
-    """A row's `audio_filepath` and its transcript. `identity` stays the same if its recording is renamed."""
+    """A row's `audio_filepath` and its transcript. `identity` lasts through renames and reruns."""
 
     name: str
     identity: str
@@ -78,6 +78,16 @@ def apply_reviews(job: StoredJob, reviews: Sequence[Review]) -> Applied:
     return Applied([_corrected(job, entry, rows[shared[key]]) for key, entry in changed.items()], refused)
 
 
+def corrected_rows(job: StoredJob) -> list[Corrected]:
+    """All those that a person has decided anything on."""
+    done = job.catalogue.done
+    entries = [
+        e for e in job.output.store.entries() if e.key in done and job.corrections.of(done[e.key].audio, e.offset)
+    ]
+    rows = ((entry, Transcript.from_row(json.loads(fields))) for entry, fields in job.transcripts(entries))
+    return [_corrected(job, entry, transcript) for entry, transcript in rows if transcript.decisions]
+
+
 def _fits(review: Review, rows: Sequence[tuple[Entry, Transcript]], job: StoredJob) -> list[tuple[Entry, Transcript]]:
     """The rows that `review` is of, corrected. If none has its path, as after a move, the one of its name and text."""
     try:
@@ -105,7 +115,7 @@ def _fits(review: Review, rows: Sequence[tuple[Entry, Transcript]], job: StoredJ
 
 
 def _corrected(job: StoredJob, entry: Entry, transcript: Transcript) -> Corrected:
-    identity = f"{job.catalogue.done[entry.key].audio.content} {entry.offset}"
+    identity = f"{job.catalogue.done[entry.key].audio.content} {entry.offset} {digest(transcript.plain_text)}"
     return Corrected(_name(entry), identity, Transcript.from_row(understood_row(entry.fields, transcript.to_row())))
 
 

@@ -87,31 +87,32 @@ class StoredJob:
         for entry, fields in self.transcripts(entry for key, entry in rows.items() if not current.get(key)):
             mirror.write(entry, json.loads(fields), versions[entry.key])
 
+    def lines(self) -> Iterator[tuple[Entry, str]]:
+        """The output's line for each row of the plan. One that no host has done gets an error that says so."""
+        for entry, fields in self._in_order():
+            error = self.catalogue.failed.get(entry.key, f"{_label(entry)} has not been transcribed; run the job again")
+            line = (Result.failure(error) if fields is None else Result(fields)).line(entry.fields)
+            yield entry, writers.dumps(writers.label_speakers(json.loads(line), entry.turns)) if entry.turns else line
+
     def merge(self) -> Merged:
-        """Writes a line for each row of the plan. One that no host has done gets an error that says so."""
-        output, shown = self.output, self.mirror.presentation
-        overview = writers.Index(shown.terms, shown.skipped) if "index" in self.header else None
+        """Writes the file of rows, and the index."""
+        output, overview = self.output, self.new_index() if "index" in self.header else None
         rows, failed, missing, corrected = 0, [], [], []
 
         def lines() -> Iterator[bytes]:
             nonlocal rows
-            for entry, fields in self._in_order():
+            for entry, line in self.lines():
                 rows += 1
-                if fields is not None:
-                    result = Result(fields)
-                    if self.corrections and self.corrections.of(self.catalogue.done[entry.key].audio, entry.offset):
+                if done := self.catalogue.done.get(entry.key):
+                    if self.corrections and self.corrections.of(done.audio, entry.offset):
                         corrected.append(entry)
                 elif entry.key in self.catalogue.failed:
                     failed.append(self.catalogue.failed[entry.key])
-                    result = Result.failure(failed[-1])
                 else:
-                    missing.append(storage.bare(entry.path) + (f" from {entry.offset:.10g} s" if entry.offset else ""))
-                    result = Result.failure(f"{missing[-1]} has not been transcribed; run the job again")
-                line = result.line(entry.fields)
-                if entry.turns:
-                    line = writers.dumps(writers.label_speakers(json.loads(line), entry.turns))
+                    missing.append(_label(entry))
                 if overview:
-                    self._list(overview, entry, json.loads(line) | as_read(entry.fields))
+                    page = writers.link(self.mirror.paths(entry)["html"], f"{output.path}/{INDEX}")
+                    self.add_to_index(overview, entry, line, page)
                 yield f"{line}\n".encode()
 
         ledger = output.ledger
@@ -120,6 +121,14 @@ class StoredJob:
         if overview:
             ledger.write({"index": (f"{output.path}/{INDEX}", overview.render().encode())})
         return Merged(rows, failed, missing, written)
+
+    def new_index(self) -> writers.Index:
+        return writers.Index(self.mirror.presentation.terms, self.mirror.presentation.skipped)
+
+    @staticmethod
+    def add_to_index(index: writers.Index, entry: Entry, line: str, page: str | None) -> None:
+        row = json.loads(line) | as_read(entry.fields)
+        index.add(row, page=page, own_terms=() if "error" in row else terms_of(entry.fields))
 
     def _corrected(self, entry: Entry, fields: str) -> str:
         audio = self.catalogue.done[entry.key].audio
@@ -144,9 +153,6 @@ class StoredJob:
                 else:
                     yield entry, None
 
-    def _list(self, index: writers.Index, entry: Entry, row: dict[str, Any]) -> None:
-        if "error" in row:
-            index.add(row)
-        else:
-            page = writers.link(self.mirror.paths(entry)["html"], f"{self.output.path}/{INDEX}")
-            index.add(row, page=page, own_terms=terms_of(entry.fields))
+
+def _label(entry: Entry) -> str:
+    return storage.bare(entry.path) + (f" from {entry.offset:.10g} s" if entry.offset else "")
