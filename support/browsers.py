@@ -1,9 +1,12 @@
 """Chromium and Firefox without a screen, and the few things that tests do in them."""
 
+import contextlib
 import os
 import shutil
 
 from selenium import webdriver
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
 
@@ -52,7 +55,8 @@ class Tab:
         self.browser, self._downloads = browser, downloads
 
     def open(self, path, fragment=""):
-        self.browser.get(path.as_uri() + fragment)
+        """`path` may be an address."""
+        self.browser.get((path if isinstance(path, str) else path.as_uri()) + fragment)
         return self
 
     def run(self, script, *args):
@@ -82,6 +86,24 @@ class Tab:
             self.word(last)
         ).release().perform()
 
+    def tap(self, element):
+        finger = ActionBuilder(self.browser, mouse=PointerInput("touch", "finger"), duration=0)
+        finger.pointer_action.move_to(element).pointer_down().pointer_up()
+        finger.perform()
+
+    @contextlib.contextmanager
+    def framed(self, path, width, height):
+        """Opens a page in a frame of that size, since no window can be as narrow as a phone."""
+        frame = (
+            f'<body style="margin:0"><iframe src="{path.name}" width={width} height={height} style="border:0"></iframe>'
+        )
+        (outer := path.with_name("frame.html")).write_text(frame, "utf-8")
+        self.browser.switch_to.frame(self.open(outer).find("iframe"))
+        try:
+            yield self
+        finally:
+            self.browser.switch_to.default_content()
+
     def press(self, *keys, holding=None):
         actions = webdriver.ActionChains(self.browser, 0)
         (actions.key_down(holding).send_keys(*keys).key_up(holding) if holding else actions.send_keys(*keys)).perform()
@@ -89,8 +111,8 @@ class Tab:
     def wait(self, condition):
         return WebDriverWait(self.browser, 60, 0.05).until(lambda _: condition())
 
-    def save(self):
+    def save(self, action=None):
         """Saves the review, and returns its file."""
         before = set(self._downloads.glob("*.json"))
-        self.click("#save")
+        action() if action else self.click("#save")
         return self.wait(lambda: [f for f in set(self._downloads.glob("*.json")) - before if f.stat().st_size])[0]

@@ -11,7 +11,7 @@ from jaxbias.review.carrying import Seen, carry_over
 from jaxbias.review.files import Review
 from jaxbias.transcript import Transcript
 from jaxbias.transcript.passages import Passage, choices, pieces
-from jaxbias.transcript.records import Decision
+from jaxbias.transcript.records import WORD_KINDS, Decision
 
 
 def apply_review(transcript: Transcript, review: Review) -> Transcript:
@@ -45,7 +45,8 @@ def _fitted(review: Review, transcript: Transcript) -> list[Decision]:
 
 def _outdates(known: Decision, carried: Decision) -> bool:
     """A decision may have come here already, by way of other reruns and so with another span."""
-    return known.time >= carried.time and known.start < carried.end and carried.start < known.end
+    is_later = known.time > carried.time and known.kind in WORD_KINDS and carried.kind in WORD_KINDS
+    return (is_later or known.time == carried.time) and known.start < carried.end and carried.start < known.end
 
 
 def _on_whole_words(decisions: Sequence[Decision], words: Sequence[Passage], *, in_plain_text: bool) -> list[Decision]:

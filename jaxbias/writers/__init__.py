@@ -39,12 +39,14 @@ def render(
     skipped: Sequence[str] = (),
     audio: str | None = None,
     index: str | None = None,
+    post: str | None = None,
     file_date: str | None = None,
 ) -> str | bytes:
     """The contents of `row`'s file in one of FORMATS. All but "docx" are text.
 
     A page shows the common list, `terms`, and the row's own, and a clean layout spares both. Only a page needs the
     rest: the written forms of the terms that could not be used, and a `link` each to the recording and the index.
+    With a link to `post` to, it sends its decisions there.
     A document shows the `file_date` of the recording, if the row has no date.
     """
     if format == "json":
@@ -71,5 +73,5 @@ def render(
         case "rttm":
             return rttm(transcript, row.get("audio_filepath", ""))
         case "html":
-            return page(transcript, row, layout, terms, own_terms, skipped, audio=audio, index=index)
+            return page(transcript, row, layout, terms, own_terms, skipped, audio=audio, index=index, post=post)
     raise InputError(f"there is no format {format!r}; choose from {', '.join(FORMATS)}")

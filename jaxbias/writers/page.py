@@ -22,7 +22,7 @@ from jaxbias.writers.templating import fill
 MAX_UNHEARD = 2_000  # the index names them all
 
 _UNSURE_WORD, _UNSURE_EDIT = 0.5, 0.8  # confidences
-_SCRIPTS = ("words", "decisions", "marks", "player", "likes", "editor", "speakers", "controls")
+_SCRIPTS = ("words", "carrying", "decisions", "marks", "player", "likes", "editor", "speakers", "saving", "controls")
 
 
 class Shown(NamedTuple):
@@ -71,6 +71,11 @@ def page(
     review |= {"digest": model.digest, "choices": choices(model)}
     review |= {"decisions": [*map(dataclasses.asdict, transcript.decisions)]}
     values = {"summary": summary, "review": review, "paragraphs": paragraphs, "times": times}
+    shown = [word.piece for paragraph in paragraphs for word in paragraph.words]
+    values["edits"] = sum(bool(piece.edits) for piece in shown)  # as the reviewer meets them, whatever is decided
+    values["suggestions"] = sum(bool(piece.suggestions and not piece.edits) for piece in shown)
+    plain = model.plain_text
+    values |= {"plain": plain, "plain_digest": Transcript(plain, plain, [], [], []).digest}
     return fill("page.html", _SCRIPTS, **values, **links, **tally.groups(), max_unheard=MAX_UNHEARD)
 
 
@@ -85,10 +90,10 @@ def summarise(transcript: Transcript, row: OutputRow) -> dict[str, Any]:
         "offset": row.get("offset"),
         "words": len(transcript.words),
         "edits": len(transcript.edits),
-        "suggestions": len(transcript.suggestions),
         "doubts": doubts,
         "gaps": len(transcript.gaps),
-        "reviewed": bool(transcript.decisions),
+        "begun": bool(transcript.decisions),
+        "reviewed": transcript.is_finished,
     }
 
 

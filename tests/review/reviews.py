@@ -1,10 +1,16 @@
 """Reviews made without a page."""
 
+import contextlib
 import itertools
+import os
+import re
+import subprocess
+import sys
 
 from jaxbias.review import Review, apply_review
 from jaxbias.transcript.passages import choices, pieces
 from jaxbias.transcript.records import Decision
+from tests.paths import ROOT
 from tests.writers.rows import marked_up
 
 _clock = itertools.count(1)
@@ -46,3 +52,16 @@ def random_decision(chance, model, time):
     kind = chance.choice(["accept", "reject", "undo", "retype", "retype"])
     text = " ".join(chance.choices([*NAMES, "their", "so,"], k=chance.randint(0, 2))) if kind == "retype" else ""
     return Decision(time, run[0].offset, run[-1].stop, kind, text)
+
+
+@contextlib.contextmanager
+def reviewing(*arguments):
+    """Runs `jaxbias review` as a process. Gives that, and its address."""
+    command = [sys.executable, "-m", "jaxbias", "review", *map(str, arguments), "--port", "0", "--no-browser"]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, env=os.environ | {"PYTHONPATH": str(ROOT)}
+    ) as process:
+        try:
+            yield process, next(found[0] for line in process.stderr if (found := re.search(r"http://\S+", line)))
+        finally:
+            process.kill()

@@ -48,6 +48,13 @@ def test_a_recording_stays_finished_while_its_text_is_the_same():
     assert not corrected_like(row, marked_up("[Ask>Asch] [Kiever>Caoimhe] now")).is_finished
 
 
+def test_a_later_name_for_the_speaker_leaves_an_older_review_of_the_words_in_force():
+    saved = review(marked_up("Ask Kiever now"), ("Kiever", "Caoimhe"))
+    named = Review("", None, None, (Decision(10**6, 0, 14, "speaker", "Ann"),))
+    row = apply_review(apply_review(marked_up("[Ask>Asch] Kiever now"), named), saved)
+    assert row.text == "Asch Caoimhe now" and {word.speaker for word in row.words} == {"Ann"}
+
+
 def says(transcript):
     """What each correction says, by the first and last plain word that it is about."""
     found, model = {}, pieces(transcript.unreviewed())

@@ -2,23 +2,26 @@
 
 const SKIP = 5; // seconds
 
-function saveAndTell() {
-  tell(`Saved as ${save()}. To apply it, run: jaxbias correct OUTPUT_FOLDER SAVED_FILE --learn terms.csv`);
-}
-
 const BUTTONS = {
   previous: () => step(-1),
   next: () => step(1),
   accept: () => judge("accept"),
   reject: () => judge("reject"),
   undo: takeBack,
-  save: saveAndTell,
+  save,
+  finish,
   restore,
+  before: () => widen(-1),
+  after: () => widen(1),
 };
 const KEYS = {
   " ": playOrPause,
-  arrowleft: () => (audio.currentTime -= SKIP),
-  arrowright: () => (audio.currentTime += SKIP),
+  arrowleft: (event) => move(-1, event.shiftKey),
+  arrowright: (event) => move(1, event.shiftKey),
+  arrowup: () => moveByParagraph(-1),
+  arrowdown: () => moveByParagraph(1),
+  j: () => (audio.currentTime -= SKIP),
+  l: () => (audio.currentTime += SKIP),
   escape: () => choose([]),
   p: BUTTONS.previous,
   n: BUTTONS.next,
@@ -29,19 +32,33 @@ const KEYS = {
   s: () => askSpeaker(chosen, false),
   u: takeBack,
 };
-const COMMANDS = { s: saveAndTell, z: takeBack };
+const COMMANDS = { s: save, z: takeBack };
 
-for (const [id, action] of Object.entries(BUTTONS)) one(`#${id}`).addEventListener("click", action);
+for (const [id, action] of Object.entries(BUTTONS)) {
+  const isVerdict = id === "accept" || id === "reject"; // these go on to the next edit, which a double click would judge
+  one(`#${id}`).addEventListener("click", (event) => {
+    if (["previous", "next"].includes(id)) applyTyping();
+    if (!(isVerdict && event.detail > 1)) action();
+  });
+}
 
 addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
-  const isCommand = event.ctrlKey || event.metaKey;
-  if (event.target === typed && !(isCommand && key === "s")) return key === "escape" && typed.blur();
+  const isCommand = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
+  if (event.target === typed && !(isCommand && key === "s")) {
+    if (key !== "escape" || event.isComposing) return;
+    choose(chosen);
+    return typed.blur();
+  }
+  // A capital, or a character that is no shortcut, begins a word in place of the chosen ones.
+  const isCharacter = [...event.key].length === 1 && key !== " " && !isCommand;
+  if (isCharacter && chosen.length && (event.shiftKey || !KEYS[key])) return startTyping();
   if (event.altKey || (key === " " && event.target.matches("button, input, summary"))) return;
+  if (key.startsWith("arrow") && (event.target === audio || (!chosen.length && /up|down/.test(key)))) return;
   const action = (isCommand ? COMMANDS : KEYS)[key];
   if (!action) return;
   event.preventDefault();
-  action();
+  if (!(event.repeat && "ar".includes(key))) action(event);
 });
 
 // What the mouse has pressed gives the keys back, so that Space plays instead of pressing it again.
@@ -50,7 +67,10 @@ addEventListener("click", (event) => {
   if (isMouse) setTimeout(() => document.activeElement !== typed && document.activeElement.blur());
 });
 audio.addEventListener("focus", () => audio.matches(":focus-visible") || audio.blur());
-typed.addEventListener("focus", () => audio.pause());
+typed.addEventListener("focus", () => {
+  audio.pause();
+  selectWords();
+});
 one("#editor").addEventListener("submit", (event) => {
   event.preventDefault();
   retype();
@@ -72,9 +92,22 @@ function draggedOver(range) {
 main.addEventListener("click", (event) => {
   const [range, element] = [selectedRange(), event.target.closest("[data-start]")];
   const run = range ? draggedOver(range) : [];
-  if (run.length) choose(whole(run[0], run.at(-1)));
+  applyTyping();
+  if (event.shiftKey && chosen.length && wordOf.has(element)) {
+    getSelection().removeAllRanges();
+    extendTo(wordOf.get(element));
+  } else if (run.length) choose(whole(run[0], run.at(-1)));
   else if (wordOf.has(element)) goTo(wordOf.get(element));
   else if (element) playFrom(Number(element.dataset.start));
+});
+
+// A finger selects by a long press and handles, which end in no click.
+let isTouch = false;
+addEventListener("pointerdown", (event) => (isTouch = event.pointerType !== "mouse"));
+document.addEventListener("selectionchange", () => {
+  const range = isTouch && document.activeElement !== typed && selectedRange();
+  const run = range ? draggedOver(range) : [];
+  if (run.length) choose(whole(run[0], run.at(-1)));
 });
 
 function goToTime(time, term) {
@@ -98,10 +131,10 @@ function followAddress() {
 
 function showProgress() {
   const decided = changes.filter((word) => word.decision).length;
-  const warning = !isKept && isUnsaved() ? " · This browser keeps nothing: save before you leave" : "";
-  one("#progress").value = (changes.length ? `${decided} of ${changes.length} decided` : "") + warning;
+  one("#progress").value = changes.length ? `${decided} of ${changes.length} decided` : "";
   one("#undo").disabled = !work.steps.length;
-  one("#save").classList.toggle("due", isUnsaved());
+  one("#finish").setAttribute("aria-pressed", isFinished());
+  one("#finish").textContent = isFinished() ? "✓ Reviewed" : "Mark reviewed";
 }
 
 const showReplaced = () => main.classList.toggle("bare", !one("#show-replaced").checked);

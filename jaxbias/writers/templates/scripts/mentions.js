@@ -37,13 +37,16 @@ function listMentions(limit = AT_ONCE) {
   Object.assign(one("#mentions .more"), { hidden: groups.length <= limit, onclick: () => listMentions(4 * limit) });
 }
 
-one("#term").addEventListener("input", (event) => {
-  const wanted = folded(event.target.value.trim());
+function findTerms() {
+  const wanted = folded(one("#term").value.trim());
   for (const item of all("#heard tbody tr, .chips li")) {
     item.hidden = !folded((item.querySelector("a") ?? item).textContent).includes(wanted);
     if (wanted && !item.hidden) item.closest("details")?.setAttribute("open", "");
   }
-});
+}
+
+one("#term").addEventListener("input", findTerms);
+if (one("#term").value) findTerms();
 
 addEventListener("hashchange", () => {
   listMentions();
