@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import urllib.parse
 
 from selenium import webdriver
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
@@ -94,8 +95,9 @@ class Tab:
     @contextlib.contextmanager
     def framed(self, path, width, height):
         """Opens a page in a frame of that size, since no window can be as narrow as a phone."""
+        address = urllib.parse.quote(path.name)
         frame = (
-            f'<body style="margin:0"><iframe src="{path.name}" width={width} height={height} style="border:0"></iframe>'
+            f'<body style="margin:0"><iframe src="{address}" width={width} height={height} style="border:0"></iframe>'
         )
         (outer := path.with_name("frame.html")).write_text(frame, "utf-8")
         self.browser.switch_to.frame(self.open(outer).find("iframe"))

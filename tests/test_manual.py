@@ -14,10 +14,10 @@ from pathlib import Path
 import pytest
 
 import jaxbias
-from jaxbias import cli
+from jaxbias import Transcript, cli
 from jaxbias.engine import devices
 from tests.paths import ROOT, TINY_MODEL
-from tests.review.reviews import review
+from tests.review.reviews import ask, page_of, review, reviewing
 
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = [*MANUAL, ROOT / "CONTRIBUTING.md", *ROOT.glob("checkpoints/**/*.md"), ROOT / "examples" / "README.md"]
@@ -101,12 +101,14 @@ def clone(tmp_path, monkeypatch, one_model):
     monkeypatch.chdir(tmp_path)
 
 
-def save_review(path):
-    """Does what the reader does in the browser: retypes the third word of followup.flac."""
+def review_in_browser(arguments):
+    """Sends what the page does when the reader retypes the third word of followup.flac."""
     rows = map(json.loads, read(Path("out/transcripts.jsonl")).splitlines())
     row = next(row for row in rows if row["audio_filepath"].endswith("followup.flac"))
-    path.write_text(json.dumps(review(row, (row["words"][2]["text"], "Caoimhe")).fields()))
-    return str(path)
+    decided = review(Transcript.from_row(row), (row["words"][2]["text"], "Caoimhe")).fields()
+    body = json.dumps(decided | {"recording": row["audio_filepath"]}).encode()
+    with reviewing(*arguments[1:]) as (_, index):
+        assert ask(page_of(index, row["audio_filepath"]), body, Origin=index.rsplit("/", 2)[0])[0] == 200
 
 
 def start_server(arguments):
@@ -127,8 +129,9 @@ def follow(page, capsys):
         for arguments in commands(code):
             if arguments[0] == "serve":
                 start_server(arguments)
+            elif arguments[0] == "review":
+                review_in_browser(arguments)
             else:
-                arguments = [save_review(Path(Path(a).name)) if a.startswith("~/Downloads") else a for a in arguments]
                 assert cli.main(arguments) == 0, arguments
     return capsys.readouterr().out.splitlines()
 

@@ -52,11 +52,14 @@ def run(args: argparse.Namespace) -> int:
         except InputError as error:
             failures.append(str(error))
     rows, refused = correct(output, list(reviews.values()))
+    of_other_jobs = []
     for place, name in enumerate(reviews):
         if isinstance(refused.get(place), NoSuchRecordingError) and name not in given:
-            say(f"{name} is passed over, as it is of no recording of this job")
+            of_other_jobs.append(name)
         elif place in refused:
             failures.append(f"{name} is not applied: {refused[place]}")
+    if of_other_jobs:
+        say(f"passed over {len(of_other_jobs):,} of the reviews, as they are of other jobs, such as {of_other_jobs[0]}")
     for failure in failures:
         say(failure)
     if not rows:

@@ -137,7 +137,8 @@ class _Course:
 
     def report(self, source: Precedent) -> str:
         reports = dict.fromkeys(self._reports[lesson] for lesson in source.lessons)
-        return "; ".join(reports) or "nothing to learn, as it brings no name or rare word"
+        gains = [report for report in reports if report.startswith("learned")]
+        return "; ".join(gains or reports) or "nothing to learn, as it brings no name or rare word"
 
     def _take(self, lesson: Lesson) -> str:
         """Adds what `lesson` teaches, and says what that is or why it is nothing."""

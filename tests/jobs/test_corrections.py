@@ -68,7 +68,7 @@ def test_the_reviews_that_a_browser_has_numbered_are_found(project, capsys, give
     for name, words in saved.items():
         shutil.move(review(project, *words), project / "Downloads" / name)
     shutil.move(review(project, 3, "more ", "less", recording="other.wav"), project / "Downloads/x.review (3).json")
-    assert main(["correct", "out", given]) == 0 and "(3).json is passed over" in capsys.readouterr().err
+    assert main(["correct", "out", given]) == 0 and "passed over 1 of the reviews" in capsys.readouterr().err
     assert texts(read_rows(project / "out/transcripts.jsonl"))[1:] == ["Zack went HOME", "shut the window", PHRASES[3]]
 
 

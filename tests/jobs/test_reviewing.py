@@ -1,9 +1,6 @@
 """`jaxbias review`, without a browser. tests/writers/test_rounds.py has its pages."""
 
-import re
 import signal
-import urllib.error
-import urllib.request
 from pathlib import Path
 
 import pytest
@@ -17,26 +14,13 @@ from jaxbias.jobs.reviewing import OpenJob
 from jaxbias.review import Learner, read_review
 from tests.jobs.jobs import read_rows, rerun, texts
 from tests.jobs.test_corrections import review
-from tests.review.reviews import reviewing
-
-
-def ask(address, data=None, **headers):
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        with opener.open(urllib.request.Request(address, data, headers)) as response:
-            return response.status, response.read()
-    except urllib.error.HTTPError as error:
-        return error.code, error.read()
-
-
-def page_of(index, name):
-    return index + re.search(rf'href="(\w+)" dir="auto">calls/{name}', ask(index)[1].decode())[1]
+from tests.review.reviews import ask, page_of, reviewing
 
 
 def test_it_serves_only_its_own_pages_and_only_they_can_decide(project):
     decided = Path(review(project, 1, "sacc ", "Zachary")).read_bytes()
     with reviewing("out") as (process, index):
-        page, (origin, token, _) = page_of(index, "1.wav"), index.rsplit("/", 2)
+        page, (origin, token, _) = page_of(index, "calls/1.wav"), index.rsplit("/", 2)
         assert ask(f"{page}/audio", Range="bytes=8-11") == (206, b"WAVE")
         assert [ask(f"{index}{name}")[0] for name in ("1.wav.txt", "transcripts.jsonl", "x/audio")] == [404] * 3
         for address in index, page, f"{page}/audio":

@@ -6,6 +6,8 @@ import os
 import re
 import subprocess
 import sys
+import urllib.error
+import urllib.request
 
 from jaxbias.review import Review, apply_review
 from jaxbias.transcript.passages import choices, pieces
@@ -65,3 +67,16 @@ def reviewing(*arguments):
             yield process, next(found[0] for line in process.stderr if (found := re.search(r"http://\S+", line)))
         finally:
             process.kill()
+
+
+def ask(address, data=None, **headers):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with opener.open(urllib.request.Request(address, data, headers)) as response:
+            return response.status, response.read()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read()
+
+
+def page_of(index, name):
+    return index + re.search(rf'href="(\w+)" dir="auto">{name}', ask(index)[1].decode())[1]

@@ -30,7 +30,7 @@ def rerun(tmp_path, monkeypatch):
 
     def run():
         flags = "--vocab", "terms.csv", "--output-dir", "out", "--format", "txt,html", "--keep-states"
-        assert transcribe(tmp_path.name, *flags) == 0
+        assert transcribe(tmp_path.name, "--language", "en", *flags) == 0
 
     run()
     return run
