@@ -70,12 +70,17 @@ def page(
     review = {"version": REVIEW_VERSION, "recording": summary["name"], "offset": summary["offset"]}
     review |= {"digest": model.digest, "choices": choices(model)}
     review |= {"decisions": [*map(dataclasses.asdict, transcript.decisions)]}
-    values = {"summary": summary, "review": review, "paragraphs": paragraphs, "times": times}
-    shown = [word.piece for paragraph in paragraphs for word in paragraph.words]
-    values["edits"] = sum(bool(piece.edits) for piece in shown)  # as the reviewer meets them, whatever is decided
-    values["suggestions"] = sum(bool(piece.suggestions and not piece.edits) for piece in shown)
-    plain = model.plain_text
-    values |= {"plain": plain, "plain_digest": Transcript(plain, plain, [], [], []).digest}
+    shown, plain = [word.piece for paragraph in paragraphs for word in paragraph.words], model.plain_text
+    values = {
+        "summary": summary,
+        "review": review,
+        "paragraphs": paragraphs,
+        "times": times,
+        "edits": sum(bool(piece.edits) for piece in shown),  # as the reviewer meets them, whatever is decided
+        "suggestions": sum(bool(piece.suggestions and not piece.edits) for piece in shown),
+        "plain": plain,
+        "plain_digest": Transcript(plain, plain, [], [], []).digest,
+    }
     return fill("page.html", _SCRIPTS, **values, **links, **tally.groups(), max_unheard=MAX_UNHEARD)
 
 

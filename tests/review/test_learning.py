@@ -208,6 +208,11 @@ def test_lessons_outlast_the_rerun_that_they_have_mended(path):
     assert load_vocabulary(path) == [Term("Gutmann", never=["Goodman"]), Term("Keeva", ["Kiever"])]
 
 
+def test_a_decision_that_a_rerun_has_widened_teaches_nothing_against_its_neighbour(path):
+    row = corrected(marked_up("She stopped as [elgins>Xeljanz]"), ("as", ""))
+    assert teach(path, corrected_like(row, marked_up("She stopped [as elgins>Xeljanz]"))) == []
+
+
 def test_a_lesson_stays_while_any_recording_teaches_it(path):
     row = corrected(ASK, ("Kiever", "Caoimhe"))
     for recording, each in ("a", row), ("b", row), ("a", corrected(row, ("Kiever", "undo"))):

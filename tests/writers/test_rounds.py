@@ -45,6 +45,10 @@ def transcripts():
     return [Path(f"out/{name}/call.wav.txt").read_text().strip() for name in "ab"]
 
 
+def rows():
+    return texts(read_rows(Path("out/transcripts.jsonl")))
+
+
 def test_two_rounds_with_saved_files(tab, tmp_path, rerun):
     first, second = (tmp_path / f"out/{name}/call.wav.html" for name in "ab")
     retype(tab.open(first), "sacc", "Zakc")
@@ -102,15 +106,15 @@ def test_two_rounds_with_the_review_command_and_a_kill(tab, tmp_path, rerun):
         saved()
         process.kill()
         process.wait()
+        assert main(["merge", "out"]) == 0 and rows() == transcripts() == ["Zack met a window", "a window saw Zakc"]
         retype(tab, "met", "found")
         assert "has stopped" in tab.wait(lambda: tab.texts("#warning"))[0]
         unsent = tab.save()
         assert main(["correct", "out", str(unsent)]) == 0
         unsent.unlink()
-        tab.run("addEventListener('beforeunload', event => event.stopImmediatePropagation(), true)")
     assert load_vocabulary("terms.csv") == [Term("Windsor", ["window"], never=["window"]), Term("Zack", ["sacc"])]
     rerun()
-    assert texts(read_rows(Path("out/transcripts.jsonl"))) == ["Zack found a window", "a window saw Zack"]
+    assert rows() == ["Zack found a window", "a window saw Zack"]
     assert tab.open(tmp_path / "out/index.html").texts(".reviewed, .begun") == ["reviewed", "in progress"]
 
 

@@ -61,7 +61,8 @@ function save() {
 
 function showSaving() {
   const isDue = isUnsaved();
-  one("#save").textContent = !post || failure ? "Save review" : isDue ? "Saving…" : "Saved";
+  const offer = ["Save", Object.assign(make("span", " review"), { className: "wide" })];
+  one("#save").replaceChildren(...(!post || failure ? offer : [isDue ? "Saving…" : "Saved"]));
   one("#save").disabled = Boolean(post) && !failure;
   one("#save").classList.toggle("due", isDue && !one("#save").disabled);
   const forgets = !post && !isKept && isDue && "This browser keeps nothing, so save before you leave.";
