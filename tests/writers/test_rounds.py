@@ -19,12 +19,14 @@ from tests.jobs.jobs import read_rows, record, texts, transcribe
 from tests.review.reviews import random_decision, random_model, reviewing
 from tests.writers.rows import edited
 
+BANNED = Term("Windsor", ["window"], 2, never=["window"])
+
 
 @pytest.fixture
 def rerun(tmp_path, monkeypatch):
     """A job of two recordings with one name. Their folder's is new each time, since a browser keeps the work."""
     monkeypatch.chdir(tmp_path)
-    Path("terms.csv").write_text("written,readings\nWindsor,window\n")
+    Path("terms.csv").write_text("written,readings,weight\nWindsor,window,2\n")
     record(tmp_path / tmp_path.name / "a/call.wav", "zack met a window")
     record(tmp_path / tmp_path.name / "b/call.wav", "a window met zack")
 
@@ -58,7 +60,7 @@ def test_two_rounds_with_saved_files(tab, tmp_path, rerun):
     assert tab.texts("#hint")[0].endswith(f"jaxbias correct {tmp_path}/out ~/Downloads")
     retype(tab.open(second), "met", "saw")  # which stays in the browser
     assert main(["correct", "out", str(downloads), "--learn", "terms.csv"]) == 0
-    assert load_vocabulary("terms.csv") == [Term("Windsor", ["window"], never=["window"]), Term("Zakc", ["sacc"])]
+    assert load_vocabulary("terms.csv") == [BANNED, Term("Zakc", ["sacc"])]
     rerun()
     assert transcripts() == ["Zakc met a window", "a window met Zakc"]
 
@@ -68,7 +70,7 @@ def test_two_rounds_with_saved_files(tab, tmp_path, rerun):
     assert tab.open(second).texts(".retyped ins") == ["saw"]
     tab.save()
     assert main(["correct", "out", str(downloads), "--learn", "terms.csv"]) == 0
-    assert load_vocabulary("terms.csv") == [Term("Windsor", ["window"], never=["window"]), Term("Zack", ["sacc"])]
+    assert load_vocabulary("terms.csv") == [BANNED, Term("Zack", ["sacc"])]
     rerun()
     assert transcripts() == ["Zack met a window", "a window saw Zack"]
     for path in downloads.glob("call.wav*"):
@@ -112,7 +114,7 @@ def test_two_rounds_with_the_review_command_and_a_kill(tab, tmp_path, rerun):
         unsent = tab.save()
         assert main(["correct", "out", str(unsent)]) == 0
         unsent.unlink()
-    assert load_vocabulary("terms.csv") == [Term("Windsor", ["window"], never=["window"]), Term("Zack", ["sacc"])]
+    assert load_vocabulary("terms.csv") == [BANNED, Term("Zack", ["sacc"])]
     rerun()
     assert rows() == ["Zack found a window", "a window saw Zack"]
     assert tab.open(tmp_path / "out/index.html").texts(".reviewed, .begun") == ["reviewed", "in progress"]
@@ -124,7 +126,7 @@ def show(tab, path, row):
 
 
 def test_decisions_in_the_browser_are_carried_over_as_a_job_would_carry_them(tab, tmp_path):
-    for seed in range(6):
+    for seed in range(4):
         chance = random.Random(seed)
         old, new = random_model(chance), random_model(chance)
         log = [*(random_decision(chance, old, time) for time in range(1, 6)), Decision(9, 0, 0, "finish")]

@@ -52,7 +52,7 @@ addEventListener("keydown", (event) => {
   }
   // A capital, or a character that is no shortcut, begins a word in place of the chosen ones.
   const isCharacter = [...event.key].length === 1 && key !== " " && !isCommand;
-  if (isCharacter && chosen.length && (event.shiftKey || !KEYS[key])) return startTyping();
+  if (isCharacter && chosen.length && (event.key !== key || !KEYS[key])) return startTyping();
   if (event.altKey || (key === " " && event.target.matches("button, input, summary"))) return;
   if (key.startsWith("arrow") && (event.target === audio || (!chosen.length && /up|down/.test(key)))) return;
   const action = (isCommand ? COMMANDS : KEYS)[key];
