@@ -49,12 +49,13 @@ class Learner:
         self._selection = json.dumps(where or {}, sort_keys=True)
         self.path = ListSheet(path, *self._options).path
         Memory.read(self.path, self._selection)
+        self._unwritten = Memory()  # the decisions that have taught nothing, while there is no list yet
 
     def learn(self, transcripts: Mapping[str, Transcript]) -> Learned:
         """Brings the list up to date with these recordings, by their identities. Other processes wait their turn."""
         with storage.writing(str(self.path)), filelock.FileLock(beside(self.path, "lock")):
             sheet = ListSheet(self.path if self.path.exists() else self._given, *self._options)
-            old = Memory.read(self.path, self._selection)
+            old = Memory.read(self.path, self._selection) if self.path.exists() else self._unwritten
             present = {fact.key for term in sheet.terms for fact in facts_of(term)}
             typed = _without(sheet.terms, old.added)
             sources, fresh = dict(old.sources), {}
@@ -69,6 +70,7 @@ class Learner:
             if gains and self.path.exists():  # so that after a kill, nothing that was learned passes for typed
                 dataclasses.replace(old, added=[*old.added, *gains]).write(self.path, self._selection)
             sheet.save(terms_of(gains), losses)
+            self._unwritten = Memory({} if self.path.exists() else sources)
             if self.path.exists():
                 Memory(sources, course.added, course.coined).write(self.path, self._selection)
         notes = {identity: [f"{what}: {course.report(each)}" for what, each in own] for identity, own in fresh.items()}

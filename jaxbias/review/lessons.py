@@ -1,7 +1,7 @@
 """What a corrected transcript says about terms."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from jaxbias.review.applying import Correction
@@ -52,7 +52,7 @@ class Teacher:
                     yield Lesson(change.term, _bare(change.before), "kept" if is_edit else "right", self._language)
                 elif change.term and _is_refused(correction, change, said):
                     yield Lesson(change.term, _bare(change.before), "wrong", self._language)
-        yield from filter(None, map(self._typed, _retyped_runs(correction)))
+        yield from filter(None, map(self._typed, _retyped_runs(correction, self._listed)))
 
     def _typed(self, run: Sequence[Passage]) -> Lesson | None:
         lexicon, opens = Lexicon(self._language), run[0].start in self._openings
@@ -81,15 +81,16 @@ def _is_refused(correction: Correction, change: Edit, said: str) -> bool:
     return correction.decision.kind == "reject" or fold(_bare(change.after)) not in said
 
 
-def _retyped_runs(correction: Correction) -> Sequence[Sequence[Passage]]:
-    """A few capitalised words are one name, even if only one of them changed. Otherwise each change stands alone."""
+def _retyped_runs(correction: Correction, listed: Container[str]) -> Sequence[Sequence[Passage]]:
+    """A listed term or a few capitalised words are one name, even if only one changed. Other changes stand alone."""
     changed = [piece for piece in correction.new if piece not in correction.old and piece.edits and piece.words]
     same = {_bare(piece.text) for piece in correction.old}  # only its marks were changed
     changed = [piece for piece in changed if _bare(piece.text) not in {*same, _bare(piece.plain)}]
     if correction.decision.kind != "retype" or not changed:
         return []
     words = _written(correction.decision.text).split()
-    if len(words) <= _TERM_WORDS and all(word[0].isupper() and word[-1] not in ",;:?!" for word in words):
+    is_name = len(words) <= _TERM_WORDS and all(word[0].isupper() and word[-1] not in ",;:?!" for word in words)
+    if is_name or fold(" ".join(words)) in listed:
         return [correction.new]
     return [[piece] for piece in changed]
 

@@ -249,6 +249,19 @@ def test_each_new_decision_is_said_to_teach_something_or_why_not(path):
     ]
 
 
+def test_a_decision_is_reported_once_even_before_the_list_exists(tmp_path):
+    learner, row = Learner(tmp_path / "new.csv"), corrected(ASK, ("now", "later"))
+    assert [len(learner.learn({"call": row}).notes["call"]) for _ in range(2)] == [1, 0]
+
+
+def test_a_listed_phrase_that_is_retyped_for_its_capitals_is_not_learned_word_by_word(path):
+    path.write_text("written\nElectronics and Energy\n")
+    row = corrected(
+        marked_up("In electronics and energy we grew"), ("electronics and energy", "Electronics and Energy")
+    )
+    assert teach(path, row) == [Term("Electronics and Energy", weight=1.1)]
+
+
 def test_two_that_teach_one_list_at_once_both_count(path):
     names = {f"Kiever{letter}": f"Caoimhe{letter * 4}" for letter in "bcdfghjk"}
     learners = {heard: Learner(path) for heard in names}
