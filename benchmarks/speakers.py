@@ -154,7 +154,7 @@ def main() -> None:
             totals.update({name: right_words(words, each), f"words, {name}": len(words)} if count > 1 else {})
         print()
     print(
-        "Two or more:", *(f"{n} {totals[n] / totals[f'words, {n}']:.1%}" for n in totals if "words" not in n), sep="  "
+        "Two or more:", *(f"{n} {totals[n] / totals[f'words, {n}']:.2%}" for n in totals if "words" not in n), sep="  "
     )
 
 
