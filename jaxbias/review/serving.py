@@ -30,7 +30,7 @@ _HEADERS = {
 }
 
 
-class Job(Protocol):
+class Reviewable(Protocol):
     """What is served. An unknown `key` gives None."""
 
     def index(self) -> str: ...
@@ -39,7 +39,7 @@ class Job(Protocol):
     def decide(self, review: Review) -> list[str]: ...
 
 
-def make_app(job: Job, port: int, token: str) -> Starlette:
+def make_app(job: Reviewable, port: int, token: str) -> Starlette:
     """The index is at /TOKEN/. `port` is the one that the browser sees."""
     hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
