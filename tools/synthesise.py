@@ -1,10 +1,11 @@
-"""Speaks the sentences of tools/data with Piper voices, as training data for the guard's judge.
+"""Speaks the sentences of tools/data, as training and test data for the guard's judge.
 
-    pip install piper-tts scipy soundfile
+    apt-get install espeak-ng flite && pip install piper-tts scipy soundfile
     python tools/synthesise.py OUT
 
-OUT gets audio/*.flac, manifest.jsonl and terms.csv. Clips that are there already are kept, so after a sentence was
-added or dropped, a second run is quick. The terms of a test set are refused, to keep that set unseen.
+OUT gets the folders `synthetic`, `neighbours` and `neighbours-held-out`, each with audio/*.flac and manifest.jsonl, and
+the first with terms.csv. Clips that are there already are kept, so after a sentence was added or dropped, a second run
+is quick. The terms of a test set are refused, to keep that set unseen.
 """
 
 import argparse
@@ -14,7 +15,9 @@ import functools
 import hashlib
 import json
 import re
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +27,18 @@ DATA = Path(__file__).parent / "data"
 TEST_TERMS = Path(__file__).parents[2] / "shared" / "jargon" / "terms.txt"
 RATE = 16_000
 VOICES = {"en_US-john-medium": 0.68, "en_US-ljspeech-medium": 0.16, "en_GB-cori-high": 0.16}  # with their shares
+PROGRAMS = {  # further voices, each a command that speaks its standard input into a file
+    "espeak-us": "espeak-ng -v en-us -s 155 -w",
+    "espeak-gb": "espeak-ng -v en-gb -s 155 -w",
+    **{f"flite-{name}": f"flite -voice {name} -o" for name in ("kal16", "awb", "rms", "slt")},
+}
+NEIGHBOURS = {  # the voices of each set; half of those of the test set are never trained on
+    "neighbours": [*VOICES, "espeak-us", "flite-kal16", "flite-awb"],
+    "neighbours-held-out": [*VOICES, "espeak-gb", "flite-rms", "flite-slt"],
+}
 
 _MENTION = re.compile(r"\{(.+?)\}('s|s)?")
+_SAID = re.compile(r"\{([^|}]+)\|?(.*?)\}")  # as it is written, and perhaps as it is spoken
 _PLACEHOLDER = re.compile("z?ˈuːbuːzˌuːb")  # "Zooboozoob" or "Ooboozoob"
 _VOWEL = "[ˈˌ]?[aeiouæɑɒɔəɛɜɪʊʌ]"
 
@@ -69,18 +82,22 @@ class Script:
 
     @property
     def name(self) -> str:
-        """The clip's name and seed, which do not change when other rows come or go."""
-        return hashlib.sha256(self.written.encode()).hexdigest()[:8]
+        return clip_name(self.written)
+
+
+def clip_name(text: str) -> str:
+    """A clip's name and seed, which do not change when other rows come or go."""
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def rows_of(name: str) -> list[dict[str, str]]:
+    return list(csv.DictReader((DATA / f"{name}.tsv").read_text("utf-8").splitlines(), delimiter="\t"))
 
 
 def read_data() -> tuple[dict[str, ListedTerm], list[Script]]:
     """The terms by their lower-case forms, and the sentences."""
-
-    def rows(name: str) -> list[dict[str, str]]:
-        return list(csv.DictReader((DATA / name).read_text("utf-8").splitlines(), delimiter="\t"))
-
-    terms = {row["written"].lower(): ListedTerm(**row) for row in rows("terms.tsv")}
-    return terms, [Script(**row) for row in rows("sentences.tsv")]
+    terms = {row["written"].lower(): ListedTerm(**row) for row in rows_of("terms")}
+    return terms, [Script(**row) for row in rows_of("sentences")]
 
 
 def held_out_in(texts: list[str], held_out: list[str]) -> list[str]:
@@ -131,6 +148,17 @@ def speak(sentences: list[str], voice: Any, rng: np.random.Generator) -> np.ndar
     for sentence in sentences:
         parts += [voice.phoneme_ids_to_audio(voice.phonemes_to_ids(list(sentence)), config), pause()]
     return resample_poly(np.concatenate(parts), RATE // 100, round(voice.config.sample_rate * pitch / 100))
+
+
+def speak_by_program(text: str, command: str) -> np.ndarray:
+    """float32[samples] at RATE."""
+    import soundfile
+    from scipy.signal import resample_poly
+
+    with tempfile.NamedTemporaryFile(suffix=".wav") as file:
+        subprocess.run([*command.split(), file.name], input=text.encode(), check=True)
+        samples, rate = soundfile.read(file.name)
+    return resample_poly(np.pad(samples, rate // 5), RATE, rate)
 
 
 def degrade(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -184,6 +212,35 @@ def make_row(script: Script, terms: dict[str, ListedTerm], out: Path) -> dict[st
     }
 
 
+def make_neighbour_row(given: dict[str, str], voices: list[str], out: Path) -> dict[str, Any]:
+    """The manifest's row for a sentence with a near neighbour, whose clip is made unless it is there."""
+    import soundfile
+
+    written, spoken = _SAID.sub(r"\1", given["text"]), _SAID.sub(lambda said: said[2] or said[1], given["text"])
+    rng = np.random.default_rng(int(clip_name(written), 16))
+    name, path = str(rng.choice(voices)), f"audio/{clip_name(written)}.flac"
+    if not (out / path).exists():
+        if name in PROGRAMS:
+            samples = speak_by_program(spoken, PROGRAMS[name])
+        else:
+            samples = speak(list(map("".join, load_voice(name).phonemize(spoken))), load_voice(name), rng)
+        soundfile.write(out / path, degrade(samples, rng), RATE)
+    return {
+        "audio_filepath": path,
+        "duration": round(soundfile.info(out / path).duration, 3),
+        "text": written,
+        "said": _SAID.search(given["text"])[1],
+        "neighbour": given["neighbour"],
+        "kind": given["kind"],
+        "voice": name,
+    }
+
+
+def write_manifest(rows: list[dict[str, Any]], out: Path) -> None:
+    (out / "manifest.jsonl").write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
+    print(f"{out.name}: {len(rows)} clips, {sum(row['duration'] for row in rows) / 60:.1f} minutes")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, help="the folder to write to")
@@ -192,20 +249,21 @@ def main() -> None:
 
     terms, scripts = read_data()
     held_out = args.held_out.read_text("utf-8-sig").splitlines() if args.held_out.exists() else []
-    if overlap := held_out_in(
-        [*terms, *(script.written for script in scripts)], list(filter(None, map(str.strip, held_out)))
-    ):
+    texts = [*terms, *(script.written for script in scripts)]
+    texts += [cell for name in NEIGHBOURS for row in rows_of(name) for cell in (row["neighbour"], row["text"])]
+    if overlap := held_out_in(texts, list(filter(None, map(str.strip, held_out)))):
         sys.exit(f"{args.held_out} is for testing only; take these out of {DATA}: {', '.join(overlap)}")
 
-    (args.out / "audio").mkdir(parents=True, exist_ok=True)
-    rows = [make_row(script, terms, args.out) for script in scripts]
-    lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-    (args.out / "manifest.jsonl").write_text("".join(lines), "utf-8")
-    with (args.out / "terms.csv").open("w", encoding="utf-8", newline="") as file:
+    for name in "synthetic", *NEIGHBOURS:
+        (args.out / name / "audio").mkdir(parents=True, exist_ok=True)
+    for name, voices in NEIGHBOURS.items():
+        write_manifest([make_neighbour_row(row, voices, args.out / name) for row in rows_of(name)], args.out / name)
+    out = args.out / "synthetic"
+    write_manifest([make_row(script, terms, out) for script in scripts], out)
+    with (out / "terms.csv").open("w", encoding="utf-8", newline="") as file:
         sheet = csv.writer(file)
         sheet.writerow(["written", "readings", "domain"])
         sheet.writerows([term.written, term.readings, term.domain] for term in terms.values())
-    print(f"{len(rows)} clips, {sum(row['duration'] for row in rows) / 60:.1f} minutes, {len(terms)} terms")
 
 
 if __name__ == "__main__":
