@@ -7,7 +7,7 @@ from typing import Any
 
 from jaxbias.errors import InputError, ManifestError
 from jaxbias.evaluation.report import Report
-from jaxbias.evaluation.scoring import Score, score
+from jaxbias.evaluation.scoring import Score, score, spoiled_words
 from jaxbias.jobs.inputs.manifest import Row, read_manifest, read_objects, terms_of
 from jaxbias.transcript import Transcript
 from jaxbias.transcript.records import ReviewLog
@@ -29,7 +29,8 @@ def evaluate(
 
     What a person typed in a review is no merit of the list, so it counts only if `corrected`.
     """
-    references, biased, plain, own_terms = [], [], [], []
+    references, biased, own_terms = [], [], []
+    plain: list[Any] = []
     failed = unlabelled = reviewed = 0
     for place, fields in read_objects(path, encoding=encoding):
         try:
@@ -55,8 +56,11 @@ def evaluate(
     def scored(texts: list[Any]) -> Score:
         return score(references, texts, terms, row_terms=own_terms, numbers=numbers)
 
-    scores = scored(biased), None if None in plain else scored(plain)
-    return Report(*scores, len(references), failed + unlabelled, reviewed, corrected)
+    counts = len(references), failed + unlabelled, reviewed, corrected
+    if None in plain:
+        return Report(scored(biased), None, *counts)
+    spoiled = (spoiled_words(*texts, numbers=numbers) for texts in zip(references, plain, biased, strict=True))
+    return Report(scored(biased), scored(plain), *counts, sum(spoiled))
 
 
 def read_labelled(path: str | os.PathLike[str], *, encoding: str = "utf-8") -> tuple[list[Row], list[str]]:

@@ -41,6 +41,7 @@ class Report:
         skipped: how many had failed or had no reference.
         reviewed: how many of `rows` a person has corrected.
         corrected: whether those were scored with their corrections.
+        spoiled: how many words are right in `plain` and wrong in `biased`.
     """
 
     biased: Score
@@ -49,6 +50,7 @@ class Report:
     skipped: int
     reviewed: int = 0
     corrected: bool = False
+    spoiled: int | None = None
 
     def terms(self) -> list[dict[str, Any]]:
         """Each term that was spoken or written, those with the most misses and false alarms first."""
@@ -62,7 +64,7 @@ class Report:
         return sorted(terms, key=lambda term: (term["hits"] - term["spoken"] - term["false_alarms"], term["term"]))
 
     def to_json(self) -> dict[str, Any]:
-        counts = {"words": self.biased.words, "listed_words": self.biased.listed_words}
+        counts = {"words": self.biased.words, "listed_words": self.biased.listed_words, "spoiled": self.spoiled}
         rest = {"rows": self.rows, "skipped": self.skipped, "plain": self.plain and rates(self.plain)}
         review = {"reviewed": self.reviewed, "corrected": self.corrected} if self.reviewed else {}
         return rates(self.biased) | counts | rest | review | {"terms": self.terms()}
@@ -82,6 +84,7 @@ class Report:
         scores = {"plain": self.plain, "corrected" if self.reviewed and self.corrected else "biased": self.biased}
         lines = [[name, *(percent(getattr(each, rate)) for rate in RATES)] for name, each in scores.items() if each]
         size = f"rows: {self.rows:,}, words: {self.biased.words:,}, listed words: {self.biased.listed_words:,}"
+        size += "" if self.spoiled is None else f", spoiled words: {self.spoiled:,}"
         if self.reviewed and not self.corrected:
             size += f"\nreviewed rows: {self.reviewed:,}, scored as the list left them; --corrected counts the reviews"
         parts = [size, table(["", *RATES.values()], lines)]

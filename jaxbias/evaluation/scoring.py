@@ -120,6 +120,20 @@ def score(
     return Score(tally.words, tally.errors, tally.listed_words, tally.listed_errors, dict(tally.terms))
 
 
+def spoiled_words(reference: str, plain: str, biased: str, *, numbers: bool = False) -> int:
+    """How many words of `reference` are right in the `plain` text, and wrong in the `biased` one."""
+    if plain == biased:
+        return 0
+    said, *texts = (normalise(text, numbers=numbers) for text in (reference, plain, biased))
+    before, after = (
+        collections.Counter(
+            said[i] for i, j in _align(said, words) if i is not None and j is not None and said[i] == words[j]
+        )
+        for words in texts
+    )
+    return (before - after).total()
+
+
 _Index = dict[str, list[tuple[Words, Term]]]  # terms and their words, by first word
 
 

@@ -28,7 +28,7 @@ def run(tmp_path, capsys, monkeypatch):
 
 def test_the_table_shows_before_and_after_and_what_was_written_instead(run):
     assert run(ROWS).out.splitlines() == [
-        "rows: 3, words: 9, listed words: 4",
+        "rows: 3, words: 9, listed words: 4, spoiled words: 1",
         "",
         "          WER  U-WER   B-WER  Precision  Recall      F  Exact recall",
         "plain   55.56  20.00  100.00          -    0.00   0.00          0.00",
@@ -72,9 +72,17 @@ def test_json_has_the_rates_and_every_term(run):
     assert report["terms"][1]["instead"] == {"chaver": 1}
 
 
+def test_a_word_is_spoiled_if_it_was_right_without_the_list(run):
+    rows = [
+        {"text": "the sales force grew", "plain_text": "The sales force grew.", "pred_text": "The Salesforce grew."},
+        {"text": "ask marius", "plain_text": "Ask Marry us.", "pred_text": "Ask Javert."},
+    ]
+    assert json.loads(run(rows, "--json").out)["spoiled"] == 2
+
+
 def test_another_tools_output_needs_no_plain_text_and_no_list(run):
     report = json.loads(run([{"text": 42, "pred_text": "42"}], "--json", terms=()).out)
-    assert (report["wer"], report["b_wer"], report["plain"]) == (0, None, None)
+    assert (report["wer"], report["b_wer"], report["plain"], report["spoiled"]) == (0, None, None, None)
 
 
 def test_numbers_are_compared_by_value_on_request(run):
