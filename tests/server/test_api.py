@@ -168,7 +168,7 @@ def test_models_are_listed(served):
     ("fields", "status", "param", "words"),
     [
         ({"response_format": "docx"}, 400, "response_format", "give one of json"),
-        ({"extra_body": {"speaker_count": "two"}}, 400, "speaker_count", "a whole number"),
+        ({"speaker_count": "two"}, 400, "speaker_count", "a whole number"),
         ({"timestamp_granularities": ["word"]}, 400, "timestamp_granularities", "verbose_json"),
         ({"timestamp_granularities": ["letter"]}, 400, "timestamp_granularities", "segment, word"),
         ({"stream": True, "response_format": "srt"}, 400, "stream", "cannot be srt"),

@@ -84,5 +84,5 @@ def test_a_language_without_frequencies_has_only_rare_words(caplog):
     assert credits(compile_vocabulary(["the"], BYTES, language="cy"), b"the")[1] == 3
     assert "no word frequencies for 'cy'" in caplog.text
     assert credits(compile_vocabulary(["ikke"], BYTES, language="no"), b"ikke")[1] == 0
-    with pytest.raises(InputError, match="'english'; give a code"):
+    with pytest.raises(InputError, match="'english'; give a language's code"):
         compile_vocabulary([], BYTES, language="english")
