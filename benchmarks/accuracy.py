@@ -1,6 +1,6 @@
-"""The guard's figures with default settings, for any model, in float32.
+"""The guard's figures with default settings, for any model.
 
-    python -m benchmarks.accuracy CACHE [--model M] [--data ../shared] [--only NAME ...] [--clips N] [--show]
+    python -m benchmarks.accuracy CACHE [--model M] [--dtype D] [--data ../shared] [--only NAME ...] [--clips N]
 
 CACHE is a folder for one model's encoder states, which take most of the time. The bundled judge was fitted on Parakeet
 TDT's output for most of these clips: tools/train_judge.py prints the cross-validated figures.
@@ -10,22 +10,23 @@ import argparse
 import dataclasses
 from pathlib import Path
 
-import jaxbias
 from benchmarks.trials import measured, report
+from jaxbias.engine.devices import open_model
 from jaxbias.models import DEFAULT_MODEL
-from tests.paths import SHARED
+from support.paths import SHARED
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cache", type=Path)
     parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--dtype", help="that of the encoder (default: as for a job)")
     parser.add_argument("--data", type=Path, default=SHARED)
     parser.add_argument("--only", nargs="+", metavar="NAME")
     parser.add_argument("--clips", type=int, help="take only the first so many of at most 7 s")
     parser.add_argument("--show", action="store_true", help="print each transcript that has an edit")
     args = parser.parse_args()
-    model = jaxbias.load_model(args.model)
+    model = open_model(args.model, args.dtype)
     for name, trial in measured(args.data):
         if args.only and name not in args.only:
             continue

@@ -1,4 +1,4 @@
-"""A manifest's clips as float32 encoder states, kept on disk so that each is encoded only once."""
+"""A manifest's clips as encoder states, kept on disk so that each is encoded only once."""
 
 import functools
 import json
@@ -46,7 +46,7 @@ def _encoded(model: Model, path: Path, cache: Path) -> tuple[np.ndarray, int, bo
     if not (file := cache / f"{path.stem}.npz").exists():
         encoded = model.encode([jaxbias.load_audio(path)])
         length = int(encoded.lengths[0])
-        states = np.asarray(encoded.states)[0, : max(length, model.decoder.least_frames)]
+        states = np.asarray(encoded.states)[0, : max(length, model.decoder.least_frames)].astype(np.float32)
         np.savez(file, states=states, length=length, has_speech=bool(encoded.has_speech[0]))
     with np.load(file) as stored:
         return stored["states"], int(stored["length"]), bool(stored["has_speech"])

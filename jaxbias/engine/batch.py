@@ -6,15 +6,16 @@ import itertools
 import math
 import numbers
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import jax
 import numpy as np
 
 from jaxbias.engine.checking import checked_input
-from jaxbias.engine.drafting import Brief, Decoded, Drafts, Found, Notation, draft_rows
-from jaxbias.engine.lists import batch_bias, tables_by_row, tokenizer_of, zeal
+from jaxbias.engine.drafting import Decoded, DecoderInfo, Found, RowInfo, draft_rows
+from jaxbias.engine.lists import batch_bias, relative_strength, tables_by_row, tokenizer_of
 from jaxbias.engine.options import DecodeOptions, Keywords, Request
+from jaxbias.engine.queries import Queries
 from jaxbias.engine.scoring import score
 from jaxbias.engine.searching import search
 from jaxbias.engine.workers import Worker, run_all
@@ -24,6 +25,7 @@ from jaxbias.search import Bias, Decoder, EncoderOutput, Texts, Tokens
 from jaxbias.tables import VocabTables
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.transcript import Transcript
+from jaxbias.transcript.guard.judge import Judge
 from jaxbias.vocabulary.language import is_in_other_script
 
 _ROWS_A_WORKER = 32  # fewer are not worth a call of their own
@@ -80,49 +82,89 @@ def run_batch(
         frame_seconds: in place of the decoder's.
     """
     batch = dataclasses.replace(batch, lengths=np.asarray(batch.lengths), has_speech=np.asarray(batch.has_speech))
-    notation = Notation(batch.decoder.tokenizer, frame_seconds or batch.decoder.frame_seconds, batch.decoder.context)
     results: list[Decoded | ScoresError] = [ScoresError("the model's scores are not finite")] * len(requests)
 
     def run(decoder: Decoder, rows: list[int]) -> list[int]:
-        """Search, propose and score. Returns the rows that strayed from their language's script."""
+        """Returns the rows that strayed from their language's script."""
         states = dataclasses.replace(batch, decoder=decoder)
-        plain, biased, in_force, finite = _search_rows(states, {row: requests[row] for row in rows})
-        rows, frames = [row for row in rows if finite[row]], batch.lengths.tolist()
-        count = min(max(len(workers), 1), -(-len(rows) // _ROWS_A_WORKER))
-        shares = [rows[first::count] for first in range(count)]
-        briefs = {
-            row: Brief(in_force[row], requests[row].options, zeal(requests[row]), seconds[row], frames[row])
-            for row in rows
-        }
-        calls = [(notation, plain.rows(share), biased.rows(share), [briefs[row] for row in share]) for share in shares]
-        drafted = run_all(workers, draft_rows, calls)
-        scores = _scores_by_row(states, shares, drafted)
-        for share, drafts in zip(shares, drafted, strict=True):
-            for row, decoded in zip(share, drafts.decoded, strict=True):
-                results[row] = Decoded(decoded.sealed, in_force[row], decoded.pauses, scores.get(row, b""))
-        return [share[place] for share, drafts in zip(shares, drafted, strict=True) for place in drafts.strayed]
+        searched = search_rows(states, {row: requests[row] for row in rows}, seconds)
+        decoded, strayed = propose_and_score(states, searched, workers, frame_seconds=frame_seconds)
+        for row, result in decoded.items():
+            results[row] = result
+        return strayed
 
     for rows in _groups(batch.decoder, requests):
         strayed = run(batch.decoder.speaking(requests[rows[0]].options.language), rows)
         for language in {requests[row].options.language for row in strayed}:
-            allowed = _tokens_in_script(notation.tokenizer, language)
+            allowed = _tokens_in_script(batch.decoder.tokenizer, language)
             if allowed is not None and (kept := batch.decoder.within(allowed)):
                 run(kept, [row for row in strayed if requests[row].options.language == language])
     return results
 
 
-def _scores_by_row(batch: EncoderOutput, shares: list[list[int]], drafted: list[Drafts]) -> dict[int, bytes]:
-    if not any(len(drafts.texts) for drafts in drafted):
-        return {}
-    width = max(drafts.texts.shape[1] for drafts in drafted)
-    table = np.concatenate([np.pad(each.texts, ((0, 0), (0, width - each.texts.shape[1]))) for each in drafted])
-    rows = np.concatenate(
-        [np.array(share, np.int32)[each.texts[:, 0]] for share, each in zip(shares, drafted, strict=True)]
-    )
-    starts, stops, given, lengths = table[:, 1:5].T
-    answers = score(batch, Texts(rows, starts, stops, table[:, 5:], given, lengths))  # type: ignore[arg-type]
-    edges = [0, *(np.flatnonzero(np.diff(rows)) + 1).tolist(), len(rows)]  # a row's texts lie together
-    return {int(rows[first]): answers[first:last].tobytes() for first, last in itertools.pairwise(edges)}
+class Searched(NamedTuple):
+    """The tokens of both searches, and the rows whose scores were finite."""
+
+    plain: Found
+    biased: Found
+    rows: dict[int, RowInfo]
+
+
+def search_rows(batch: EncoderOutput, asked: dict[int, Request], seconds: Sequence[float]) -> Searched:
+    """Searches the rows `asked` for, which share their beam size, without their lists and with them."""
+    beam_size = next(iter(asked.values())).beam_size
+    is_asked = np.isin(np.arange(len(batch.lengths)), list(asked))
+    in_force, bias = batch_bias([asked.get(row) for row in range(len(is_asked))], batch.has_speech)
+    searches = [(Bias(None, None, np.zeros_like(bias.strengths)), 1), (bias, beam_size)]  # type: ignore[arg-type]
+    batch = dataclasses.replace(batch, lengths=batch.lengths * is_asked)
+    found = jax.device_get(search(batch, searches if beam_size > 1 or any(in_force) else searches[:1]))
+    finite, frames = (found[0].finite & found[-1].finite).tolist(), batch.lengths.tolist()
+    rows = {
+        row: RowInfo(in_force[row], request.options, relative_strength(request), seconds[row], frames[row])
+        for row, request in asked.items()
+        if finite[row]
+    }
+    return Searched(_on_host(found[0]), _on_host(found[-1]), rows)
+
+
+def propose_and_score(
+    batch: EncoderOutput,
+    searched: Searched,
+    workers: Sequence[Worker] = (),
+    *,
+    frame_seconds: float | None = None,
+    judge: Judge | None = None,
+) -> tuple[dict[int, Decoded], list[int]]:
+    """Each row's draft with its candidates' scores, and the rows that strayed from their language's script."""
+    (plain, biased, rows), decoder = searched, batch.decoder
+    info = DecoderInfo(decoder.tokenizer, frame_seconds or decoder.frame_seconds, decoder.context)
+    count = min(max(len(workers), 1), -(-len(rows) // _ROWS_A_WORKER))
+    shares = [list(rows)[first::count] for first in range(count)]
+    calls = [(info, plain.rows(share), biased.rows(share), [rows[row] for row in share], judge) for share in shares]
+    drafted = run_all(workers, draft_rows, calls)
+    answers = _answers(batch, shares, [drafts.queries for drafts in drafted])
+    decoded, strayed = {}, []
+    for share, drafts, own in zip(shares, drafted, answers, strict=True):
+        for row, each, scores in zip(share, drafts.decoded, drafts.queries.scores(own), strict=True):
+            decoded[row] = Decoded(each.sealed, rows[row].tables, each.pauses, scores if len(scores) else None)
+        strayed += [share[place] for place in drafts.strayed]
+    return decoded, strayed
+
+
+def _answers(batch: EncoderOutput, shares: list[list[int]], asked: list[Queries]) -> list[np.ndarray]:
+    """The scores float32[Q] of each share's texts, which the device takes all at once."""
+    if not any(len(each.rows) for each in asked):
+        return [np.zeros(0, np.float32)] * len(asked)
+    width = max(each.tokens.shape[1] for each in asked)
+    parts = [
+        each._replace(
+            rows=np.array(share, np.int32)[each.rows],
+            tokens=np.pad(each.tokens, ((0, 0), (0, width - each.tokens.shape[1]))),
+        )
+        for share, each in zip(shares, asked, strict=True)
+    ]
+    texts = Texts._make(np.concatenate([getattr(each, field) for each in parts]) for field in Texts._fields)
+    return np.split(score(batch, texts), np.cumsum([len(each.rows) for each in asked])[:-1])
 
 
 @functools.lru_cache(16)
@@ -142,19 +184,6 @@ def _groups(decoder: Decoder, requests: Sequence[Request]) -> list[list[int]]:
         language = request.options.language if decoder.takes_language else None
         groups.setdefault((request.beam_size, base, language), []).append(row)
     return list(groups.values())
-
-
-def _search_rows(
-    batch: EncoderOutput, asked: dict[int, Request]
-) -> tuple[Found, Found, list[VocabTables | None], np.ndarray]:
-    """The plain and the biased tokens of the rows `asked` for, the tables in force in each row, and finite bool[B]."""
-    beam_size = next(iter(asked.values())).beam_size
-    is_asked = np.isin(np.arange(len(batch.lengths)), list(asked))
-    in_force, bias = batch_bias([asked.get(row) for row in range(len(is_asked))], batch.has_speech)
-    searches = [(Bias(None, None, np.zeros_like(bias.strengths)), 1), (bias, beam_size)]  # type: ignore[arg-type]
-    batch = dataclasses.replace(batch, lengths=batch.lengths * is_asked)
-    found = jax.device_get(search(batch, searches if beam_size > 1 or any(in_force) else searches[:1]))
-    return _on_host(found[0]), _on_host(found[-1]), in_force, found[0].finite & found[-1].finite
 
 
 def _on_host(found: Tokens) -> Found:

@@ -1,19 +1,22 @@
 """From the searches' tokens to drafts with their candidates. It needs no JAX, and so suits a worker."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from jaxbias.engine.options import DecodeOptions
-from jaxbias.engine.queries import PlainTokens, Query
+from jaxbias.engine.queries import PlainTokens, Queries
 from jaxbias.engine.workers import Sealed
 from jaxbias.tables import VocabTables
 from jaxbias.tokenizers import Tokenizer
 from jaxbias.transcript import Draft, Mark, TimedText
 from jaxbias.transcript.diarizing import Embedded
-from jaxbias.transcript.guard.candidates import Candidate, Scores
+from jaxbias.transcript.guard.candidates import Scores
+from jaxbias.transcript.guard.evidence import Context
+from jaxbias.transcript.guard.judge import Judge, load_judge
 from jaxbias.transcript.guard.proposing import propose, wordings
 from jaxbias.transcript.recording import Span, wordless
 from jaxbias.vocabulary.language import detect_language, is_in_other_script
@@ -39,18 +42,26 @@ class Found(NamedTuple):
         used = self.lengths[rows].max()
         return Found(self.tokens[rows, :used], self.marks[rows, :, :used], self.lengths[rows])
 
+    def timed(self, row: int, decoder: "DecoderInfo") -> TimedText:
+        tokens, marks = (
+            self.tokens[row, : self.lengths[row]].tolist(),
+            self.marks[row, :, : self.lengths[row]].astype(float),
+        )
+        each = map(Mark, *(marks[:2] * (decoder.frame_seconds or 1.0)).round(3).tolist(), marks[2].tolist())
+        return TimedText.from_tokens(map(decoder.tokenizer.texts.__getitem__, tokens), each)
 
-class Brief(NamedTuple):
+
+class RowInfo(NamedTuple):
     """What drafting must know of a row."""
 
     tables: VocabTables | None  # None if the list is turned off
     options: DecodeOptions
-    zeal: float
+    relative_strength: float
     seconds: float
     frames: int
 
 
-class Notation(NamedTuple):
+class DecoderInfo(NamedTuple):
     """What drafting must know of the decoder."""
 
     tokenizer: Tokenizer
@@ -58,108 +69,80 @@ class Notation(NamedTuple):
     context: int
 
 
-class Asked(NamedTuple):
-    """Which of a window's scores are those of one candidate's wordings."""
-
-    plain: int
-    term: list[int]
-    recased: int | None
-
-
 class Decoded(NamedTuple):
     """The engine's result for one window. It is cheap to hold and to pass on, until its `draft` is asked for.
 
     Attributes:
-        sealed: the draft without its tables, and what was asked about each of its candidates.
+        sealed: the draft without its tables and scores.
         tables: the list that was in force.
         pauses: the long stretches without words, timed from the window's start.
-        scores: the device's answers, in float32.
+        scores: float32[C, 3], the `Scores` of each of its C candidates, with NaN for what was not scored.
         saved: the window's encoder states, if they were asked for.
         voices: likewise, the speaker embeddings of its speech.
     """
 
-    sealed: Sealed[tuple[Draft, Sequence[Asked | None]]]
+    sealed: Sealed[Draft]
     tables: VocabTables | None
     pauses: list[Span]
-    scores: bytes = b""
+    scores: np.ndarray | None = None
     saved: SavedStates | None = None
     voices: Embedded | None = None
 
     @classmethod
-    def of(cls, draft: Draft, seconds: float, asked: Sequence[Asked | None] = ()) -> "Decoded":
+    def of(cls, draft: Draft, seconds: float) -> "Decoded":
         pauses = wordless(draft.plain.words(), (0.0, seconds))
-        return cls(Sealed((dataclasses.replace(draft, tables=None), asked)), draft.tables, pauses)
+        return cls(Sealed(dataclasses.replace(draft, tables=None)), draft.tables, pauses)
 
     @property
     def draft(self) -> Draft:
-        draft, asked = self.sealed.open()
-        scores = np.frombuffer(self.scores, np.float32).tolist()
-        for candidate, places in zip(draft.candidates or (), asked, strict=False):
-            if places:
-                term = float(np.logaddexp.reduce([scores[place] for place in places.term])) if places.term else None
-                recased = None if places.recased is None else scores[places.recased]
-                candidate.scores = Scores(scores[places.plain], term, recased)
-        return dataclasses.replace(draft, tables=self.tables)
+        draft = dataclasses.replace(self.sealed.open(), tables=self.tables)
+        if self.scores is None or not draft.candidates:
+            return draft
+        candidates = [
+            each if math.isnan(plain) else dataclasses.replace(each, scores=Scores(plain, *map(_known, others)))
+            for each, (plain, *others) in zip(draft.candidates, self.scores.tolist(), strict=True)
+        ]
+        return dataclasses.replace(draft, candidates=candidates)
 
 
 class Drafts(NamedTuple):
-    """Some rows' results, which still lack their tables and scores, and the texts to score, in the order of the rows.
+    """Some rows' results, which still lack their tables and scores.
 
     Attributes:
         strayed: the rows that are wholly in another script than that of the language asked for.
-        texts: int32[Q, 5 + U]: each text's row, start, stop, given tokens and length, and then its tokens.
+        queries: the texts that the device is to score for their candidates.
     """
 
     decoded: list[Decoded]
     strayed: list[int]
-    texts: np.ndarray
+    queries: Queries
 
 
-def draft_rows(notation: Notation, plain: Found, biased: Found, briefs: Sequence[Brief]) -> Drafts:
-    """Makes text of each row's tokens, and proposes its candidates."""
-    tokenizer, frame_seconds = notation.tokenizer, notation.frame_seconds or 1.0
-    decoded, strayed, texts = [], [], []
-    for row, (tables, options, zeal, seconds, frames) in enumerate(briefs):
+def draft_rows(
+    decoder: DecoderInfo, plain: Found, biased: Found, rows: Sequence[RowInfo], judge: Judge | None = None
+) -> Drafts:
+    """Makes text of each row's tokens, and proposes the candidates to which `judge` gives a chance."""
+    decoded, strayed, asked = [], [], []
+    for row, (tables, options, strength, seconds, frames) in enumerate(rows):
         tokens, chosen = (found.tokens[row, : found.lengths[row]].tolist() for found in (plain, biased))
-        text = _timed(tokens, plain.marks[row], tokenizer, frame_seconds)
-        other = text if chosen == tokens else _timed(chosen, biased.marks[row], tokenizer, frame_seconds)
+        text = plain.timed(row, decoder)
+        other = text if chosen == tokens else biased.timed(row, decoder)
         if options.language and is_in_other_script(text.text, options.language):
             strayed.append(row)
-        candidates: list[Candidate] = []
-        asked: list[Asked | None] = []
+        candidates, queries = [], []
         if tables and options.guard and tokens:
-            language = options.language or detect_language(text.text) or tables.language
-            if candidates := propose(text, other, tables, language, zeal):
-                step = notation.frame_seconds or _USUAL_FRAME_SECONDS
-                source = PlainTokens(tokenizer, tokens, plain.marks[row], frames, step, notation.context)
-                queries: dict[Query, int] = {}
-                asked = [_ask(source, each, *wordings(each, text, language), queries) for each in candidates]
-                texts += [[row, *query[:3], len(query.tokens), *query.tokens] for query in queries]
-        draft = Draft(text, other, chosen, None, options.guard, zeal, options.language, options.threshold, candidates)
-        decoded.append(Decoded.of(draft, seconds, asked))
-    width = max(map(len, texts), default=5)
-    return Drafts(
-        decoded, strayed, np.array([each + [0] * (width - len(each)) for each in texts], np.int32).reshape(-1, width)
-    )
+            context = Context(text, tables, options.language or detect_language(text.text) or tables.language, strength)
+            if candidates := propose(context, other, judge or load_judge()):
+                step = decoder.frame_seconds or _USUAL_FRAME_SECONDS
+                source = PlainTokens(decoder.tokenizer, tokens, plain.marks[row], frames, step, decoder.context)
+                queries = [source.queries(each.start, each.end, *wordings(each, context)) for each in candidates]
+        draft = Draft(
+            text, other, chosen, None, options.guard, strength, options.language, options.threshold, candidates
+        )
+        decoded.append(Decoded.of(draft, seconds))
+        asked.append(queries)
+    return Drafts(decoded, strayed, Queries.of(asked))
 
 
-def _ask(
-    source: PlainTokens, candidate: Candidate, forms: list[str], recased: str | None, queries: dict[Query, int]
-) -> Asked | None:
-    """Adds to the row's `queries`, which holds each once with its place."""
-    plain, other_case, *terms = source.queries(candidate.start, candidate.end, [recased or candidate.before, *forms])
-    if plain is None or not (other_case or any(terms)):
-        return None
-
-    def place(query: Query) -> int:
-        return queries.setdefault(query, len(queries))
-
-    return Asked(
-        place(plain), sorted({place(term) for term in terms if term}), place(other_case) if other_case else None
-    )
-
-
-def _timed(tokens: list[int], marks: np.ndarray, tokenizer: Tokenizer, frame_seconds: float) -> TimedText:
-    marks = marks[:, : len(tokens)].astype(float)
-    each = map(Mark, *(marks[:2] * frame_seconds).round(3).tolist(), marks[2].tolist())
-    return TimedText.from_tokens(map(tokenizer.texts.__getitem__, tokens), each)
+def _known(score: float) -> float | None:
+    return None if math.isnan(score) else score

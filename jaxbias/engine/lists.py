@@ -58,7 +58,7 @@ def batch_bias(requests: Sequence[Request | None], has_speech: np.ndarray) -> tu
     return [tables if pulled else None for tables, pulled in zip(rows, strengths.any(axis=1), strict=True)], bias
 
 
-def zeal(request: Request) -> float:
+def relative_strength(request: Request) -> float:
     """A given strength, within its cap, as a multiple of the default."""
     tables, strength = request.tables, request.options.strength
     if tables is None or strength is None:

@@ -56,7 +56,8 @@ class DecodeOptions:
         beam_size: 1 is greedy. None is LIST_BEAM where there are terms, and otherwise 1.
         strength: how hard the list pulls. None suits the rule, search and size of list; 0 turns the list off.
         guard: whether only listed terms may differ from the plain text.
-        threshold: the least confidence with which the guard makes an edit. None is 0.5.
+        threshold: the least confidence with which the guard makes an edit. None is from 0.5 to 0.75, the more the
+            likelier the plain words are right.
         language: the one that is spoken. None is the one that the model was loaded with, or else what it hears.
     """
 
@@ -68,7 +69,11 @@ class DecodeOptions:
     )
     guard: bool = _option("--no-guard", bool, "let the list change other words too", True, action="store_false")
     threshold: float | None = _option(
-        "--threshold", checked_threshold, "the least confidence of an edit (default: 0.5)", type=float, metavar="P"
+        "--threshold",
+        checked_threshold,
+        "the least confidence of an edit (default: 0.5 to 0.75)",
+        type=float,
+        metavar="P",
     )
     language: str | None = _option(
         "--language", parse_language, "the language spoken, such as de (default: detect)", type=str, metavar="CODE"

@@ -25,6 +25,50 @@ class Query(NamedTuple):
     tokens: tuple[int, ...]
 
 
+class Wordings(NamedTuple):
+    """The texts to score for one candidate. None stands for one that tells nothing."""
+
+    plain: Query | None = None
+    recased: Query | None = None
+    term: Query | None = None
+    term_as_typed: Query | None = None
+
+
+class Queries(NamedTuple):
+    """The Q distinct texts of some rows' C candidates, in arrays that are cheap to pass between processes."""
+
+    rows: np.ndarray  # int32[Q]; this and the next five are the fields of `Texts`
+    starts: np.ndarray  # int32[Q]
+    stops: np.ndarray  # int32[Q]
+    tokens: np.ndarray  # int32[Q, U]
+    given: np.ndarray  # int32[Q]
+    lengths: np.ndarray  # int32[Q]
+    wordings: np.ndarray  # int32[C, 4], the places of each candidate's `Wordings` among the texts, or -1
+    counts: list[int]  # of each row's candidates
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[Wordings]]) -> "Queries":
+        places: dict[tuple[int, Query], int] = {}
+        wordings = [
+            [places.setdefault((row, query), len(places)) if query else -1 for query in each]
+            for row, candidates in enumerate(rows)
+            for each in candidates
+        ]
+        fields = [(row, query.start, query.stop, query.given, len(query.tokens)) for row, query in places]
+        owners, starts, stops, given, lengths = np.array(fields, np.int32).reshape(-1, 5).T
+        tokens = np.zeros((len(places), lengths.max(initial=0)), np.int32)
+        tokens[np.arange(tokens.shape[1]) < lengths[:, None]] = [token for _, query in places for token in query.tokens]
+        table = np.array(wordings, np.int32).reshape(-1, len(Wordings._fields))
+        return cls(owners, starts, stops, tokens, given, lengths, table, list(map(len, rows)))
+
+    def scores(self, answers: np.ndarray) -> list[np.ndarray]:
+        """From the texts' scores float32[Q] to each row's float32[C, 3]: plain, term and recased, or NaN."""
+        plain, recased, term, as_typed = np.append(answers, np.float32("nan"))[self.wordings].T
+        with np.errstate(invalid="ignore"):
+            term = np.where(np.isnan(as_typed), term, np.logaddexp(term, as_typed))
+        return np.split(np.stack([plain, term, recased], axis=1), np.cumsum(self.counts)[:-1])
+
+
 class PlainTokens:
     """The plain search's tokens of one row, in which spans of characters can be reworded.
 
@@ -55,11 +99,11 @@ class PlainTokens:
         self._text, self._edges = "".join(pieces), [0, *itertools.accumulate(map(len, pieces))]
         self._lead = len(self._text) - len(self._text.lstrip())
 
-    def queries(self, start: int, end: int, wordings: Sequence[str]) -> list[Query | None]:
-        """The plain text, and then each wording in place of its characters from `start` to `end`.
+    def queries(self, start: int, end: int, forms: Sequence[str], recased: str | None) -> Wordings:
+        """The plain text, and each wording in place of its characters from `start` to `end`.
 
-        All have the same context and frames. None stands for a wording that the model cannot write, or that it writes
-        just as the plain text.
+        All have the same context and frames. A wording is left out if the model cannot write it, or writes it just as
+        the plain text.
         """
         start, end, text, tokens = start + self._lead, end + self._lead, self._text, self._tokens
         first = bisect.bisect_left(self._edges, self._edges[bisect.bisect(self._edges, start) - 1])
@@ -73,13 +117,14 @@ class PlainTokens:
                 return None
             return Query(*frames, given, (*tokens[low - given : first], *middle, *tokens[last:high]))
 
-        plain = query(tokens[first:last])
-        said = text[self._edges[first] : self._edges[last]].encode()
-        others = (spell(self._tokenizer, before + wording + after) for wording in wordings)
-        return [
-            plain,
-            *(None if each is None or _written(self._tokenizer, each) == said else query(each) for each in others),
-        ]
+        def reworded(wording: str | None) -> Query | None:
+            spelled = spell(self._tokenizer, before + wording + after) if wording else None
+            said = text[self._edges[first] : self._edges[last]].encode()
+            return None if spelled is None or _written(self._tokenizer, spelled) == said else query(spelled)
+
+        plain, other_case = query(tokens[first:last]), reworded(recased)
+        terms = dict.fromkeys(filter(None, map(reworded, forms)))
+        return Wordings(plain, other_case, *terms) if plain and (other_case or terms) else Wordings()
 
     def _surroundings(self, first: int, last: int) -> tuple[int, int, tuple[int, int]]:
         """The tokens from `first` to `last` with their near neighbours, and the frames that hold just those."""

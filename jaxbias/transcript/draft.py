@@ -5,14 +5,15 @@ import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 
 from jaxbias.tables import VocabTables
-from jaxbias.transcript.guard.applying import THRESHOLD, decide, placed
+from jaxbias.transcript.guard.applying import decide, placed
 from jaxbias.transcript.guard.candidates import Candidate
-from jaxbias.transcript.guard.evidence import Hearing
-from jaxbias.transcript.guard.proposing import matched, propose
+from jaxbias.transcript.guard.evidence import Context
+from jaxbias.transcript.guard.judge import Judge, load_judge
+from jaxbias.transcript.guard.proposing import propose
 from jaxbias.transcript.guard.suppressing import suppressions
-from jaxbias.transcript.guard.unguarded import unguarded_changes, written_forms
 from jaxbias.transcript.records import Edit, Transcript
 from jaxbias.transcript.timed import Change, TimedText, apply
+from jaxbias.transcript.unguarded import unguarded_changes, written_forms
 from jaxbias.vocabulary.language import detect_language
 from jaxbias.vocabulary.spellings import SENTENCE_MARKS
 
@@ -27,7 +28,7 @@ class Draft:
         tokens: the ids of `biased`.
         tables: the row's list; None if it has none, or if the list is turned off.
         guard: whether only terms may differ from `plain`.
-        zeal: the strength of the search as a multiple of the default. Above 1, the guard asks less of an edit.
+        relative_strength: that of the search, as a multiple of the default. Above 1, the guard asks less of an edit.
         language: the one that is spoken, if it was given.
         threshold: the least probability of an edit, if it was given.
         candidates: with their scores. None if none have been proposed yet, and the guard must do without the device.
@@ -38,13 +39,15 @@ class Draft:
     tokens: list[int]
     tables: VocabTables | None = None
     guard: bool = True
-    zeal: float = 1.0
+    relative_strength: float = 1.0
     language: str | None = None
     threshold: float | None = None
     candidates: Sequence[Candidate] | None = None
 
-    def finish(self, *, punctuate: Callable[[str], str] | None = None, part: slice = slice(None)) -> Transcript:
-        """Judges and applies the candidates. `punctuate` may only change case and add marks.
+    def finish(
+        self, *, punctuate: Callable[[str], str] | None = None, part: slice = slice(None), judge: Judge | None = None
+    ) -> Transcript:
+        """Applies what `judge`, or else the bundled one, chooses. `punctuate` may only change case and add marks.
 
         Only the plain text is punctuated, and the changes are laid over it, so that a list moves no mark elsewhere.
         The transcript is of `part` of the plain text. The rest is evidence, and stays unchanged.
@@ -52,7 +55,7 @@ class Draft:
         plain = _Punctuated(self.plain, punctuate(self.plain.text) if punctuate else self.plain.text)
         language = self.language or detect_language(self.plain.text)
         assumed = language or (self.tables.language if self.tables else "en")
-        changes, doubted = self._guarded(plain, assumed) if self.guard else (self._unguarded(plain, assumed), [])
+        changes, doubted = self._guarded(plain, assumed, judge) if self.guard else (self._unguarded(plain, assumed), [])
 
         edits: list[Edit] = []
         suggestions: list[Edit] = []
@@ -77,15 +80,13 @@ class Draft:
         """Those whose words are in the plain text, with their places there."""
         return placed(self.candidates or (), self.plain)
 
-    def _guarded(self, plain: "_Punctuated", language: str) -> tuple[list[Change], list[Change]]:
+    def _guarded(self, plain: "_Punctuated", language: str, judge: Judge | None) -> tuple[list[Change], list[Change]]:
         if self.tables is None:
             return [], []
-        candidates = self.candidates
-        if candidates is None:
-            candidates = propose(self.plain, self.biased, self.tables, language, self.zeal)
-        hearing = Hearing(plain.bare, matched(plain.bare, self.tables), self.tables, language, self.zeal)
-        threshold = THRESHOLD if self.threshold is None else self.threshold
-        changes, doubted = decide(candidates, hearing, threshold, plain.changed)
+        judge, context = judge or load_judge(), Context(self.plain, self.tables, language, self.relative_strength)
+        candidates = propose(context, self.biased, judge) if self.candidates is None else self.candidates
+        context = dataclasses.replace(context, plain=plain.bare)
+        changes, doubted = decide(candidates, context, judge, self.threshold, plain.changed)
         return [*map(plain.recase, suppressions(self.plain, self.biased, self.tables)), *changes], doubted
 
     def _unguarded(self, plain: "_Punctuated", language: str) -> list[Change]:

@@ -15,11 +15,10 @@ import regex
 from jaxbias.transcript import Draft, TimedText
 from jaxbias.transcript.timed import JITTER, PUNCTUATION
 from jaxbias.vocabulary.folding import UNSPACED, fold
-from jaxbias.vocabulary.frequency import zipf
+from jaxbias.vocabulary.frequency import VERY_COMMON, zipf
 from jaxbias.vocabulary.matcher import Matcher
 from jaxbias.vocabulary.sentences import ends_in_stop, ends_sentence
 
-_COMMON_ZIPF = 5.5  # more frequent in English than any name that is not also a word
 _UNSPACED_SEAM = regex.compile(rf"[{UNSPACED}。、，！？」][{UNSPACED}「]")
 _STOP = regex.compile(r"\p{Sentence_Terminal}+")
 
@@ -181,6 +180,6 @@ def _agree_on_sentence(last: TimedText, rest: TimedText, opens: bool, context: s
         return last[:letters] + TimedText(marks, last.marks[-1:] * len(marks)), rest
     if opens and word.istitle() and word != "I" and not ends_in_stop(last.text):
         lower = word.lower()
-        if regex.search(rf"\b{lower}\b", context) or zipf(lower, "en") >= _COMMON_ZIPF:
+        if regex.search(rf"\b{lower}\b", context) or zipf(lower, "en") >= VERY_COMMON:
             return last, rest[: len(word)].respelled(lower) + rest[len(word) :]
     return last, rest

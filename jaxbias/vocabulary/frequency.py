@@ -5,14 +5,20 @@ import itertools
 import logging
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from jaxbias.vocabulary import japanese
 from jaxbias.vocabulary.language import parse_language
 
-ORDINARY = 4.7  # from this Zipf frequency on, a term's capitals are not forced on the word: apple, mark, us
-_WELL_KNOWN = 3.3  # about the 20,000 commonest words of English
-_UNCOUNTED = 3e-7  # the frequency, 2.5 on the Zipf scale, of a word that only the dictionary has
+# Limits on the Zipf scale. Each has its meaning from this frequency on.
+KNOWN = 2.5  # a word that a speaker may well mean as itself: "hypotension"
+WELL_KNOWN = 3.3  # about the 20,000 commonest words of English
+COMMON = 4.0  # a word that everyone uses
+ORDINARY = 4.7  # a word on which no term's capitals are forced: "apple", "mark"
+VERY_COMMON = 5.5  # more frequent than any name that is not also a word
+GRAMMATICAL = 6.5  # the few dozen words that hold sentences together
+
+_UNCOUNTED = 10 ** (KNOWN - 9)  # the frequency of a word that only the dictionary has
 _SAME_LANGUAGE = 9  # in the distances of langcodes: "no" is "nb"
 _NEED_A_SEGMENTER = ("ja", "ko", "zh")  # wordfreq cuts these with MeCab and Jieba, which may not be installed
 _SPOKEN_SYMBOL = re.compile(r"[#$%&*+/=@]|^\.\w")  # wordfreq drops these, but "C++" is not "c", nor ".NET" "net"
@@ -35,7 +41,7 @@ def is_ordinary(text: str, language: str) -> bool:
     return zipf(text, language) >= ORDINARY
 
 
-def is_everyday_word(word: str, language: str, least: float = _WELL_KNOWN) -> bool:
+def is_everyday_word(word: str, language: str, least: float = WELL_KNOWN) -> bool:
     """Whether `word` is at `least` so frequent, and has a meaning that is no name: "rust" and "python", not "goodwin".
 
     English has a dictionary that tells. Those of other languages take seconds to load, so there only a word counts
@@ -48,9 +54,17 @@ def is_everyday_word(word: str, language: str, least: float = _WELL_KNOWN) -> bo
     return dictionary("en").get(word.lower(), "").islower()
 
 
+def may_be_everyday(words: Sequence[str], language: str) -> bool:
+    """Whether `words` may be meant as ordinary language, as "red hat" may and "coca cola" may not."""
+    if len(words) > 1 and max(zipf(word, language) for word in words) < COMMON:  # rare words do not meet by chance
+        return False
+    least = VERY_COMMON if _nearest(language) == "en" else COMMON
+    return all(zipf(word, language) >= least or is_everyday_word(word, language, KNOWN) for word in words)
+
+
 def everyday_words(language: str) -> list[str]:
     """From the commonest on."""
-    known = itertools.takewhile(lambda entry: entry[1] >= 10 ** (_WELL_KNOWN - 9), word_frequencies(language).items())
+    known = itertools.takewhile(lambda entry: entry[1] >= 10 ** (WELL_KNOWN - 9), word_frequencies(language).items())
     return [word for word, _ in known if is_everyday_word(word, language)]
 
 

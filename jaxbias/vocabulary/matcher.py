@@ -12,7 +12,7 @@ import regex
 from jaxbias.vocabulary import japanese
 from jaxbias.vocabulary.folding import LETTER, POSSESSIVE, fold
 from jaxbias.vocabulary.sounds import SoundIndex
-from jaxbias.vocabulary.spellings import Origin, Spelling
+from jaxbias.vocabulary.spellings import Origin, Spelling, name_parts
 from jaxbias.vocabulary.term import Term
 
 # The units of matching: a word with its inner apostrophes, or any other character but a space or a hyphen.
@@ -75,6 +75,7 @@ class Matcher:
         self._prefixes: Mapping[str, None] = prefixes  # the whole atoms that a longer spelling starts with
         self._own, self._own_prefixes, self._base = spellings, prefixes, base
         self._indexes: dict[str, tuple[SoundIndex, list[Spelling]]] = {}
+        self._parts: dict[str, dict[str, Spelling]] = {}
         if base is not None:
             self.spellings = collections.ChainMap(spellings, base.spellings)  # type: ignore[arg-type]
             self._prefixes = collections.ChainMap(prefixes, base._prefixes)  # type: ignore[arg-type]
@@ -92,13 +93,22 @@ class Matcher:
         return matches
 
     def sounding_like(self, sounds: Sequence[str], language: str, least: float, most: int) -> list[list[Spelling]]:
-        """For each sound, up to `most` typed forms that are at `least` so like it. The base's are left out."""
+        """For each sound, up to `most` typed forms or parts of names that are at `least` so like it.
+
+        The base's are left out.
+        """
         if language not in self._indexes:
             typed = (spelling for spelling in self._own.values() if spelling.origin is not Origin.AUTOMATIC)
-            wanted = [spelling for spelling in typed if spelling.term.weight is None or spelling.term.weight > 0]
+            spellings = itertools.chain(typed, self._own_parts(language).values())
+            wanted = [spelling for spelling in spellings if spelling.term.weight is None or spelling.term.weight > 0]
             self._indexes[language] = SoundIndex([spelling.form for spelling in wanted], language), wanted
         index, wanted = self._indexes[language]
         return [[wanted[place] for place, _ in near] for near in index.near(sounds, least=least, most=most)]
+
+    def part_of_a_name(self, key: str, language: str) -> Spelling | None:
+        """The spelling with this key that is no term itself, but a word of a listed full name."""
+        own = self._own_parts(language).get(key)
+        return self._base.part_of_a_name(key, language) if self._base and not own else own
 
     def open_from(self, text: str) -> int:
         """Where a match starts that further words could still extend; `len(text)` if there is none."""
@@ -108,6 +118,13 @@ class Matcher:
             return len(text)
         start = atoms.starts[first]
         return min([start, *(match.start for match in self.find(text) if match.end > start)])
+
+    def _own_parts(self, language: str) -> dict[str, Spelling]:
+        if language not in self._parts:
+            terms = (each.term for each in self._own.values() if each.origin is Origin.WRITTEN)
+            parts = (part for term in terms if not term.suppressed for part in name_parts(term, language))
+            self._parts[language] = {part.key: part for part in parts if part.key not in self.spellings}
+        return self._parts[language]
 
     def _openers(self, keys: list[str]) -> set[str]:
         """Those of `keys` that are a spelling, or that one starts with."""

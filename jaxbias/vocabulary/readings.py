@@ -6,7 +6,7 @@ import unicodedata
 
 import regex
 
-from jaxbias.vocabulary.frequency import is_ordinary, zipf
+from jaxbias.vocabulary.frequency import COMMON, GRAMMATICAL, is_ordinary, zipf
 
 _PLAIN = re.compile(r"[A-Z]?[a-z']+(?:[ -][A-Z]?[a-z']+)*")  # most terms, which have none
 _LOOSE_MARK = regex.compile(r"(?<=\p{L})[.,](?=[\w ])|(?<=\d),(?=\d{3}\b| )|(?<=\p{L})-(?=\d)")
@@ -56,9 +56,6 @@ PLAIN_LETTERS = str.maketrans(
     | {letter.upper(): plain.title() for letter, plain in _STAND_INS.items() if len(letter.upper()) == 1}
     | dict.fromkeys("\u0301ʻʿʾ", "")  # a mark of stress, and glottal stops
 )
-
-# On the Zipf scale: words that everyone uses, and the few dozen that hold English sentences together.
-_COMMON, _FUNCTION_WORD = 4.0, 6.5
 
 
 def automatic_readings(written: str) -> list[str]:
@@ -122,7 +119,7 @@ def _is_everyday(form: str) -> bool:
     if not all(map(str.isalpha, words)) or not set(letters) <= {"a", "i"}:
         return False
     frequencies = [zipf(word, "en") for word in words]
-    return min(frequencies, default=0) >= _COMMON and max(frequencies) >= _FUNCTION_WORD
+    return min(frequencies, default=0) >= COMMON and max(frequencies) >= GRAMMATICAL
 
 
 def say_numbers(form: str, style: int) -> str:

@@ -5,16 +5,20 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.frequency import dictionary, is_everyday_word, is_ordinary
 from jaxbias.vocabulary.readings import automatic_readings
 from jaxbias.vocabulary.term import Term
 
 SENTENCE_MARKS = ".!?,;:"  # a term is spoken alike with or without these at its end
+_MOST_NAME_WORDS = 4
 
 
 class Origin(enum.Enum):
     WRITTEN = enum.auto()
     READING = enum.auto()
     AUTOMATIC = enum.auto()
+    PART = enum.auto()  # one word of a full name
+    UNLISTED = enum.auto()  # a word of the dictionary, which the guard weighs against the terms
 
 
 class Spelling(NamedTuple):
@@ -24,6 +28,11 @@ class Spelling(NamedTuple):
     form: str
     term: Term
     origin: Origin
+
+    @property
+    def written(self) -> str:
+        """What it stands for in a transcript."""
+        return self.form if self.origin is Origin.PART else self.term.written
 
 
 class Problem(NamedTuple):
@@ -81,6 +90,17 @@ def beside(own: dict[str, Spelling], common: Mapping[str, Spelling]) -> dict[str
     return inherited | {
         key: mine for key, mine in own.items() if mine.origin is not Origin.AUTOMATIC or key not in typed
     }
+
+
+def name_parts(term: Term, language: str) -> list[Spelling]:
+    """The words that may stand for a full name: both of "Kaitlyn Okafor", and none of "Bank of America"."""
+    words = term.written.split()
+    if not (1 < len(words) <= _MOST_NAME_WORDS and all(word[0].isupper() for word in words)):
+        return []
+    if is_ordinary(words[-1], language) and words[-1] not in dictionary("en"):  # a Bay or a Group, but not a Smith
+        return []
+    names = (word for word in words if len(word) > 2 and word[-1].islower() and not is_everyday_word(word, language))
+    return [Spelling(fold(name), name, term, Origin.PART) for name in names]
 
 
 def _describe_clash(first: Spelling, second: Spelling) -> str:

@@ -40,7 +40,7 @@ def test_silence_and_faint_noise_give_no_terms(transcribe, level, beam_size):
 
 def test_an_unfinished_term_keeps_no_credit(beam_size):
     script = "good [_k]night"
-    assert hear(script, ["Knight"], beam_size=beam_size).text == "good Knight"
+    assert hear(script, ["Knight"], beam_size=beam_size, guard=False).text == "good Knight"
     assert hear(script, ["Knight Harbour Trust"], beam_size=beam_size).text == "good night"
     if beam_size > 1:
         assert hear(script, ["Knight Harbour Trust"], beam_size=beam_size, guard=False).text == "good night"
@@ -73,7 +73,7 @@ def test_an_unspoken_term_moves_no_times(transcribe, beam_size):
 
 def test_a_heavy_term_does_not_stall_a_light_one_with_its_prefix(beam_size):
     terms = [Term("Valjean", weight=10), Term("Valerie", weight=1)]
-    result = hear("ask val[e_]ri[ae] now", terms, doubt=0.9, beam_size=beam_size)
+    result = hear("ask val[e_]ri[ae] now", terms, doubt=0.9, beam_size=beam_size, guard=False)
     assert (result.plain_text, result.text) == ("ask valeria now", "ask Valerie now")
 
 

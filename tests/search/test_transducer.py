@@ -127,7 +127,8 @@ def test_undoing_the_edits_gives_the_plain_text(kind, beam_size, guard, seed, te
         assert times == sorted(times)
         suppressed = {term.written for term in listed if term.suppressed}
         for edit in result.edits if guard else ():
-            assert edit.term in suppressed or edit.term.lower() in edit.after.lower()
+            parts = edit.term.lower().split()  # one word of a full name may stand alone
+            assert edit.term in suppressed or any(part in edit.after.lower() for part in parts)
 
 
 @transducer_searches

@@ -44,7 +44,7 @@ def test_the_term_wins_and_is_printed_whole(tokenizer, rule):
     for term in terms:
         assert any("\ufffd" in tokenizer.decode([token]) for token in tokenizer.encode(" " + term))
     logits = np.stack([logits_between(tokenizer, *case) for case in CASES])
-    results = decode_batch(logits, compile_vocabulary(terms, tokenizer, rule=rule), beam_size=4)
+    results = decode_batch(logits, compile_vocabulary(terms, tokenizer, rule=rule), beam_size=4, threshold=0.15)
     assert [result.plain_text for result in results] == [f"the {word} don't" for word in likelier]
     assert [result.text for result in results] == [f"the {term} don't" for term in terms]
     for result, term in zip(results, terms, strict=True):

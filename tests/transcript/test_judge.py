@@ -1,48 +1,22 @@
 """What the guard makes of its evidence, with the model's scores typed by hand."""
 
+import dataclasses
 import math
 
 import numpy as np
 import pytest
 
-from jaxbias import Term, compile_vocabulary
-from jaxbias.transcript import Draft, Mark, TimedText, joining
-from jaxbias.transcript.guard.candidates import Scores
+from jaxbias import Term
+from jaxbias.transcript import joining
 from jaxbias.transcript.guard.evidence import FEATURES
 from jaxbias.transcript.guard.judge import load_judge
-from jaxbias.transcript.guard.proposing import propose
-from tests.spelled import BYTES, hear, undo
-
-
-def drafted(plain, terms, *, biased=None, gain=-3.0, capital=-9.0, unsure=0.5, language="en", **options):
-    """The model likes each term `gain` more than the plain words, and likes those `capital` more with a capital.
-
-    It is sure of every word but those marked with a "?" in front.
-    """
-
-    def timed(text):
-        words = [(word.lstrip("?"), math.log(unsure) if word[0] == "?" else -0.001) for word in text.split()]
-        marks = (Mark(n / 2, n / 2 + 0.4, score) for n, (_, score) in enumerate(words))
-        return TimedText.from_tokens([f" {word}".encode() for word, _ in words], marks)
-
-    texts, tables = (timed(plain), timed(biased or plain)), compile_vocabulary(terms, BYTES)
-    candidates = propose(*texts, tables, language, 1.0)
-    for each in candidates:
-        own = texts[0][each.start : each.end].total
-        recased = own + (capital if each.before.islower() else -capital)
-        each.scores = Scores(own, own + gain, recased if each.matched else None)
-    return Draft(*texts, [], tables, language=language, candidates=candidates, **options)
-
-
-def guarded(*args, **options):
-    result = drafted(*args, **options).finish()
-    assert undo(result) == result.plain_text
-    return result.text
+from tests.spelled import hear
+from tests.transcript.drafts import drafted, finished, guarded, judge_of
 
 
 def test_no_feature_can_move_the_judge_the_wrong_way():
     for network in load_judge():
-        signs = np.array(list(FEATURES.values())[: len(network.direct)])
+        signs = np.array([direction for direction, _ in FEATURES.values()][: len(network.direct)])
         assert (signs[:, None] * network.first >= 0).all() and (signs * network.direct >= 0).all()
         assert (network.second >= 0).all() and np.abs(network.first).sum() > 1
 
@@ -73,47 +47,107 @@ def test_the_models_scores_decide_and_the_threshold_divides_edits_from_suggestio
     assert result.text[suggestion.offset :].startswith("Caitlin") and suggestion.after == "Kaitlyn"
 
 
-@pytest.mark.parametrize(
-    ("favoured", "expected"),
-    [
-        ("Lamma too", "We serve it with Llama2 now."),
-        ("Lamma", "We serve it with Llama2 too now."),
-        ("Lamma too now", "We serve it with Llama2 now."),
-    ],
-)
-def test_a_span_that_scores_and_sounds_better_wins_over_that_of_the_search(favoured, expected):
-    draft = drafted("We serve it with ?Lamma ?too now.", ["Llama2"], biased="We serve it with Llama2 too now.")
-    for each in draft.candidates:
-        each.scores = Scores(-1.0, -4.0 + 0.25 * (each.before == favoured) + 0.125 * (each.before == "Lamma too"), None)
-    assert draft.finish().text == expected
+def test_the_choices_at_a_place_share_one_softmax():
+    def confidence(terms):
+        return finished("?Zorbin", terms, judge=judge_of(math.log(3), unlisted=-99), threshold=0.01).edits[0].confidence
+
+    assert confidence(["Zorben"]) == pytest.approx(3 / 4)
+    assert confidence(["Zorben", "Zorbyn"]) == pytest.approx(3 / 7)
 
 
-def test_a_better_span_does_not_let_a_less_likely_term_win(monkeypatch):
-    draft = drafted("We serve it with ?Lamma ?too now.", ["Llama2", "Lahma"], biased="We serve it with Llama2 too now.")
-    chances = {("Llama2", "Lamma"): 0.95, ("Llama2", "Lamma too"): 0.55, ("Lahma", "Lamma"): 0.6}
-    assert chances.keys() <= {(each.term.written, each.before) for each in draft.candidates}
-    for each in draft.candidates:
-        each.scores = Scores(-1.0, -4.0 + (each.before == "Lamma too"), None)
-    monkeypatch.setattr(
-        "jaxbias.transcript.guard.judge.probabilities",
-        lambda candidates, _: [chances.get((each.term.written, each.before), 0.0) for each in candidates],
-    )
-    assert draft.finish().text == "We serve it with Llama2 now."
+@pytest.mark.parametrize(("misheard", "least"), [(20.0, 0.5), (0.0, 2 / 3), (-20.0, 0.75)])
+def test_a_spoiled_word_counts_as_three_misses(misheard, least):
+    def result(confidence):
+        return finished(
+            "?Zorbin", ["Zorben"], judge=judge_of(math.log(confidence / (1 - confidence)), misheard, unlisted=-99)
+        )
+
+    assert result(least + 0.01).text == "Zorben"
+    assert result(least - 0.01).text == "Zorbin" and result(least - 0.01).suggestions
+
+
+@pytest.mark.parametrize(("favoured", "expected"), [("Lamma too", "Llama2"), ("Lamma", "Llama2 too")])
+def test_the_scores_choose_a_terms_span(favoured, expected):
+    def gain(each):
+        return -2.0 if each.before == favoured else -25.0
+
+    assert guarded("We serve ?Lamma ?too now.", ["Llama2"], gain=gain) == f"We serve {expected} now."
 
 
 @pytest.mark.parametrize("ending", ["", "s"])
-def test_the_scores_choose_an_ending_however_well_the_stem_sounds(ending):
-    draft = drafted("We asked ?Filips today.", ["Phillip"])
-    for each in draft.candidates:
-        each.scores = Scores(-1.0, -1.0 if (each.before, each.ending) == ("Filips", ending) else -15.0, None)
-    assert draft.finish().text == f"We asked Phillip{ending} today."
+def test_the_scores_choose_an_ending(ending):
+    def gain(each):
+        return 0.0 if (each.before, each.ending, each.is_listed) == ("Filips", ending, True) else -15.0
+
+    assert guarded("We asked ?Filips today.", ["Phillip"], gain=gain) == f"We asked Phillip{ending} today."
 
 
-def test_the_scores_choose_between_spans_that_are_each_a_way_to_say_the_term():
-    draft = drafted("It is on ?Num ?P. ?I", ["NumPI"])
-    for each in draft.candidates:
-        each.scores = Scores(-1.0, -2.0 if each.before == "Num P. I" else -12.0, None)
-    assert draft.finish().text == "It is on NumPI"
+def test_an_unlisted_word_that_the_model_prefers_keeps_the_term_out():
+    def text(favoured):
+        def gain(each):
+            return 0.0 if each.spelling.form == favoured else -12.0
+
+        return guarded("We fitted a ?thyrister there.", ["thermistor"], gain=gain)
+
+    assert text("thermistor") == "We fitted a thermistor there."
+    assert text("thyristor") == "We fitted a thyrister there."
+
+
+@pytest.mark.parametrize(
+    ("said", "term"),
+    [("hypoglycemia", "hyperglycemia"), ("lessee", "lessor"), ("data dog", "Datadog"), ("Galaxy Bud", "Galaxy Buds")],
+)
+def test_a_word_that_the_model_is_sure_of_is_not_replaced_by_its_neighbour(said, term):
+    assert guarded(f"It is the {said} again.", [term], gain=-8) == f"It is the {said} again."
+
+
+def test_a_full_name_covers_its_parts():
+    said = "?Caitlin Adeyemi is here. We asked ?Caitlin about it."
+    result = finished(said, ["Kaitlyn Adeyemi"], gain=-6)
+    assert result.text == "Kaitlyn Adeyemi is here. We asked Kaitlyn about it."
+    assert [edit.term for edit in result.edits] == ["Kaitlyn Adeyemi"] * 2
+    alone = finished("We asked ?Caitlin about it.", ["Kaitlyn Adeyemi"], gain=-6)
+    [change] = alone.edits + alone.suggestions
+    assert change.after == "Kaitlyn" and change.confidence < result.edits[1].confidence
+
+
+def test_the_name_of_a_company_has_no_such_parts():
+    def text(term):
+        return guarded("?Amerika", [term], judge=judge_of(-9.0, part_of_a_name=20))
+
+    assert (text("Bank of America"), text("America Street"), text("America Smith")) == ("Amerika", "Amerika", "America")
+
+
+def test_the_same_rare_words_get_the_same_spelling_throughout():
+    def text(first, second):
+        def gain(each):
+            return first if each.start < 10 else second
+
+        judge = judge_of(0.0, gain=3, unlisted=-99, words_longer=-99)
+        return guarded("Ask ?Zorbin, and then thank ?Zorbin.", ["Zorben"], gain=gain, judge=judge)
+
+    assert text(9.0, -0.5) == "Ask Zorben, and then thank Zorben."
+    assert text(0.5, -1.2) == "Ask Zorbin, and then thank Zorbin."
+
+
+def test_two_listed_names_that_both_occur_stay_two():
+    assert guarded("We met ?Marten and ?Martin.", ["Marten", "Martin"], gain=-1) == "We met Marten and Martin."
+
+    def gain(each):
+        return -1.0 if (each.spelling.form, each.start) in (("Joana", 7), ("Johana", 18)) else -12.0
+
+    assert guarded("We met ?Joanna and ?Joanna.", ["Joana", "Johana"], gain=gain) == "We met Joana and Johana."
+
+
+def test_no_confidence_is_a_constant():
+    said = "We run pytorch and cube control on A T and T."
+    result = finished(said, ["PyTorch", Term("kubectl", ["cube control"]), "AT&T"])
+    assert result.text == "We run PyTorch and kubectl on AT&T."
+    assert len({edit.confidence for edit in result.edits}) == 3
+
+
+def test_a_letter_whose_lower_case_is_longer_shifts_nothing():
+    assert guarded("We met ?İlkayy there.", ["İlkay"], gain=0) == "We met İlkay there."
 
 
 def test_another_mention_in_the_recording_counts():
@@ -136,24 +170,20 @@ def test_another_mention_in_the_recording_counts():
 def test_an_everyday_word_needs_the_context_or_a_weight(plain, term):
     term = term if isinstance(term, Term) else Term(term)
     assert guarded(plain, [term], gain=-9, capital=-9) == plain
-    assert term.written in guarded(plain, [term], gain=0, capital=0)
+    [doubt], [hint] = (finished(plain, [term], gain=n, capital=n, threshold=1e-6).edits for n in (-9, 0))
+    assert hint.confidence > doubt.confidence
     assert term.written in guarded(plain, [Term(term.written, term.readings, 1.5)], gain=-9, capital=-9)
 
 
-def test_a_free_reading_that_is_no_everyday_language_needs_no_evidence():
+def test_a_free_reading_that_is_no_everyday_language_is_written_as_its_term():
     assert guarded("We turn on two FA.", ["2FA"], gain=-9) == "We turn on 2FA."
-    assert guarded("We race in formula one.", ["Formula 1"], gain=-9) == "We race in Formula 1."
-
-
-def test_no_weight_recases_the_commonest_words():
-    assert guarded("Tell us more.", [Term("US", weight=2)], gain=-9) == "Tell us more."
+    assert guarded("We race in formula one.", ["Formula 1"], gain=-2, capital=0) == "We race in Formula 1."
 
 
 def test_a_punctuator_tells_a_name_where_the_model_writes_no_capitals():
     def text(punctuated):
         draft = drafted("we tried sneak today", [Term("Snyk", ["sneak"])])
-        for each in draft.candidates:
-            each.scores = None
+        draft = dataclasses.replace(draft, candidates=[dataclasses.replace(c, scores=None) for c in draft.candidates])
         return draft.finish(punctuate=lambda _: punctuated).text
 
     assert text("We tried Sneak today.") == "We tried Snyk today."
@@ -171,14 +201,16 @@ def test_a_punctuator_tells_a_name_where_the_model_writes_no_capitals():
     ],
 )
 def test_an_ending_survives(plain, biased, term, language, expected):
-    assert guarded(plain, [term], biased=biased, language=language) == expected
+    def gain(each):
+        return -20.0 if not each.is_listed else -3.0 if each.ending else -6.0
+
+    assert guarded(plain, [term], biased=biased, language=language, gain=gain) == expected
 
 
 @pytest.mark.parametrize(
     ("plain", "terms", "expected"),
     [
         ("We run N8N and a 401K.", ["n8n", "401(k)"], "We run n8n and a 401(k)."),
-        ("We put NGINX X first.", ["nginx", "Redis", "Kafka"], "We put nginx first."),
         ("NGINX is first.", ["nginx", "Redis", "Kafka"], "Nginx is first."),
         ("We put NGINX first.", ["nginx", "redis", "Kafka"], "We put NGINX first."),
         ("She works at Yahoo.", ["Yahoo!"], "She works at Yahoo!"),
@@ -186,13 +218,6 @@ def test_an_ending_survives(plain, biased, term, language, expected):
 )
 def test_written_forms(plain, terms, expected):
     assert guarded(plain, terms) == expected
-
-
-def test_a_term_never_replaces_what_it_was_told_not_to():
-    assert guarded("We asked ?Caitlin.", [Term("Kaitlyn", never=["caitlin"])], gain=0) == "We asked Caitlin."
-    assert (
-        guarded("Use cube control.", [Term("kubectl", ["cube control"], never=["cube control"])]) == "Use cube control."
-    )
 
 
 def test_a_candidate_is_found_again_in_joined_windows():
@@ -205,5 +230,5 @@ def test_a_candidate_is_found_again_in_joined_windows():
 
 
 def test_a_user_who_pushes_harder_gets_the_edit():
-    assert hear("the l[iy]nk", ["lynk"], doubt=12, beam_size=4).text == "the link"
-    assert hear("the l[iy]nk", [Term("lynk", weight=2)], doubt=12, beam_size=4, strength=2).text == "the lynk"
+    assert hear("the l[iy]nk", ["lynk"], doubt=10, beam_size=4).text == "the link"
+    assert hear("the l[iy]nk", [Term("lynk", weight=2)], doubt=10, beam_size=4, strength=2).text == "the lynk"

@@ -1,90 +1,92 @@
-"""The guard's last step: the best candidates that do not overlap become changes, and near misses suggestions."""
+"""The guard's last step: the winner at each place becomes an edit, or a suggestion if it is in doubt."""
 
 import bisect
+import collections
 import dataclasses
-from collections.abc import Iterable, Sequence
+import statistics
+from collections.abc import Sequence
 
-import regex
-
-from jaxbias.transcript.guard import judge
-from jaxbias.transcript.guard.candidates import Candidate, overlapping
-from jaxbias.transcript.guard.evidence import Hearing
-from jaxbias.transcript.guard.proposing import is_allowed
-from jaxbias.transcript.guard.written import written_form
+from jaxbias.transcript.guard.candidates import Candidate
+from jaxbias.transcript.guard.evidence import Context
+from jaxbias.transcript.guard.judge import Judge, Verdict
+from jaxbias.transcript.guard.promises import is_allowed, may_be_made
+from jaxbias.transcript.guard.written import written_as
 from jaxbias.transcript.timed import JITTER, Change, TimedText
-from jaxbias.vocabulary.endings import inflect
 from jaxbias.vocabulary.folding import fold, joins
-from jaxbias.vocabulary.frequency import zipf
-from jaxbias.vocabulary.sentences import opens_sentence
 
-THRESHOLD = 0.5
-SUGGESTED = 0.15  # the least probability that is worth a reader's look
-
-_LONE_SIGN = regex.compile(r" (\p{Lu}|\d)\b(?![.'’-]\w)")
+SPOILING = 3.0  # what spoiling a right word costs, where a missed term and any other wrong edit cost 1
+SUGGESTED = 0.15  # the least confidence that is worth a reader's look
+_BEYOND_DOUBT = 0.9  # an edit that is so likely counts as a mention of its term
 
 
 def decide(
-    proposed: Sequence[Candidate], hearing: Hearing, threshold: float, guessed_case: bool
+    proposed: Sequence[Candidate], context: Context, judge: Judge, threshold: float | None, guessed_case: bool
 ) -> tuple[list[Change], list[Change]]:
     """The changes to make and those to suggest. Each list is in order, and none of them overlap."""
-    candidates = weighed(proposed, hearing)
-    chances = judge.probabilities(candidates, hearing)
-    hopeful = [place for place, chance in enumerate(chances) if chance >= min(SUGGESTED, threshold)]
-    standings = _standings(candidates, chances)
 
-    def rank(place: int) -> tuple[bool, bool, tuple[float, bool]]:
-        """A term that the text has already gives way to a likely one that holds it, as "Jean" does to Jean Valjean."""
-        return chances[place] < threshold, candidates[place].matched, standings[place]
+    def is_made(verdict: Verdict) -> bool:
+        least = 0.5 + (SPOILING - 1) / 2 * verdict.risk if threshold is None else threshold
+        return verdict.confidence >= least and may_be_made(verdict.candidate, context)
 
-    taken, chosen = bytearray(len(hearing.plain)), []
-    for place in sorted(hopeful, key=rank):
-        change = change_of(candidates[place], chances[place], hearing, guessed_case)
-        if not any(taken[change.start : change.end]):
-            taken[change.start : change.end] = b"\1" * (change.end - change.start)
-            chosen.append(change)
-    chosen.sort(key=lambda change: change.start)
-    made = [change for change in chosen if (change.confidence or 0.0) >= threshold]
-    return made, [change for change in chosen if (change.confidence or 0.0) < threshold]
+    candidates, least = choices(proposed, context, guessed_case), min(SUGGESTED, threshold or 1)
+    winners = _winners(judge.verdicts(candidates, context), least)
+    sure = [each.candidate for each in winners if each.confidence >= _BEYOND_DOUBT and is_made(each)]
+    if sure and len(sure) < len(winners):
+        winners = _winners(judge.verdicts(candidates, dataclasses.replace(context, edits=sure)), least)
+    made: list[Change] = []
+    suggested: list[Change] = []
+    for verdict in _alike(winners, context):
+        (made if is_made(verdict) else suggested).append(_change(verdict, context, guessed_case))
+    return made, suggested
 
 
-def _standings(candidates: Sequence[Candidate], chances: Sequence[float]) -> list[tuple[float, bool]]:
-    """Keys that put the likeliest first, except that a term's likely span goes before one that it fits better than.
-
-    The judge trusts the biased search, whose span may be a word short.
-    """
-    best, beaten = list(chances), set()
-    for ours, theirs in overlapping(candidates):
-        if chances[ours] >= THRESHOLD and _fits_better(candidates[ours], candidates[theirs]):
-            best[ours] = max(best[ours], chances[theirs])
-            beaten.add(theirs)
-    return [(-chance, place in beaten) for place, chance in enumerate(best)]
-
-
-def _fits_better(own: Candidate, rival: Candidate) -> bool:
-    """Whether it is the same term, and both scores and sounds better. A score alone could favour swallowing a word."""
-    if own.term != rival.term or own.gain is None or rival.gain is None:
-        return False
-    return own.gain > rival.gain and own.sound > rival.sound
-
-
-def weighed(proposed: Sequence[Candidate], hearing: Hearing) -> list[Candidate]:
+def choices(proposed: Sequence[Candidate], context: Context, guessed_case: bool = False) -> list[Candidate]:
     """In order: the recording's matches, and the windows' candidates whose words are still in the joined text."""
-    found = {each.identity: each for each in hearing.matches if is_allowed(each)}
+    found = {each.identity: each for each in context.matches}
     found |= {
-        each.identity: each for each in placed(proposed, hearing.plain) if not each.matched or each.identity in found
+        each.identity: each for each in placed(proposed, context.plain) if not each.matched or each.identity in found
     }
-    return sorted(_with_the_best_endings(found.values()), key=lambda each: each.start)
+    allowed = (each for each in found.values() if is_allowed(each, context.plain))
+    changing = (each for each in allowed if written_as(each, context, guessed_case) != each.before)
+    return sorted(changing, key=lambda each: each.start)
 
 
-def _with_the_best_endings(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Of those that differ only in their ending, the one that the model scores highest. A tie keeps the ending."""
-    ranked = sorted(candidates, key=lambda each: (_score(each) or 0.0, len(each.ending)))
-    best = {(each.start, each.end, each.term.written): each for each in ranked if _score(each) is not None}
-    return [*best.values(), *(each for each in ranked if _score(each) is None)]
+def _winners(verdicts: Sequence[Verdict], least: float) -> list[Verdict]:
+    """In order, the best listed choices that do not overlap. A likely phrase goes before a term that it holds."""
+
+    def rank(verdict: Verdict) -> tuple[int, float]:
+        stakes = SPOILING ** len(verdict.candidate.before.split())  # each further word in a span may be a right one
+        return len(verdict.candidate.spelling.written) * (verdict.confidence > 0.5), verdict.chance / stakes
+
+    taken: set[int] = set()
+    winners = []
+    for each in sorted((each for each in verdicts if each.confidence >= least), key=rank, reverse=True):
+        if each.candidate.is_listed and taken.isdisjoint(span := range(each.candidate.start, each.candidate.end)):
+            taken.update(span)
+            winners.append(each)
+    return sorted(winners, key=lambda each: each.candidate.start)
 
 
-def _score(candidate: Candidate) -> float | None:
-    return candidate.scores and candidate.scores.term
+def _alike(verdicts: Sequence[Verdict], context: Context) -> list[Verdict]:
+    """Where a term won over the same rare words several times, those places share one verdict, and so one spelling."""
+    groups = collections.defaultdict(list)
+    for each in verdicts:
+        words = each.candidate.start if context.is_everyday(each.candidate) else fold(each.candidate.before)
+        groups[words, each.candidate.spelling.written].append(each)
+    shared = []
+    for group in groups.values():
+        confidence, risk = (statistics.fmean(getattr(each, name) for each in group) for name in ("confidence", "risk"))
+        shared += [each._replace(confidence=confidence, risk=risk) for each in group]
+    return sorted(shared, key=lambda each: each.candidate.start)
+
+
+def _change(verdict: Verdict, context: Context, guessed_case: bool) -> Change:
+    """The new words have the plain ones' score, less what the model holds against the term."""
+    candidate = verdict.candidate
+    words = context.plain[candidate.start : candidate.end]
+    score = None if candidate.matched or candidate.gain is None else min(words.score + candidate.gain, 0.0)
+    new = words.respelled(written_as(candidate, context, guessed_case), score)
+    return Change(candidate.start, candidate.end, new, candidate.term.written, verdict.confidence)
 
 
 def placed(candidates: Sequence[Candidate], plain: TimedText) -> list[Candidate]:
@@ -100,11 +102,11 @@ def placed(candidates: Sequence[Candidate], plain: TimedText) -> list[Candidate]
 
 def _place_of(candidate: Candidate, plain: TimedText, starts: list[float]) -> int | None:
     """Where the text has the candidate's words, whole and at about their time."""
-    text, words = plain.text, candidate.before.lower()
+    text, words = plain.text, fold(candidate.before)
 
     def holds(place: int) -> bool:
-        end = place + len(words)
-        if text[place:end].lower() != words:
+        end = place + len(candidate.before)
+        if fold(text[place:end]) != words:
             return False
         return not any(joins(text[edge - 1]) and joins(text[edge]) for edge in (place, end) if 0 < edge < len(text))
 
@@ -112,29 +114,3 @@ def _place_of(candidate: Candidate, plain: TimedText, starts: list[float]) -> in
         return candidate.start
     near = range(bisect.bisect_left(starts, candidate.time - JITTER), bisect.bisect(starts, candidate.time + JITTER))
     return min(filter(holds, near), key=lambda place: abs(starts[place] - candidate.time), default=None)
-
-
-def change_of(candidate: Candidate, probability: float, hearing: Hearing, guessed_case: bool) -> Change:
-    plain, heard, language = hearing.plain, candidate.heard, hearing.language
-    if guessed_case:
-        heard = heard.lower()
-        heard = heard[0].upper() + heard[1:] if candidate.before[0].isupper() else heard
-    opens = opens_sentence(plain.text, candidate.start)
-    written = written_form(heard, candidate.spelling, hearing.tables, opens, guessed_case)
-    new, end = inflect(written, candidate.ending, language), candidate.end
-    if new != candidate.before and _is_echo(echo := _LONE_SIGN.match(plain.text, end), new, language):
-        end = echo.end()
-    words = plain[candidate.start : end]
-    if new != words.text:
-        words = words.respelled(new, _models_score(candidate, words))
-    return Change(candidate.start, end, words, candidate.term.written, probability)
-
-
-def _models_score(candidate: Candidate, words: TimedText) -> float | None:
-    """That of the plain `words`, less what the model holds against the term. None if it is theirs, or unknown."""
-    return None if candidate.matched or candidate.gain is None else min(words.score + candidate.gain, 0.0)
-
-
-def _is_echo(sign: regex.Match[str] | None, written: str, language: str) -> bool:
-    """A model may write a term and then its last letter or digit again, because that was spoken apart: "NGINX X"."""
-    return bool(sign and fold(written).endswith(fold(sign[1])) and (sign[1].isdigit() or zipf(sign[1], language) < 6.5))

@@ -1,61 +1,54 @@
-"""A change that the guard may make."""
+"""A choice that the guard has at some place of a text, besides keeping its words."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from jaxbias.transcript.timed import TimedText
-from jaxbias.vocabulary.spellings import Spelling
+from jaxbias.transcript.timed import PUNCTUATION, TimedText
+from jaxbias.vocabulary.endings import inflect
+from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.sounds.likeness import SAME, Likeness
+from jaxbias.vocabulary.spellings import SENTENCE_MARKS, Origin, Spelling
 from jaxbias.vocabulary.term import Term
+
+_UNSPOKEN = str.maketrans("-", " ", PUNCTUATION.replace("'", ""))
 
 
 class Scores(NamedTuple):
-    """The model's log-probabilities of a span's wordings, in one context and over the same frames.
-
-    Attributes:
-        plain: of the plain words.
-        term: of the term, summed over its wordings. None if the model cannot write it.
-        recased: of the plain words in their other case. None if that tells nothing.
-    """
+    """The model's log-probabilities of a span's wordings, in one context and over the same frames."""
 
     plain: float
-    term: float | None
-    recased: float | None
+    term: float | None  # summed over its wordings; None if the model cannot write it
+    recased: float | None  # of the plain words in their other case; None if that tells nothing
 
 
-@dataclasses.dataclass(slots=True)
+class Difference(NamedTuple):
+    """The plain words and the term's, without those that both start or end with."""
+
+    words: tuple[str, ...]
+    wanted: tuple[str, ...]
+    shared: int  # how many were left out
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
 class Candidate:
-    """A term that may take the place of some plain words. Each step of the guard fills in more of it.
+    """A term, or a word that is on no list, in the place of some plain words."""
 
-    Attributes:
-        start: where the words begin in the plain text.
-        before: the words.
-        time: when they begin, by which they are found again once windows are joined.
-        spelling: the form of the term that they resemble.
-        heard: that form, in the case that the model gave it or would give it.
-        ending: a plural, a possessive or a case, which the term takes over from the words.
-        matched: whether the words are that form already.
-        searched: if the biased search wrote the term here, the log-probability that it gained by that.
-        sound: how alike the two sound, from 0 to 1.
-        weakest: the same for the word of the term that fares worst.
-        scores: what the device made of it.
-    """
-
-    start: int
-    before: str
-    time: float
-    spelling: Spelling
-    heard: str
-    ending: str = ""
-    matched: bool = False
-    searched: float | None = None
-    sound: float = 1.0
-    weakest: float = 1.0
+    start: int  # where the words begin in the plain text
+    before: str  # the words
+    time: float  # when they begin, by which they are found again once windows are joined
+    spelling: Spelling  # the form of the term that they resemble
+    heard: str  # that form, in the case that the model gave it or would give it
+    ending: str = ""  # a plural, a possessive or a case, which the term takes over from the words
+    matched: bool = False  # whether the words are that form already
+    searched: float | None = None  # if the biased search wrote the term here, the log-probability that it gained
+    likeness: Likeness = SAME
     scores: Scores | None = None
 
     @classmethod
-    def at(cls, plain: TimedText, start: int, end: int, spelling: Spelling, heard: str) -> "Candidate":
-        return cls(start, plain.text[start:end], plain.marks[start].start, spelling, heard)
+    def at(cls, plain: TimedText, span: slice, spelling: Spelling, heard: str) -> "Candidate":
+        return cls(span.start, plain.text[span], plain.marks[span.start].start, spelling, heard)
 
     @property
     def end(self) -> int:
@@ -66,21 +59,56 @@ class Candidate:
         return self.spelling.term
 
     @property
+    def is_listed(self) -> bool:
+        return self.spelling.origin is not Origin.UNLISTED
+
+    @property
+    def only_recases(self) -> bool:
+        """Whether only capitals or hyphens would change, or a word without accents would get some."""
+        heard, written = self.heard, self.spelling.written.rstrip(SENTENCE_MARKS)
+        return self.matched and (fold(heard) == fold(written) if heard.isascii() else heard.lower() == written.lower())
+
+    @property
     def gain(self) -> float | None:
-        """The term's log-probability less that of the plain words. None if the device has not scored the term."""
-        return None if self.scores is None or self.scores.term is None else self.scores.term - self.scores.plain
+        """The term's log-probability less that of the plain words. Without forced scores, the search's stands in."""
+        return (
+            self.searched if self.scores is None or self.scores.term is None else self.scores.term - self.scores.plain
+        )
 
     @property
     def identity(self) -> tuple[int, int, str, str]:
         """Candidates that agree on this would make the same change."""
-        return self.start, self.end, self.term.written, self.ending
+        return self.start, self.end, self.spelling.written, self.ending
+
+    def difference(self, language: str) -> Difference:
+        return difference(self.before, inflect(self.spelling.form, self.ending, language))
+
+    def holds(self, other: "Candidate") -> bool:
+        """Whether this change would make the other one too, as "Jean Valjean" does for "Jean"."""
+        ours, theirs = self.spelling.written, other.spelling.written
+        return self.start <= other.start and other.end <= self.end and ours != theirs and f" {theirs} " in f" {ours} "
 
 
-def overlapping(candidates: Sequence[Candidate]) -> Iterator[tuple[int, int]]:
-    """The places of each pair that shares a character, in both orders. `candidates` are sorted by their starts."""
-    for first, candidate in enumerate(candidates):
-        end = candidate.end
+def rivals_of(candidates: Sequence[Candidate]) -> list[list[int]]:
+    """For each of `candidates`, which are sorted by their starts, the others that cannot be right if it is."""
+    rivals: list[list[int]] = [[] for _ in candidates]
+    for first, ours in enumerate(candidates):
         for second in range(first + 1, len(candidates)):
-            if candidates[second].start >= end:
+            if (theirs := candidates[second]).start >= ours.end:
                 break
-            yield from ((first, second), (second, first))
+            if not (ours.holds(theirs) or theirs.holds(ours)):
+                rivals[first].append(second)
+                rivals[second].append(first)
+    return rivals
+
+
+@functools.lru_cache(1 << 12)
+def difference(before: str, form: str) -> Difference:
+    words, wanted = (text.translate(_UNSPOKEN).split() or [text] for text in (before, form))
+    shared = 0
+    if list(map(fold, words)) != list(map(fold, wanted)):
+        for edge in 0, -1:
+            while len(words) > 1 and len(wanted) > 1 and fold(words[edge]) == fold(wanted[edge]):
+                del words[edge], wanted[edge]
+                shared += 1
+    return Difference(tuple(words), tuple(wanted), shared)

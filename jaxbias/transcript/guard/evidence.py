@@ -1,231 +1,225 @@
 """What is known for and against a candidate, as the numbers that the judge weighs."""
 
+import bisect
 import collections
+import dataclasses
 import functools
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from jaxbias.tables import VocabTables
-from jaxbias.transcript.guard.candidates import Candidate, overlapping
+from jaxbias.transcript.guard.candidates import Candidate
 from jaxbias.transcript.timed import PUNCTUATION, TimedText
-from jaxbias.vocabulary.endings import inflect, is_inflection
+from jaxbias.vocabulary.endings import is_inflection
 from jaxbias.vocabulary.folding import fold
-from jaxbias.vocabulary.frequency import is_everyday_word, zipf
-from jaxbias.vocabulary.matcher import split_atoms
+from jaxbias.vocabulary.frequency import COMMON, is_everyday_word, may_be_everyday, zipf
+from jaxbias.vocabulary.japanese import places_inside_words
 from jaxbias.vocabulary.sentences import opens_sentence
 from jaxbias.vocabulary.spellings import Origin
 
-FOR, AGAINST, EITHER = 1, -1, 0
 
-# Each feature, and the only way in which more of it may move the judge. "The words" are the plain words that differ
-# from the term's. These are known before the device has scored anything:
-SEEN = {
-    "matched": EITHER,  # the plain text has a spelling of the term, which is also everyday language
-    "reading": EITHER,
-    "searched": FOR,
-    "search_gain": FOR,
-    "sound": FOR,
-    "weakest_sound": FOR,
-    "sound_lead_in_span": FOR,  # over the same term in another span
-    "sound_lead_in_list": FOR,  # over other terms
-    "letters_alike": FOR,
-    "words_longer": AGAINST,
-    "words_shorter": AGAINST,
-    "word_count": EITHER,
-    "shared_words": EITHER,  # of a phrase, which the plain text has right
-    "rarest_word": AGAINST,
-    "commonest_word": AGAINST,
-    "unknown_word": FOR,
-    "dictionary_words": AGAINST,  # each has a meaning that is no name
-    "term_frequency": EITHER,
-    "confidence": AGAINST,
-    "capital": EITHER,  # the words have one that no sentence start explains
-    "lacks_capital": AGAINST,  # the term has one, and a model that writes them did not
-    "opens": EITHER,
-    "bare_text": EITHER,
-    "odd_term": EITHER,  # it has digits, symbols or inner capitals, which the model would seldom write
-    "same_stem": EITHER,
-    "inflected": AGAINST,  # the words are the term with an ending
-    "takes_ending": EITHER,
-    "listed": AGAINST,  # the words are another term
-    "punctuated": AGAINST,
-    "english": EITHER,
-    "list_size": AGAINST,
-}
-# These need the device's scores, or the whole recording:
-SCORED = {
-    "has_gain": EITHER,
-    "gain": FOR,
-    "gain_a_letter": FOR,
-    "gain_lead": FOR,
-    "plain_score": AGAINST,
-    "has_name_gain": EITHER,
-    "name_gain": FOR,  # of the plain words with a capital over those without
-    "mentions": FOR,  # of this term elsewhere
-    "other_terms": FOR,
-    "other_rare_words": AGAINST,  # that are not listed, and so show how incomplete the list is
-}
-FEATURES = SEEN | SCORED
-
-_KNOWN, _WELL_KNOWN, _COMMON, _VERY_COMMON, _FUNCTION_WORD = 2.5, 3.3, 3.8, 5.5, 6.0  # on the Zipf scale
-_UNSPOKEN = str.maketrans("", "", PUNCTUATION.replace("'", ""))
-
-
-class Hearing:
+@dataclasses.dataclass(frozen=True)
+class Context:
     """A plain text, of a window or a whole recording, with all that bears on each of its candidates.
 
     Attributes:
         plain: with the capitals that the model or a punctuator gave it.
-        matches: the terms that it has already.
-        zeal: the strength of the search as a multiple of the default.
+        relative_strength: that of the search, as a multiple of the default.
+        edits: those that are already beyond doubt.
     """
 
-    def __init__(
-        self, plain: TimedText, matches: Sequence[Candidate], tables: VocabTables, language: str, zeal: float
-    ) -> None:
-        self.plain, self.matches, self.tables, self.language, self.zeal = plain, matches, tables, language, zeal
-        self._is_bare = plain.text.islower() or plain.text.isupper()
-
-    def evidence(self, candidates: Sequence[Candidate], *, scored: bool) -> np.ndarray:
-        """float32[N, F] for N candidates in order, with the features of SEEN, and if `scored` those of SCORED."""
-        known = [self._seen(each) | (self._scored(each) if scored else {}) for each in candidates]
-        for ours, theirs in overlapping(candidates):
-            own, rival = known[ours], known[theirs]
-            is_same_term = candidates[ours].term == candidates[theirs].term
-            lead = "sound_lead_in_span" if is_same_term else "sound_lead_in_list"
-            own[lead] = min(own[lead], 3 * (own["sound"] - rival["sound"]))
-            if scored and own["has_gain"] and rival["has_gain"]:
-                own["gain_lead"] = min(own["gain_lead"], own["gain"] - rival["gain"])
-        names = list(FEATURES if scored else SEEN)
-        table = np.array([[each.get(name, 0) for name in names] for each in known], np.float32)
-        return table.reshape(len(candidates), len(names))
-
-    def is_open(self, candidate: Candidate) -> bool:
-        """Whether there is anything to weigh. There is not if the text has the term, and cannot mean anything else."""
-        return not candidate.matched or (is_doubtful(candidate, self.language) and not self._is_named(candidate))
-
-    def _is_named(self, match: Candidate) -> bool:
-        """Whether the text gives a reading the capitals of a name: "We tried Sneak". German gives every noun one."""
-        is_telling = self.language != "de" and not opens_sentence(self.plain.text, match.start)
-        return is_telling and match.spelling.origin is Origin.READING and match.before.istitle() and match.before != "I"
-
-    def _seen(self, candidate: Candidate) -> dict[str, float]:
-        language, text, written = self.language, self.plain.text, candidate.term.written
-        form = inflect(candidate.spelling.form, candidate.ending, language)
-        words, wanted, shared = _differing(candidate.before, form)
-        said, meant = fold("".join(words)), fold("".join(wanted))
-        frequencies = [zipf(word, language) for word in words]
-        first = max(text.find(words[0], candidate.start, candidate.end), candidate.start)
-        last = min(first + len(" ".join(words)), candidate.end)
-        opens = opens_sentence(text, first)
-        has_capital = not self._is_bare and any(map(str.isupper, " ".join(words)[opens:]))
-        ratio = math.log((len(said) + 1) / (len(meant) + 1))
-        stem = len(os.path.commonprefix([said, meant]))  # noqa: RUF071 (they are no paths)
-        return {
-            "matched": candidate.matched,
-            "reading": candidate.spelling.origin is Origin.READING,
-            "searched": candidate.searched is not None,
-            "search_gain": 0 if candidate.searched is None else _squashed(candidate.searched) + 3,
-            "sound": candidate.sound,
-            "weakest_sound": candidate.weakest,
-            "sound_lead_in_span": 0,
-            "sound_lead_in_list": 0,
-            "letters_alike": Levenshtein.normalized_similarity(said, meant),
-            "words_longer": max(ratio, 0),
-            "words_shorter": max(-ratio, 0),
-            "word_count": min(len(words), 4),
-            "shared_words": min(shared, 2),
-            "rarest_word": min(frequencies),
-            "commonest_word": max(frequencies),
-            "unknown_word": not min(frequencies),
-            "dictionary_words": all(is_everyday_word(word, language, 1) for word in words),
-            "term_frequency": zipf(" ".join(wanted), language),
-            "confidence": -math.log(0.01 - self.plain[first:last].score),
-            "capital": has_capital,
-            "lacks_capital": not (self._is_bare or opens or has_capital) and written != written.lower(),
-            "opens": opens,
-            "bare_text": self._is_bare,
-            "odd_term": not (written.replace(" ", "").isalpha() and (written.islower() or written.istitle())),
-            "same_stem": said != meant and stem >= max(4, len(said) - 3, len(meant) - 3),
-            "inflected": is_inflection(words[-1], wanted[-1], language) or (stem == len(meant) < len(said)),
-            "takes_ending": bool(candidate.ending) and "'" not in fold(candidate.ending),
-            "listed": not candidate.matched and fold(" ".join(words)) in self.tables.matcher.spellings,
-            "punctuated": len(candidate.before.translate(_UNSPOKEN)) < len(candidate.before),
-            "english": language == "en",
-            "list_size": math.log10(max(self.tables.size_of_list_with(candidate.term), 10)),
-        }
-
-    def _scored(self, candidate: Candidate) -> dict[str, float]:
-        """Without the device's scores, those of the search stand in for them."""
-        scores = candidate.scores
-        gain = candidate.searched if candidate.gain is None else candidate.gain
-        mentions, rare_words = self._recording
-        own = [fold(word) for word in candidate.before.split()]
-        known = {
-            "has_gain": gain is not None,
-            "gain": 0 if gain is None else _squashed(gain),
-            "gain_a_letter": 0 if gain is None else _squashed(8 * gain / len(candidate.spelling.key)),
-            "gain_lead": 0,
-            "plain_score": _squashed(scores.plain if scores else self.plain[candidate.start : candidate.end].total),
-            "mentions": math.log1p(min(mentions[candidate.term.written], 5)),
-            "other_terms": math.log1p(min(len(mentions) - (candidate.term.written in mentions), 20)),
-            "other_rare_words": math.log1p(min(len(rare_words) - len(rare_words.intersection(own)), 20)),
-        }
-        if scores and scores.recased is not None:
-            lead = (scores.recased - scores.plain) * (1 if candidate.before.islower() else -1)
-            known |= {"has_name_gain": True, "name_gain": _squashed(lead)}
-        return known
+    plain: TimedText
+    tables: VocabTables
+    language: str
+    relative_strength: float = 1.0
+    edits: Sequence[Candidate] = ()
 
     @functools.cached_property
-    def _recording(self) -> tuple[collections.Counter[str], set[str]]:
-        """How often the text has each term beyond doubt, and its rare words that are no terms."""
-        text, language = self.plain.text, self.language
-        sure = (each for each in self.matches if not is_doubtful(each, language))
-        atoms = split_atoms(text)
-        words = {text[start:end] for start, end in zip(atoms.starts, atoms.ends, strict=True) if end - start > 3}
-        rare = {fold(word) for word in words if zipf(word, language) < _WELL_KNOWN}
-        listed = {word for each in self.matches for word in fold(each.before).split()}
-        return collections.Counter(each.term.written for each in sure), rare - listed
+    def matches(self) -> list[Candidate]:
+        """In order, each term that the text has already, in any case or as a reading."""
+        text, marks = self.plain.text, self.plain.marks
+        inside = places_inside_words(text, self.language)
+        return [
+            Candidate(start, text[start : end + len(tail)], marks[start].start, spelling, text[start:end], tail, True)
+            for start, end, spelling, tail in self.tables.matcher.find(text, plurals=True)
+            if not spelling.term.suppressed and inside.isdisjoint((start, end))
+        ]
+
+    @functools.cached_property
+    def is_bare(self) -> bool:
+        return self.plain.text.islower() or self.plain.text.isupper()
+
+    @functools.cached_property
+    def mentions(self) -> dict[str, collections.Counter[str]]:
+        """For each term that surely occurs, how often the plain text has which words for it."""
+        found: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
+        for each in {each.start: each for each in (*filter(self._is_sure, self.matches), *self.edits)}.values():
+            found[each.term.written][fold(each.before)] += 1
+        return found
+
+    def is_everyday(self, candidate: Candidate) -> bool:
+        """Whether its plain words may be everyday language, as "rust" and "red hat" may."""
+        return may_be_everyday(candidate.difference(self.language).words, self.language)
+
+    def is_listed(self, candidate: Candidate) -> bool:
+        """Whether it would overwrite another term that the text has beyond doubt."""
+        last = bisect.bisect_left(self.matches, candidate.end, key=lambda match: match.start)
+        touched = (each for each in self.matches[max(last - 3, 0) : last] if each.end > candidate.start)
+        others = (each for each in touched if each.term != candidate.term and not candidate.holds(each))
+        return any(each.only_recases and self._is_sure(each) for each in others)
+
+    def _is_sure(self, match: Candidate) -> bool:
+        return (match.heard == match.term.written and not match.heard.islower()) or not self.is_everyday(match)
 
 
-def is_doubtful(match: Candidate, language: str) -> bool:
-    """Whether a term's spelling in the plain text may be everyday language instead: "rust", "red hat" or "sneak"."""
-    words, written = match.before.replace("-", " ").split(), match.term.written
-    if match.spelling.origin is Origin.WRITTEN and match.heard == match.spelling.form:
-        return False
-    frequencies = [zipf(word, language) for word in words]
-    if match.spelling.key == fold(written):
-        only_capitals = match.heard.lower().replace("-", " ") == written.lower().replace("-", " ")
-        if only_capitals and written.islower():
-            return False
-    elif len(words) > 2:  # so long a reading is not said by chance
-        return False
-    elif len(words) == 2 and match.spelling.origin is Origin.READING:  # but a pair may be: "a leave" for Aleve
-        return max(frequencies) >= _FUNCTION_WORD
-    elif len(words) == 2:  # "her two" for HER2, though not "formula one" or "two FA"
-        return frequencies[0] >= _FUNCTION_WORD and is_everyday_word(words[1], language)
-    if len(words) > 1 and max(frequencies) < _COMMON:  # rare words do not meet by chance: "coca cola"
-        return False
-    return all(
-        frequency >= (_VERY_COMMON if language == "en" else _COMMON) or is_everyday_word(word, language, _KNOWN)
-        for word, frequency in zip(words, frequencies, strict=True)
+class Comparison:
+    """A candidate beside the plain words that differ from its own, which the features below call "the words"."""
+
+    def __init__(self, candidate: Candidate, rivals: Sequence[Candidate], context: Context) -> None:
+        self.candidate, self.rivals, self.context, self.language = candidate, rivals, context, context.language
+        self.written, self.origin = candidate.spelling.written, candidate.spelling.origin
+        self.likeness, self.scores, self.gain = candidate.likeness, candidate.scores, candidate.gain or 0
+        self.words, self.wanted, self.shared = candidate.difference(self.language)
+        self.said, self.meant = fold("".join(self.words)), fold("".join(self.wanted))
+        self.frequencies = [zipf(word, self.language) for word in self.words]
+        first = max(context.plain.text.find(self.words[0], candidate.start, candidate.end), candidate.start)
+        self.span = slice(first, min(first + len(" ".join(self.words)), candidate.end))
+        self.opens = opens_sentence(context.plain.text, first)
+        self.has_capital = not context.is_bare and any(map(str.isupper, " ".join(self.words)[self.opens :]))
+        self.has_signs = not self.written.replace(" ", "").isalpha()  # digits or symbols
+        self.letters_apart = Levenshtein.distance(self.said, self.meant)
+        self.term_frequency = zipf(" ".join(self.wanted), self.language)
+        is_rare_word = not self.has_capital and 0 < max(self.frequencies) < COMMON
+        self.are_look_alikes = is_rare_word and self.term_frequency > 0 and self.said != self.meant
+        self.lacks_capital = not (context.is_bare or self.has_capital or self.written.islower())
+        self.joins_words = len(self.words) > 1 and self.said in fold(self.written + candidate.ending).split()
+        self.is_everyday = context.is_everyday(candidate)
+        self.is_phrase = self.joins_words and self.is_everyday
+        self.is_reading = self.origin is Origin.READING and candidate.matched
+        is_name = self.has_capital or (self.words[0].istitle() and not self.is_everyday)
+        self.respells_a_name = is_name and self.likeness.is_homophone and self.written.istitle()
+        self.list_size = math.log10(max(context.tables.size_of_list_with(candidate.term), 10))
+        self.stem = len(os.path.commonprefix([self.said, self.meant]))  # noqa: RUF071 (they are no paths)
+
+    def sound_lead(self, among: Callable[[Candidate], bool]) -> float:
+        """0 if no rival `among` some sounds more like the words, and else negative."""
+        return 3 * min(self.likeness.sound - max((c.likeness.sound for c in self.rivals if among(c)), default=0), 0)
+
+    def swallows(self) -> bool:
+        """Whether fewer of the words sound at least as much like the term."""
+        own = self.candidate
+        inner = (c for c in self.rivals if c.term == own.term and c.before != own.before and c.before in own.before)
+        return any(each.likeness.sound >= self.likeness.sound for each in inner)
+
+    def gain_lead(self, *, listed: bool) -> float:
+        """Over the best rival that is on the list, or on none."""
+        gains = (_squashed(each.gain) for each in self.rivals if each.is_listed == listed and each.gain is not None)
+        return 0 if self.candidate.gain is None else min(_squashed(self.gain) - max(gains, default=-math.inf), 0)
+
+    def name_gain(self) -> float | None:
+        """The log-probability of the plain words with a capital, less that without."""
+        if (scores := self.scores) is None or scores.recased is None:
+            return None
+        return (scores.recased - scores.plain) * (1 if self.candidate.before.islower() else -1)
+
+    def other_mentions(self) -> int:
+        """The same plain words elsewhere are no further evidence."""
+        mentions = self.context.mentions.get(self.candidate.term.written)
+        return mentions.total() - mentions[fold(self.candidate.before)] if mentions else 0
+
+
+FOR, AGAINST, EITHER = 1, -1, 0
+Features = dict[str, tuple[int, Callable[[Comparison], float]]]
+
+# Each feature: the only way in which more of it may move the judge, and its value. These are known before any score:
+SEEN: Features = {
+    "matched": (EITHER, lambda it: it.candidate.matched),
+    "only_case": (EITHER, lambda it: it.candidate.only_recases),
+    "unmistakable": (FOR, lambda it: it.candidate.only_recases and not it.is_everyday),
+    "matched_reading": (FOR, lambda it: it.is_reading),
+    "named_reading": (FOR, lambda it: it.is_reading and it.has_capital),
+    "joins_words": (EITHER, lambda it: it.joins_words),
+    "phrase_as_brand": (AGAINST, lambda it: it.is_phrase * it.lacks_capital * (1 + it.term_frequency)),
+    "matched_signs": (FOR, lambda it: it.candidate.matched and it.has_signs),
+    "part_of_a_name": (EITHER, lambda it: it.origin is Origin.PART),
+    "search_gain": (FOR, lambda it: 0 if it.candidate.searched is None else _squashed(it.candidate.searched) + 4),
+    "sound": (FOR, lambda it: it.likeness.sound),
+    "weakest_sound": (FOR, lambda it: it.likeness.weakest),
+    "consonants_apart": (AGAINST, lambda it: math.log1p(it.likeness.consonants_apart)),
+    "vowels_apart": (AGAINST, lambda it: math.log1p(it.likeness.vowels_apart)),
+    "homophone": (FOR, lambda it: it.likeness.is_homophone),
+    "homophone_name": (FOR, lambda it: it.has_capital and it.likeness.is_homophone),
+    "lead_over_spans": (FOR, lambda it: it.sound_lead(lambda rival: rival.spelling.written == it.written)),
+    "swallows": (AGAINST, Comparison.swallows),
+    "lead_over_terms": (FOR, lambda it: it.sound_lead(lambda rival: rival.spelling.written != it.written)),
+    "letters_alike": (EITHER, lambda it: Levenshtein.normalized_similarity(it.said, it.meant)),
+    "term_length": (FOR, lambda it: math.log(min(len(it.candidate.spelling.key), 20))),
+    "words_longer": (AGAINST, lambda it: max(math.log((len(it.said) + 1) / (len(it.meant) + 1)), 0)),
+    "word_count": (EITHER, lambda it: min(len(it.words), 4)),
+    "shared_words": (EITHER, lambda it: min(it.shared, 2)),
+    "rarest_word": (AGAINST, lambda it: min(it.frequencies)),
+    "commonest_word": (AGAINST, lambda it: max(it.frequencies)),
+    "unknown_word": (FOR, lambda it: not min(it.frequencies)),
+    "dictionary_words": (AGAINST, lambda it: all(is_everyday_word(word, it.language, 0) for word in it.words)),
+    "look_alike_words": (AGAINST, lambda it: it.are_look_alikes),
+    "long_look_alikes": (AGAINST, lambda it: it.are_look_alikes and len(it.said) >= 8 and it.stem < len(it.said) - 3),
+    "everyday_words": (AGAINST, lambda it: it.is_everyday),
+    "term_frequency": (EITHER, lambda it: it.term_frequency),
+    "confidence": (AGAINST, lambda it: -math.log(0.01 - it.context.plain[it.span].score)),
+    "capital": (EITHER, lambda it: it.has_capital),  # that no start of a sentence explains
+    "lacks_capital": (AGAINST, lambda it: it.lacks_capital and not it.opens),
+    "opens": (EITHER, lambda it: it.opens),
+    "bare_text": (EITHER, lambda it: it.context.is_bare),
+    "odd_term": (EITHER, lambda it: not (it.written.islower() or it.written.istitle())),  # as "PyTorch" is
+    "has_signs": (EITHER, lambda it: it.has_signs),
+    "same_stem": (EITHER, lambda it: it.said != it.meant and it.stem >= max(4, len(it.said) - 3, len(it.meant) - 3)),
+    "drops_ending": (AGAINST, lambda it: it.stem == len(it.meant) < len(it.said)),
+    "adds_ending": (AGAINST, lambda it: is_inflection(it.wanted[-1], it.words[-1], it.language)),
+    "inflected": (AGAINST, lambda it: is_inflection(it.words[-1], it.wanted[-1], it.language)),
+    "takes_ending": (EITHER, lambda it: bool(it.candidate.ending) and "'" not in fold(it.candidate.ending)),
+    "listed_already": (AGAINST, lambda it: it.context.is_listed(it.candidate)),
+    "listed_part": (AGAINST, lambda it: bool(it.context.tables.matcher.part_of_a_name(it.said, it.language))),
+    "punctuated": (AGAINST, lambda it: any(word[-1] in PUNCTUATION for word in it.candidate.before.split()[:-1])),
+    "english": (EITHER, lambda it: it.language == "en"),
+    "list_size": (AGAINST, lambda it: it.list_size),
+}
+# These need the model's scores, or the whole recording:
+SCORED: Features = {
+    "unlisted": (EITHER, lambda it: not it.candidate.is_listed),
+    "has_gain": (EITHER, lambda it: it.candidate.gain is not None),
+    "gain": (FOR, lambda it: _squashed(it.gain)),
+    "gain_a_letter": (FOR, lambda it: _squashed(8 * it.gain / (len(it.meant) or 1))),
+    "gain_a_change": (FOR, lambda it: _squashed(2 * (it.gain) / (1 + it.letters_apart))),
+    "gain_for_frequency": (FOR, lambda it: it.gain and _squashed(it.gain - 2.3 * (it.term_frequency - 3))),
+    "gain_near_0": (FOR, lambda it: math.tanh(it.gain / 2)),
+    "gain_far": (FOR, lambda it: min(max(it.gain, -30), 10) / 10),
+    "gain_lead": (FOR, lambda it: it.gain_lead(listed=True)),
+    "gain_over_unlisted": (FOR, lambda it: it.gain_lead(listed=False)),
+    "sound_over_unlisted": (FOR, lambda it: 2 * it.sound_lead(lambda rival: not rival.is_listed)),
+    "plain_score": (AGAINST, lambda it: _squashed(it.scores.plain if it.scores else it.context.plain[it.span].total)),
+    "has_name_gain": (EITHER, lambda it: it.name_gain() is not None),
+    "name_gain": (FOR, lambda it: _squashed(max(it.name_gain() or 0, -10))),
+    "respells_a_name": (FOR, lambda it: it.respells_a_name * max(2.5 - it.list_size, 0)),  # in a short list
+    "mentions": (FOR, lambda it: math.log1p(min(it.other_mentions(), 3))),
+    "other_terms": (FOR, lambda it: math.log1p(min(len(it.context.mentions) - bool(it.other_mentions()), 20))),
+}
+FEATURES = SEEN | SCORED
+
+
+def evidence(
+    candidates: Sequence[Candidate], rivals: Sequence[Sequence[int]], context: Context, features: Features
+) -> np.ndarray:
+    """float32[N, F] for N candidates, each with the places of its rivals, and F features."""
+    each = (
+        Comparison(own, [candidates[p] for p in places], context)
+        for own, places in zip(candidates, rivals, strict=True)
     )
-
-
-def _differing(before: str, form: str) -> tuple[list[str], list[str], int]:
-    """The words of each without those that both start or end with, and how many those are."""
-    words, wanted = (text.translate(_UNSPOKEN).replace("-", " ").split() or [text] for text in (before, form))
-    shared = 0
-    if list(map(fold, words)) != list(map(fold, wanted)):
-        for edge in 0, -1:
-            while len(words) > 1 and len(wanted) > 1 and fold(words[edge]) == fold(wanted[edge]):
-                del words[edge], wanted[edge]
-                shared += 1
-    return words, wanted, shared
+    table = np.array([[value(it) for _, value in features.values()] for it in each], np.float32)
+    return table.reshape(len(candidates), len(features))
 
 
 def _squashed(log_probability: float) -> float:

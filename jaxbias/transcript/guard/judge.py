@@ -1,13 +1,11 @@
-"""The guard's third step: a small network turns a candidate's evidence into the probability that it is right.
+"""The guard's third step: one softmax over the choices at each place, in which keeping the words has the logit 0.
 
-Each feature can move the result only in the direction that `evidence` states, so that a model or a list unlike those
-of the training cannot turn the reasoning upside down. tools/train_judge.py fits it. Axes: N candidates, F features,
-H hidden units.
+A small network gives every other choice its logit. Each feature can move that only in the direction that `evidence`
+states, so that a model or a list unlike those of the training cannot turn the reasoning upside down.
+tools/train_judge.py fits it. Axes: N candidates, F features, H hidden units.
 """
 
 import functools
-import itertools
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -16,22 +14,15 @@ import safetensors
 
 from jaxbias.errors import ModelError
 from jaxbias.io.bundled import bundled
-from jaxbias.tables.strength import MAX_WEIGHT
-from jaxbias.transcript.guard.candidates import Candidate
-from jaxbias.transcript.guard.evidence import FEATURES, Hearing
-from jaxbias.vocabulary.frequency import is_ordinary
-from jaxbias.vocabulary.spellings import Origin
+from jaxbias.transcript.guard.candidates import Candidate, rivals_of
+from jaxbias.transcript.guard.evidence import FEATURES, SEEN, Context, evidence
+from jaxbias.transcript.guard.promises import push
 
-VERSION = 1
-SURE = math.log(0.5)  # the score above which the model counts as sure of a mark
-BEYOND_DOUBT = 0.99  # of a spelling of a term that can mean nothing else: "pytorch" for PyTorch
-HOPELESS = 0.01  # a candidate that is less likely than this before it is scored is not worth the device's time
-
-_PUSH = 3.0  # the log-odds that a candidate gains for each e-fold of its term's weight, and of the strength
+METADATA = {"version": "2", "features": " ".join(FEATURES)}  # of the file
 
 
 class Network(NamedTuple):
-    """It reads the first F features. Its arrays may be NumPy's or JAX's."""
+    """Its arrays may be NumPy's or JAX's."""
 
     first: Any  # float32[F, H]
     first_bias: Any  # float32[H]
@@ -39,61 +30,54 @@ class Network(NamedTuple):
     direct: Any  # float32[F]
     bias: Any  # float32[]
 
-    def log_odds(self, evidence: Any) -> Any:
+    def logits(self, evidence: Any) -> Any:
         """float32[N, F] to float32[N]."""
         hidden = evidence @ self.first + self.first_bias
         return (hidden / (1 + abs(hidden))) @ self.second + evidence @ self.direct + self.bias
 
 
+class Verdict(NamedTuple):
+    """The probabilities of what was said at a candidate's place."""
+
+    candidate: Candidate
+    chance: float  # its term, in just this span and ending
+    confidence: float  # its term, in any of them
+    risk: float  # the plain words, which an edit would then spoil
+
+
 class Judge(NamedTuple):
-    screen: Network  # sees what is known before the device has scored anything
-    verdict: Network
+    screen: Network  # the logits, from what is known before the model has scored anything
+    choice: Network  # the logits
+    misheard: Network  # the log-odds that the plain words are wrong even if the term is
+
+    def chances(self, candidates: Sequence[Candidate], context: Context) -> list[float]:
+        """A first guess for each of a window's `candidates`, which are in order."""
+        rivals = rivals_of(candidates)
+        odds = _odds(self.screen.logits(evidence(candidates, rivals, context, SEEN)), candidates, context)
+        return [own / (1 + own + sum(odds[p] for p in places)) for own, places in zip(odds, rivals, strict=True)]
+
+    def verdicts(self, candidates: Sequence[Candidate], context: Context) -> list[Verdict]:
+        """One for each of a recording's `candidates`, which are in order."""
+        rivals = rivals_of(candidates)
+        table = evidence(candidates, rivals, context, FEATURES)
+        odds = _odds(self.choice.logits(table), candidates, context)
+        rightly_heard = (1 / (1 + np.exp(self.misheard.logits(table).clip(max=50)))).tolist()
+        found = []
+        for candidate, own, places, heard in zip(candidates, odds, rivals, rightly_heard, strict=True):
+            total = 1 + own + sum(odds[p] for p in places)
+            same = own + sum(odds[p] for p in places if candidates[p].spelling.written == candidate.spelling.written)
+            found.append(Verdict(candidate, own / total, same / total, heard * (1 - same / total)))
+        return found
 
 
-def screen(candidates: Sequence[Candidate], hearing: Hearing) -> list[Candidate]:
-    """Those of a window's `candidates` that have a chance."""
-    chances = _probabilities(load_judge().screen, hearing.evidence(candidates, scored=False), candidates, hearing)
-    return [each for each, chance in zip(candidates, chances, strict=True) if chance >= HOPELESS]
-
-
-def probabilities(candidates: Sequence[Candidate], hearing: Hearing) -> list[float]:
-    """For each of a recording's `candidates`, in order, the probability that it is right."""
-    is_open = list(map(hearing.is_open, candidates))
-    weighed = list(itertools.compress(candidates, is_open))
-    found = iter(_probabilities(load_judge().verdict, hearing.evidence(weighed, scored=True), weighed, hearing))
-    return [next(found) if each else BEYOND_DOUBT for each in is_open]
-
-
-def _probabilities(
-    network: Network, evidence: np.ndarray, candidates: Sequence[Candidate], hearing: Hearing
-) -> list[float]:
-    found = []
-    for candidate, log_odds in zip(candidates, network.log_odds(evidence).tolist(), strict=True):
-        weight = 1.0 if candidate.term.weight is None else min(candidate.term.weight, MAX_WEIGHT)
-        if not candidate.matched:
-            log_odds += _PUSH * math.log(max(weight * hearing.zeal, 1e-9))
-        elif weight > 1 and _may_be_forced(candidate, hearing.language):
-            log_odds = math.inf
-        found.append(1 / (1 + math.exp(min(-log_odds, 50))))
-    return found
-
-
-def _may_be_forced(match: Candidate, language: str) -> bool:
-    """No weight makes "us" the US, though it makes any typed reading its term, and "youtube" YouTube."""
-    form = match.spelling.form
-    is_unmistakable = not (form.islower() or form.istitle() or form.isupper())
-    return match.spelling.origin is Origin.READING or is_unmistakable or not is_ordinary(match.before, language)
+def _odds(logits: np.ndarray, candidates: Sequence[Candidate], context: Context) -> list[float]:
+    return np.exp((logits.astype(float) + [push(each, context) for each in candidates]).clip(max=100)).tolist()
 
 
 @functools.cache
 def load_judge() -> Judge:
     path = bundled("judge") / "judge.safetensors"
     with safetensors.safe_open(path, "numpy") as file:
-        if file.metadata() != describe():
+        if file.metadata() != METADATA:
             raise ModelError(f"{path} was trained for another version of jaxbias; install jaxbias again")
         return Judge(*(Network(*(file.get_tensor(f"{name}.{f}") for f in Network._fields)) for name in Judge._fields))
-
-
-def describe() -> dict[str, str]:
-    """The metadata of the file."""
-    return {"version": str(VERSION), "features": " ".join(FEATURES)}

@@ -1,86 +1,82 @@
 """Terms that the model heard, and spelled so differently that no search would find them: "Zorelto" for Xarelto."""
 
+import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
-from jaxbias.tables import VocabTables
 from jaxbias.transcript.guard.alignment import Side
 from jaxbias.transcript.guard.candidates import Candidate
+from jaxbias.transcript.guard.evidence import Context
 from jaxbias.transcript.guard.written import in_the_case_of
 from jaxbias.transcript.timed import TimedText
-from jaxbias.vocabulary.frequency import zipf
+from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.frequency import COMMON, GRAMMATICAL, KNOWN, zipf
 from jaxbias.vocabulary.matcher import split_words
 from jaxbias.vocabulary.sentences import opens_sentence
-from jaxbias.vocabulary.sounds import pronounce, similarity, sounds_of_all
-from jaxbias.vocabulary.spellings import Origin
+from jaxbias.vocabulary.sounds import likenesses, neighbours, pronounce
+from jaxbias.vocabulary.spellings import Origin, Spelling
+from jaxbias.vocabulary.term import Term
 
-_RARE, _UNSURE = 4.0, math.log(0.9)  # a word that is neither, and has no capital of its own, is left alone
+_UNSURE = math.log(0.9)  # a common word that the model is surer of, and that has no capital of its own, is left alone
 _MOST_WORDS, _MOST_LETTERS_A_WORD = 4, 2  # beyond those words, only short ones are added, as in "A T and T"
 _MOST_SHORT_WORDS = 7
 _SIZES, _LEAST_SIMILARITIES = (100, 2_000, 20_000), (0.55, 0.66, 0.74)  # a long list has a term near anything
-_TERMS_A_SPAN = 2
+_TERMS_A_SPAN, _UNLISTED_A_SPAN = 2, 2
+_FURTHER = 0.1  # in sound, by which an unlisted word may lie further from the plain words than the term does
 
 
-def sound_alikes(
-    plain: TimedText, matches: Sequence[Candidate], tables: VocabTables, language: str
-) -> Iterator[Candidate]:
-    """A candidate for each term that sounds like a span with a doubtful word. No span cuts into one of `matches`."""
-    side, text = Side(plain, split_words(plain.text, language)), plain.text
-    words = [text[start:end] for start, end in zip(side.starts, side.ends, strict=True)]
+def sound_alikes(context: Context) -> Iterator[Candidate]:
+    """A candidate for each term that sounds like a span with a doubtful word. No span cuts into a match."""
+    plain, language, whole = context.plain, context.language, context.tables.matcher
+    side = Side(plain, split_words(plain.text, language))
+    words = [plain.text[start:end] for start, end in zip(side.starts, side.ends, strict=True)]
     suspects = [_is_suspect(word, start, plain, language) for word, start in zip(words, side.starts, strict=True)]
     if not any(suspects):
         return
-    owners = {place: match for match in matches for place in side.places(match.start, match.end)}
+    owners = {place: match for match in context.matches for place in side.places(match.start, match.end)}
     spans = [span for span in _spans(words, suspects) if _spares(span, owners)]
     each = pronounce(words, language)
     sounds = ["".join(each[span.start : span.stop]) for span in spans]
-    for matcher, size in tables.parts:
+    for matcher, size in context.tables.parts:
         least = round(float(np.interp(math.log(max(size, 1)), np.log(_SIZES), _LEAST_SIMILARITIES)), 2)
         for span, spellings in zip(spans, matcher.sounding_like(sounds, language, least, _TERMS_A_SPAN), strict=True):
             for spelling in spellings:
-                if tables.matcher.spellings.get(spelling.key) is spelling:
-                    start, end = side.starts[span[0]], side.ends[span[-1]]
-                    yield Candidate.at(plain, start, end, spelling, in_the_case_of(text[start:end], spelling.form))
+                if spelling is (whole.spellings.get(spelling.key) or whole.part_of_a_name(spelling.key, language)):
+                    heard = in_the_case_of(plain.text[side.span(span)], spelling.form)
+                    yield Candidate.at(plain, side.span(span), spelling, heard)
 
 
-def compare(candidates: Sequence[Candidate], language: str) -> None:
-    """Fills in how alike each candidate's plain words, without their ending, and its term sound."""
-    stems = [each.before[: len(each.before) - len(each.ending)].split() for each in candidates]
-    forms = [
-        each.term.written if each.spelling.origin is Origin.AUTOMATIC else each.spelling.form for each in candidates
-    ]
-    words = list({word for split in (*stems, *map(str.split, forms)) for word in split})
-    said = dict(zip(words, pronounce(words, language), strict=True))
-    for candidate, stem, form, ways in zip(candidates, stems, forms, sounds_of_all(forms, language), strict=True):
-        sound = "".join(map(said.__getitem__, stem))
-        if not (sound and ways):  # in a script that has no sounds, letters stand in for them
-            candidate.sound = candidate.weakest = Levenshtein.normalized_similarity("".join(stem).lower(), form.lower())
-            continue
-        candidate.sound = candidate.weakest = max(similarity(sound, way) for way in ways)
-        if " " in form and candidate.sound < 1:
-            candidate.weakest = _weakest([said[word] for word in form.split()], sound)
+def unlisted_words(term: Candidate, context: Context) -> list[Candidate]:
+    """The dictionary's words that the model may have misspelt where it seems to have misspelt `term`.
+
+    The term's homophones are left out, since the audio cannot tell against the term by them.
+    """
+    language, (words, wanted, _) = context.language, term.difference(context.language)
+    start = context.plain.text.find(said := " ".join(words), term.start, term.end)
+    if start < 0 or zipf(said, language) >= KNOWN:
+        return []
+    near = [word for word, sound in neighbours("".join(words), language) if sound >= term.likeness.weakest - _FURTHER]
+    to_term = zip(near, likenesses(near, [" ".join(wanted)] * len(near), language), strict=True)
+    near = [word for word, like in to_term if not (like.is_homophone or fold(word) in context.tables.matcher.spellings)]
+    spellings = (Spelling(fold(word), word, Term(word), Origin.UNLISTED) for word in near[:_UNLISTED_A_SPAN])
+    span = slice(start, start + len(said))
+    return [Candidate.at(context.plain, span, each, in_the_case_of(said, each.form)) for each in spellings]
 
 
-def _weakest(words: list[str], sound: str) -> float:
-    """The least similarity of one of a phrase's `words` with the part of `sound` that lines up with it."""
-    whole, scores, done, taken = "".join(words), [], 0, 0
-    blocks = Levenshtein.opcodes(whole, sound)
-    for word in filter(None, words):
-        done += len(word)
-        block = next(block for block in blocks if block.src_end >= done)
-        reached = len(sound) if done == len(whole) else min(block.dest_start + done - block.src_start, block.dest_end)
-        scores.append(similarity(word, sound[taken:reached]) if reached > taken else 0.0)
-        taken = reached
-    return min(scores, default=0.0)
+def compared(candidates: Sequence[Candidate], language: str) -> list[Candidate]:
+    """Each with the likeness of its plain words, without their ending, and its term."""
+    stems = [each.before[: len(each.before) - len(each.ending)] for each in candidates]
+    forms = [c.term.written if c.spelling.origin is Origin.AUTOMATIC else c.spelling.form for c in candidates]
+    pairs = zip(candidates, likenesses(stems, forms, language), strict=True)
+    return [dataclasses.replace(candidate, likeness=likeness) for candidate, likeness in pairs]
 
 
 def _is_suspect(word: str, start: int, plain: TimedText, language: str) -> bool:
     if len(word) == 1 and word.lower() != word.upper():
-        return word.isupper() and zipf(word, language) < 6.5
-    if not word.isalpha() or zipf(word, language) < _RARE or plain[start : start + len(word)].score < _UNSURE:
+        return word.isupper() and zipf(word, language) < GRAMMATICAL
+    if not word.isalpha() or zipf(word, language) < COMMON or plain[start : start + len(word)].score < _UNSURE:
         return True
     return word[0].isupper() and not plain.text.isupper() and not opens_sentence(plain.text, start)
 

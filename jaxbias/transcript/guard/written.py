@@ -3,10 +3,23 @@
 import regex
 
 from jaxbias.tables import VocabTables
+from jaxbias.transcript.guard.candidates import Candidate
+from jaxbias.transcript.guard.evidence import Context
+from jaxbias.vocabulary.endings import inflect
 from jaxbias.vocabulary.folding import fold, fold_char
+from jaxbias.vocabulary.sentences import opens_sentence
 from jaxbias.vocabulary.spellings import Origin, Spelling
 
 _ONLY_WORDS = regex.compile(r"[\p{L}\p{M}'’ \-]+[.!?]?").fullmatch
+
+
+def written_as(candidate: Candidate, context: Context, guessed_case: bool = False) -> str:
+    """The words that `candidate` would put into the text."""
+    heard, opens = candidate.heard, opens_sentence(context.plain.text, candidate.start)
+    if guessed_case:
+        heard = heard.capitalize() if candidate.before[0].isupper() else heard.lower()
+    written = written_form(heard, candidate.spelling, context.tables, opens, guessed_case)
+    return inflect(written, candidate.ending, context.language)
 
 
 def written_form(heard: str, spelling: Spelling, tables: VocabTables, opens: bool, guessed_case: bool = False) -> str:
@@ -14,7 +27,7 @@ def written_form(heard: str, spelling: Spelling, tables: VocabTables, opens: boo
 
     `guessed_case` says that the capitals are a punctuation model's, which knows nothing of "kubectl".
     """
-    written = spelling.term.written
+    written = spelling.written
     if written != written.lower() or (tables.shows_case and not _ONLY_WORDS(written)):
         return written
     if tables.has_mostly_capitals or (guessed_case and tables.shows_case):

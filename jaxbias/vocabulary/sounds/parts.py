@@ -11,6 +11,7 @@ import regex
 
 from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.frequency import zipf
+from jaxbias.vocabulary.numbers import ROMAN
 from jaxbias.vocabulary.readings import NUMBER_STYLES, PLAIN_LETTERS, SEAM, name_signs, say_numbers
 from jaxbias.vocabulary.sounds.network import load_sound_model
 
@@ -29,8 +30,6 @@ _TITLES = {
     "Dr": "doctor drive", "St": "saint street", "Mr": "mister", "Mt": "mount", "Ft": "fort", "Jr": "junior",
     "Sr": "senior", "Prof": "professor prof", "Ltd": "limited", "vs": "versus",
 }  # fmt: skip
-_UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
-_ROMAN = {numeral: number for number in range(30) if len(numeral := "X" * (number // 10) + _UNITS[number % 10]) > 1}
 _ASPIRATED = re.compile("^[^aeiouy]+h|[^aeiouy]h$")  # odd, but common in names from other scripts
 _SYLLABIC = dict.fromkeys(["cs", "sk", "hr", "sl"], re.compile("[^rl][rl][^rl]"))  # a vowel of a kind, in "krk"
 _COUNTS_AS = {"hr": "sr"}  # in num2words
@@ -64,8 +63,8 @@ def parts_of(form: str, language: str) -> list[list[Way]]:
             parts.append(_sign_ways(part[0], language))
         elif language == "en" and part[0] in _TITLES:
             parts.append([_as_way(title, language) for title in _TITLES[part[0]].split()])
-        elif parts and part[0] in _ROMAN:  # "Apollo XI" and "Henry VIII"
-            number = str(_ROMAN[part[0]])
+        elif parts and part[0] in ROMAN:  # "Apollo XI" and "Henry VIII"
+            number = str(ROMAN[part[0]])
             ordinal = [_as_way("the " + say_numbers(number + "th", 0), language)] if language == "en" else []
             parts.append([*_number_ways(number, language)[:1], *ordinal, *_word_ways(part[0], language)[:1]])
         elif len(part[0]) == 1 and part[0] not in form.strip(".,!?").split():  # as in "n8n"

@@ -38,6 +38,22 @@ def similarity(first: str, second: str) -> float:
     return (Levenshtein.normalized_similarity(first, second) + merged) / 2
 
 
+def clear_differences(first: str, second: str) -> tuple[int, int]:
+    """How many consonants tell two sounds apart, and how many full vowels.
+
+    A weak vowel may stand for any other: spelling tells little of it, so "Kristen" and "Kristin" do not differ.
+    """
+    first, second, consonants, vowels = single(first), single(second), 0, 0
+    for edit in Levenshtein.editops(first, second):
+        kind, here, there = edit.tag, edit.src_pos, edit.dest_pos
+        sounds = first[here : here + (kind != "insert")] + second[there : there + (kind != "delete")]
+        if sounds.strip(VOWELS):
+            consonants += 1
+        elif "@" not in sounds:
+            vowels += 1
+    return consonants, vowels
+
+
 def respell(sound: str) -> str:
     """`sound` for people, in syllables as an English reader would write them: "pye-torch"."""
     syllables = (_SPELLED.sub(lambda found: _SPELLINGS[found[0]], syllable) for syllable in _SYLLABLE.findall(sound))

@@ -1,0 +1,60 @@
+"""The numbers that a text holds, however it writes them."""
+
+import contextlib
+import functools
+
+import regex
+
+from jaxbias.vocabulary.folding import fold
+
+_UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
+ROMAN = {numeral: number for number in range(30) if len(numeral := "X" * (number // 10) + _UNITS[number % 10]) > 1}
+
+_TOKEN = regex.compile(r"\d+(?:,\d{3})*|(?<=\d)[.,](?=\d)|\p{L}+")
+_POINTS = (".", ",", "point")
+_SCALES = (100, 1_000, 10**6, 10**9)
+_MOST_ORDINAL = 31
+
+
+def changes_a_number(head: str, old: str, tail: str, new: str, language: str) -> bool:
+    """Whether `new`, in the place of `old` between `head` and `tail`, alters a number, or takes only a part of one."""
+    whole, *parts = (digits_in(text, language) for text in (head + old + tail, head, old, tail))
+    return bool(whole) and (whole != "".join(parts) or whole != digits_in(head + new + tail, language))
+
+
+def digits_in(text: str, language: str) -> str:
+    """The digits of all its numbers in a row: "4090" for "RTX 4090", for "forty ninety" and for "four oh nine oh"."""
+    numbers: list[int | str] = []  # an int is in words, which the next word may carry on
+    words = _number_words(language)
+    for token in _TOKEN.findall(text):
+        last = numbers[-1] if numbers else None
+        value = 0 if numbers and token.lower() == "oh" else words.get(fold(token), words.get(token.removesuffix("s")))
+        if token in _POINTS and numbers:
+            numbers.append(".")
+        elif token[0].isdigit() or token in ROMAN:
+            numbers.append(str(ROMAN.get(token, token)).replace(",", ""))
+        elif value is None:
+            continue
+        elif isinstance(last, int) and value in _SCALES and last % value:  # "three" and then "hundred"
+            numbers[-1] = last + last % value * (value - 1)
+        elif isinstance(last, int) and value and last > 10 and last % 10 ** len(str(value)) == 0:  # "forty", "two"
+            numbers[-1] = last + value
+        else:
+            numbers.append(value)
+    return "".join(map(str, numbers)).rstrip(".")
+
+
+@functools.cache
+def _number_words(language: str) -> dict[str, int]:
+    """The values of the numbers that are one word, folded. It is empty for a language that num2words lacks."""
+    import num2words  # slow to import
+
+    wanted = [(number, "cardinal") for number in (*range(1_000), *_SCALES)]
+    wanted += [(number, "ordinal") for number in range(1, _MOST_ORDINAL + 1)]
+    words: dict[str, int] = {}
+    for number, kind in wanted:
+        with contextlib.suppress(NotImplementedError):
+            parts = fold(num2words.num2words(number, lang=language, to=kind)).split()
+            if len(parts) == 1 or number in _SCALES:  # "one hundred"
+                words.setdefault(parts[-1], number)
+    return words
