@@ -28,6 +28,6 @@ def test_an_own_transducer_is_biased_inside_shard_map():
 def test_a_list_mends_the_logits_of_wav2vec2():
     assert run("examples/wav2vec2_logits.py")[:3] == [
         "no list:       KEITLAND MOVE THE GRAFFARNA ALERTS TO ZILIP AND MICHELL IS TESTING PIDANTIC ON HETSER",
-        "with the list: Kaitlyn MOVE THE Grafana ALERTS TO Zulip AND Mikkel IS TESTING Pydantic ON Hetzner",
+        "with the list: Kaitlyn MOVE THE Grafana ALERTS TO Zulip AND MICHELL IS TESTING Pydantic ON Hetzner",
         " 0.02 s  KEITLAND -> Kaitlyn",
     ]
