@@ -83,7 +83,7 @@ class Matcher:
     def find(self, text: str, *, plurals: bool = False) -> list[Match]:
         """The terms in `text` from left to right, the longest where several start together. None overlap."""
         atoms = split_atoms(text)
-        singulars = [key[:-1] for key in atoms.keys if key[-1] == "s"] if plurals else []
+        singulars = [key[:-1] for key in atoms.keys if key.endswith("s")] if plurals else []
         openers = self._openers(atoms.keys) | {key + "s" for key in self._openers(singulars)}
         matches: list[Match] = []
         for first in [first for first, key in enumerate(atoms.keys) if key in openers or POSSESSIVE in key]:

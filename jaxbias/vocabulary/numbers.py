@@ -28,7 +28,7 @@ def digits_in(text: str, language: str) -> str:
     words = _number_words(language)
     for token in _TOKEN.findall(text):
         last = numbers[-1] if numbers else None
-        value = 0 if numbers and token.lower() == "oh" else words.get(fold(token), words.get(token.removesuffix("s")))
+        value = 0 if numbers and token.lower() == "oh" else words.get(fold(token), words.get(_singular(fold(token))))
         if token in _POINTS and numbers:
             numbers.append(".")
         elif token[0].isdigit() or token in ROMAN:
@@ -44,6 +44,10 @@ def digits_in(text: str, language: str) -> str:
     return "".join(map(str, numbers)).rstrip(".")
 
 
+def _singular(word: str) -> str:
+    return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
+
+
 @functools.cache
 def _number_words(language: str) -> dict[str, int]:
     """The values of the numbers that are one word, folded. It is empty for a language that num2words lacks."""
@@ -53,7 +57,7 @@ def _number_words(language: str) -> dict[str, int]:
     wanted += [(number, "ordinal") for number in range(1, _MOST_ORDINAL + 1)]
     words: dict[str, int] = {}
     for number, kind in wanted:
-        with contextlib.suppress(NotImplementedError):
+        with contextlib.suppress(NotImplementedError, KeyError):
             parts = fold(num2words.num2words(number, lang=language, to=kind)).split()
             if len(parts) == 1 or number in _SCALES:  # "one hundred"
                 words.setdefault(parts[-1], number)

@@ -8,7 +8,7 @@ def test_a_term_in_kanji_is_found_by_its_sound():
 
 
 def test_a_word_that_sounds_otherwise_stays():
-    assert guarded("今年も円安が進んだ。", ["円高"], language="ja") == "今年も円安が進んだ。"
+    assert guarded("今年も円安が進んだ。", ["円高"], language="ja", gain=-9) == "今年も円安が進んだ。"
 
 
 def test_no_term_is_made_of_the_halves_of_two_words():

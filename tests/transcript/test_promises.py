@@ -49,6 +49,9 @@ def test_no_edit_changes_a_spelled_letter_that_the_model_prefers(said, listed, s
         ("stage III", "stage II"),
         ("hepatitis B", "hepatitis C"),
         ("hepatitis A", "hepatitis E"),
+        ("Vitamen A", "Vitamin E"),
+        ("Hepatitus E", "Hepatitis B"),
+        ("Fifties Diner", "Sixties Diner"),
         ("NRR", "ARR"),
         ("A B B", "ABBA"),
     ],
@@ -95,11 +98,20 @@ def test_a_number_or_letter_after_a_term_stays(said, term, expected):
         ("Henry VIII, or the eighth", "en", "88"),
         ("Typ zwei", "de", "2"),
         ("тип два", "ru", "2"),
+        ("tipus dos", "ca", "2"),
         ("aina 2", "sw", "2"),
     ],
 )
 def test_a_number_has_the_same_digits_however_it_is_written(text, language, digits):
     assert digits_in(text, language) == digits
+
+
+def test_an_acronym_that_stands_alone_is_kept_too():
+    assert guarded("NRR.", ["ARR"], biased="ARR.", gain=-0.1, judge=EAGER) == "NRR."
+
+
+def test_a_lone_accent_does_no_harm():
+    assert guarded("We \u0301 took it", ["Xarelto"]) == "We \u0301 took it"
 
 
 def test_a_term_takes_no_part_of_a_longer_number():

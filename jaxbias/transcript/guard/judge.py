@@ -41,7 +41,7 @@ class Verdict(NamedTuple):
 
     candidate: Candidate
     chance: float  # its term, in just this span and ending
-    confidence: float  # its term, in any of them
+    confidence: float  # its term, in any overlapping span or ending
     risk: float  # the plain words, which an edit would then spoil
 
 

@@ -45,12 +45,15 @@ def may_be_made(candidate: Candidate, context: Context) -> bool:
     if changes_a_number(head, before, tail, before if candidate.matched else spelling.written, language):
         return False
     keeps_letters = (_keeps_letters(*difference(before, form)[:2]) for form in (spelling.form, spelling.written))
-    return candidate.matched or (not context.is_listed(candidate) and (context.is_bare or any(keeps_letters)))
+    has_no_acronyms = context.is_bare and len(text) > 2 * _NEAR  # so many capitals are the model's only case
+    return candidate.matched or (not context.is_listed(candidate) and (has_no_acronyms or any(keeps_letters)))
 
 
 def _keeps_letters(words: Sequence[str], wanted: Sequence[str]) -> bool:
     said, letters = " ".join(words), "".join(filter(str.isalpha, fold("".join(wanted))))
     spelled = [each for each in _SPELLED.findall(said) if each not in ROMAN]
+    if any(len(a) == len(b) == 1 and a.isupper() and fold(a) != fold(b) for a, b in zip(words, wanted, strict=False)):
+        return False
     if spelled and not any(map(str.isalpha, _SPELLED.sub("", said).removesuffix("s"))):
         return fold("".join(spelled)) in (letters, letters.removesuffix("s"))
     return all(fold(each) in letters for each in spelled if each not in ("A", "I"))  # those two are words as well
