@@ -146,6 +146,10 @@ def test_no_confidence_is_a_constant():
     assert len({edit.confidence for edit in result.edits}) == 3
 
 
+def test_a_letter_that_models_do_without_is_restored():
+    assert guarded("Мне сойдет и это.", ["сойдёт"], language="ru", gain=-20) == "Мне сойдёт и это."
+
+
 def test_a_letter_whose_lower_case_is_longer_shifts_nothing():
     assert guarded("We met ?İlkayy there.", ["İlkay"], gain=0) == "We met İlkay there."
 

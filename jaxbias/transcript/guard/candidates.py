@@ -8,6 +8,7 @@ from typing import NamedTuple
 from jaxbias.transcript.timed import PUNCTUATION, TimedText
 from jaxbias.vocabulary.endings import inflect
 from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.readings import PLAIN_LETTERS
 from jaxbias.vocabulary.sounds.likeness import SAME, Likeness
 from jaxbias.vocabulary.spellings import SENTENCE_MARKS, Origin, Spelling
 from jaxbias.vocabulary.term import Term
@@ -65,8 +66,9 @@ class Candidate:
     @property
     def only_recases(self) -> bool:
         """Whether only capitals or hyphens would change, or a word without accents would get some."""
-        heard, written = self.heard, self.spelling.written.rstrip(SENTENCE_MARKS)
-        return self.matched and (fold(heard) == fold(written) if heard.isascii() else heard.lower() == written.lower())
+        heard, written = self.heard.lower(), self.spelling.written.rstrip(SENTENCE_MARKS).lower()
+        is_plain = fold(heard) == fold(written) if heard.isascii() else heard == written.translate(PLAIN_LETTERS)
+        return self.matched and (is_plain or heard == written)
 
     @property
     def gain(self) -> float | None:
