@@ -117,9 +117,10 @@ class PlainTokens:
                 return None
             return Query(*frames, given, (*tokens[low - given : first], *middle, *tokens[last:high]))
 
+        said = text[self._edges[first] : self._edges[last]].encode()
+
         def reworded(wording: str | None) -> Query | None:
             spelled = spell(self._tokenizer, before + wording + after) if wording else None
-            said = text[self._edges[first] : self._edges[last]].encode()
             return None if spelled is None or _written(self._tokenizer, spelled) == said else query(spelled)
 
         plain, other_case = query(tokens[first:last]), reworded(recased)

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from jaxbias.transcript.guard.candidates import Candidate
 from jaxbias.transcript.guard.evidence import Context
 from jaxbias.transcript.guard.judge import Judge, Verdict
-from jaxbias.transcript.guard.promises import is_allowed, may_be_made
+from jaxbias.transcript.guard.promises import may_be_made
+from jaxbias.transcript.guard.proposing import allowed_changes
 from jaxbias.transcript.guard.written import written_as
 from jaxbias.transcript.timed import JITTER, Change, TimedText
 from jaxbias.vocabulary.folding import fold, joins
@@ -46,9 +47,7 @@ def choices(proposed: Sequence[Candidate], context: Context, guessed_case: bool 
     found |= {
         each.identity: each for each in placed(proposed, context.plain) if not each.matched or each.identity in found
     }
-    allowed = (each for each in found.values() if is_allowed(each, context.plain))
-    changing = (each for each in allowed if written_as(each, context, guessed_case) != each.before)
-    return sorted(changing, key=lambda each: each.start)
+    return allowed_changes(found.values(), context, guessed_case)
 
 
 def _winners(verdicts: Sequence[Verdict], least: float) -> list[Verdict]:

@@ -1,7 +1,7 @@
 """The guard's first step: every choice that is worth asking the model about."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from jaxbias.tables import VocabTables
 from jaxbias.transcript.guard import sounding
@@ -39,8 +39,13 @@ def possible_terms(context: Context, biased: TimedText) -> list[Candidate]:
         found |= {each.identity: each for each in _searched(context.plain, biased, context.tables)}
     variants = [variant for each in found.values() for variant in _with_endings(each, context.language)]
     found = {each.identity: each for each in [*sounding.compared(variants, context.language), *context.matches]}
-    allowed = (each for each in found.values() if is_allowed(each, context.plain))
-    return sorted((each for each in allowed if written_as(each, context) != each.before), key=lambda each: each.start)
+    return allowed_changes(found.values(), context)
+
+
+def allowed_changes(candidates: Iterable[Candidate], context: Context, guessed_case: bool = False) -> list[Candidate]:
+    """In order, those that would change the text and that no promise forbids."""
+    allowed = (each for each in candidates if is_allowed(each, context.plain))
+    return sorted((c for c in allowed if written_as(c, context, guessed_case) != c.before), key=lambda c: c.start)
 
 
 def wordings(candidate: Candidate, context: Context) -> tuple[list[str], str | None]:
