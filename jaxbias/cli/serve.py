@@ -6,6 +6,7 @@ import gc
 import importlib.util
 import logging
 import os
+import re
 import signal
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +29,8 @@ _LIMITS = {
     "terms": (options.number(int, 0, 20_000), "and readings in a request"),
     "requests": (options.number(int, 1), "under way at once"),
 }
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]*")
+_ANY_SITE = "*", "null"  # Every site can take the origin "null", in a sandboxed frame.
 _READ_TIMEOUT = 30.0  # An upload lies on a local disk.
 
 logger = logging.getLogger(__name__)
@@ -41,6 +44,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     either = group.add_mutually_exclusive_group()
     either.add_argument("--api-key", metavar="KEY", help="that clients must send (default: $JAXBIAS_API_KEY)")
     either.add_argument("--no-api-key", action="store_true", help="answer anyone who can reach the address")
+    group.add_argument(
+        "--allow-origin",
+        type=_origin,
+        action="append",
+        default=[],
+        metavar="ORIGIN",
+        help="let its web pages in, such as http://localhost:3000; may be repeated (default: none)",
+    )
     group = parser.add_argument_group("limits")
     for name, (kind, about) in _LIMITS.items():
         about = f"{name} {about} (default: %(default)g)"
@@ -69,7 +80,10 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"serving needs the package {missing}; install it with pip install 'jaxbias[serve]'")
     from jaxbias.server import listening
 
-    with listening.listen(args.host, args.port, beyond_loopback=bool(_key(args) or args.no_api_key)) as listener:
+    may_be_open = bool(_key(args) or args.no_api_key)
+    if not may_be_open and (origin := next((each for each in args.allow_origin if each in _ANY_SITE), None)):
+        raise InputError(f"--allow-origin {origin} lets any site in; set a key with --api-key, or give --no-api-key")
+    with listening.listen(args.host, args.port, beyond_loopback=may_be_open) as listener:
         server = listening.http_server(app_for(args))
         gc.freeze()  # The cycle collector need not walk the modules and the model again.
         logger.info("listening at %s, and warming up", listening.base_url(listener))
@@ -102,7 +116,19 @@ def app_for(args: argparse.Namespace) -> "Starlette":
     punctuate, speaker_model = punctuator_for(args.punctuate), args.speaker_model or DEFAULT_SPEAKER_MODEL
     dispatcher = Dispatcher(model, with_list(vocab), resources, limits, punctuate, speaker_model)
     name = Path(args.model).resolve().name if Path(args.model).exists() else args.model
-    return make_app(dispatcher, watcher, name=name, key=_key(args), warm_seconds=args.warm_up)
+    return make_app(
+        dispatcher, watcher, name=name, key=_key(args), origins=args.allow_origin, warm_seconds=args.warm_up
+    )
+
+
+def _origin(typed: str) -> str:
+    """As a browser writes it: in lower case, with no final slash, and with no port that is its scheme's own."""
+    origin = re.sub("(?<!/)/$", "", typed.strip().lower())
+    if not (origin in _ANY_SITE or _ORIGIN.fullmatch(origin)):
+        raise argparse.ArgumentTypeError(
+            f"{typed!r} is no origin; give one such as http://localhost:3000, with no path"
+        )
+    return origin.removesuffix({"http": ":80", "https": ":443"}.get(origin.partition(":")[0], ""))
 
 
 def _key(args: argparse.Namespace) -> str | None:

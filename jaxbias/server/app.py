@@ -4,7 +4,7 @@ import contextlib
 import hmac
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from typing import Any
 
 import anyio
@@ -21,6 +21,7 @@ from jaxbias.server.dispatcher import Dispatcher
 from jaxbias.server.endpoint import Transcriptions
 from jaxbias.server.limits import Refusal
 from jaxbias.server.metrics import Metrics
+from jaxbias.server.origins import OriginCheck
 from jaxbias.server.prompts import prompt_terms
 from jaxbias.server.reloading import ListWatcher, count_terms
 from jaxbias.server.responses import json_response, language_name, refused
@@ -31,7 +32,13 @@ logger = logging.getLogger(__name__)
 
 
 def make_app(
-    dispatcher: Dispatcher, watcher: ListWatcher, *, name: str, key: str | None, warm_seconds: float
+    dispatcher: Dispatcher,
+    watcher: ListWatcher,
+    *,
+    name: str,
+    key: str | None,
+    origins: Collection[str],
+    warm_seconds: float,
 ) -> Starlette:
     """Requests are answered from the start, though until the health route is ready they may wait for a compiler.
 
@@ -40,6 +47,7 @@ def make_app(
         watcher: of the server's list.
         name: by which the model is listed.
         key: what clients must show, if anything.
+        origins: of the web pages that may use any route.
         warm_seconds: the longest lone clip for which the encoder is compiled at the start.
     """
     metrics, created, state = Metrics(), int(time.time()), "warming"
@@ -86,7 +94,8 @@ def make_app(
         Route(_HEALTH, health),
         Route("/metrics", lambda _: metrics.response()),
     ]
-    middleware = [Middleware(_KeyCheck, key)] if key else []
+    middleware = [Middleware(OriginCheck, origins, bool(key))]  # It goes first, since a preflight shows no key.
+    middleware += [Middleware(_KeyCheck, key)] if key else []
     return Starlette(
         routes=routes, middleware=middleware, exception_handlers={HTTPException: _no_route}, lifespan=lifespan
     )

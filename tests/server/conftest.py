@@ -13,6 +13,7 @@ from support.serving import TINY, serving, until
 from tests.jobs.jobs import record
 
 LONG_TEXT = "play the kazoo and then open the window for zack " * 8  # 63 s, which is about twelve windows
+ORIGINS = ["--allow-origin", "HTTPS://Notes.example:443/", "--allow-origin", "app://obsidian.md"]
 LIMITS = ["--max-megabytes", 12, "--max-minutes", 4, "--max-terms", 20, "--max-requests", 6]
 
 
@@ -58,7 +59,7 @@ def served(folder, tiny):
         patch.setattr(dispatcher, "_LONG_RECORDINGS", 2)
         patch.setattr(devices, "open_model", lambda *_: model)
         patch.setattr(dispatcher.Dispatcher, "warm_up", warm_up_when_told)
-        with serving(*TINY, "--vocab", folder / "terms.txt", *LIMITS) as served:
+        with serving(*TINY, "--vocab", folder / "terms.txt", *LIMITS, *ORIGINS) as served:
             served.first_health = served.get("/health")
             told.set()
             until(served.is_ready)

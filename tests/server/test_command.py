@@ -18,6 +18,8 @@ from tests.paths import ROOT
     ("args", "words"),
     [
         (["--host", "0.0.0.0"], "set a key"),
+        (["--allow-origin", "*"], "lets any site in"),
+        (["--allow-origin", "null"], "lets any site in"),
         (["--api-key", ""], "the API key is empty"),
         (["--port", "0", "--vocab", "missing.txt"], "cannot read the list"),
     ],
@@ -26,6 +28,15 @@ def test_a_mistake_is_named_before_the_model_loads(args, words, capsys, monkeypa
     monkeypatch.delenv("JAXBIAS_API_KEY", raising=False)
     assert main(["serve", "--model", "/no/model", *args]) == 2
     assert words in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "typed", ["localhost:3000", "https://notes.example/app", "https://*.example", "http://a,http://b"]
+)
+def test_what_no_browser_would_send_is_no_origin(typed, capsys):
+    with pytest.raises(SystemExit):
+        main(["serve", "--allow-origin", typed])
+    assert "is no origin" in capsys.readouterr().err
 
 
 def test_a_port_that_is_taken_is_named(capsys):
