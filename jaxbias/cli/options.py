@@ -28,7 +28,7 @@ def add_punctuate(parser: argparse._ActionsContainer) -> None:
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
     group.add_argument("--model", default=DEFAULT_MODEL, help="a hub name, folder or .nemo file (default: %(default)s)")
-    group.add_argument("--dtype", choices=DTYPES, help="default: bfloat16 where the device computes it natively")
+    group.add_argument("--dtype", choices=DTYPES, help="default: the device's fastest, or what a job began with")
 
 
 def add_decode_options(parser: argparse.ArgumentParser, without: Container[str] = ()) -> None:

@@ -33,13 +33,12 @@ class Transcriber:
         self, args: argparse.Namespace, inputs: Inputs, vocab: Listing | VocabTables | None, shown: Presentation
     ) -> None:
         self._args, self._inputs, self._vocab, self._shown = args, inputs, vocab, shown
-        self._dtype = args.dtype or devices.choose_dtype()
         self._resources = devices.choose_resources(
             batch_size=args.batch_size, workers=args.workers, read_timeout=args.read_timeout
         )
 
     def print(self) -> list[str]:
-        model = self._open(self._args.model)
+        model = self._open(self._args.model, self._args.dtype or devices.choose_dtype())
         decoding, shown = self._compile(model.tokenizer)
         format = (self._args.format or ["txt"])[0]
         return running.print_rows(self._inputs.rows, model, decoding, self._resources, format, shown)
@@ -49,16 +48,17 @@ class Transcriber:
         args = self._args
         header = None if args.overwrite else stored_header(output)
         name = settings.pinned(args.model, header)
+        dtype = args.dtype or settings.begun_with("--dtype", header) or devices.choose_dtype()
         if args.speaker_model and not header:
             load_campplus(args.speaker_model)
-        model = None if header else self._open(name)
+        model = None if header else self._open(name, dtype)
         decoding, shown = self._compile(model.tokenizer if model else load_tokenizer(name) if self._vocab else None)
         punctuator = settings.identify_model(args.punctuate) if isinstance(args.punctuate, str) else args.punctuate
         run = Run(
             inputs=self._inputs,
             settings={
                 **settings.of_model(name),
-                "--dtype": self._dtype,
+                "--dtype": dtype,
                 "--punctuate": punctuator,
                 "--speaker-model": args.speaker_model and settings.identify_model(args.speaker_model),
                 **decoding.settings(),
@@ -77,7 +77,7 @@ class Transcriber:
                 merge.say(f"resuming: {job.skipped:,} done before, {len(job.rows):,} left")
             failures = []
             if job.rows:
-                model = model or self._open(name, lazily=args.keep_states)
+                model = model or self._open(name, dtype, lazily=args.keep_states)
                 tables = decoding.tables and dataclasses.replace(decoding.tables, tokenizer=model.tokenizer)
                 decoding = dataclasses.replace(decoding, tables=tables, stamps=True)
                 failures = running.run_job(job, model, decoding, self._resources)
@@ -96,9 +96,9 @@ class Transcriber:
         reading = {"encoding": args.encoding, "keep_capitals": args.keep_capitals}
         return earlier_wording(header, decoding, args.vocab, args.vocab_format, **reading)
 
-    def _open(self, name: str, *, lazily: bool = False) -> Model:
+    def _open(self, name: str, dtype: str, *, lazily: bool = False) -> Model:
         with uncollected():
-            model = (open_decoder if lazily else devices.open_model)(name, self._dtype)
+            model = (open_decoder if lazily else devices.open_model)(name, dtype)
         model.decoder.speaking(self._args.language)  # refuses one that it lacks
         return model
 

@@ -16,7 +16,7 @@ from flax import nnx
 from jaxbias.errors import ModelError
 from jaxbias.io.hub import WEIGHTS, model_file
 from jaxbias.models.int8 import Int8Matrix, quantise
-from jaxbias.models.machine import choose_dtype
+from jaxbias.models.machine import float_dtype
 from jaxbias.models.tensors import Tensors, on_own_pages, open_weights
 from jaxbias.tokenizers import Tokenizer, load_tokenizer
 
@@ -90,7 +90,7 @@ class Checkpoint:
         if not self.encoder:
             weights = {name: weight for name, weight in weights.items() if not name.startswith(_ENCODER)}
 
-        floats = jnp.dtype(choose_dtype()) if dtype == np.int8 else dtype
+        floats = jnp.dtype(float_dtype()) if dtype == np.int8 else dtype
 
         def read(name: str) -> np.ndarray | Int8Matrix:
             tensor, shape = tensors[name](), weights[name].shape

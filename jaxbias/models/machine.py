@@ -22,6 +22,11 @@ def cpu_has(instructions: str) -> bool:
 
 
 def choose_dtype() -> str:
+    """The fastest precision of the device."""
+    return "int8" if cpu_has("avx512_vnni") else float_dtype()
+
+
+def float_dtype() -> str:
     """bfloat16 where the device computes in it; elsewhere it would be converted, and slower than float32."""
     device = jax.local_devices()[0]
     if device.platform == "cpu":

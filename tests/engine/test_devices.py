@@ -5,6 +5,7 @@ import jax
 import pytest
 
 from jaxbias.engine import devices
+from jaxbias.models import machine
 
 
 def pretend(monkeypatch, platform, gigabytes=16, **attributes):
@@ -16,6 +17,15 @@ def pretend(monkeypatch, platform, gigabytes=16, **attributes):
 @pytest.mark.parametrize(("capability", "dtype"), [("7.5", "float32"), ("8.0", "bfloat16"), ("12.0", "bfloat16")])
 def test_the_dtype_follows_the_gpu(monkeypatch, capability, dtype):
     pretend(monkeypatch, "gpu", compute_capability=capability)
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    assert devices.choose_dtype() == dtype
+
+
+@pytest.mark.parametrize(
+    ("flags", "dtype"), [({"avx2"}, "float32"), ({"avx512_vnni"}, "int8"), ({"avx512_vnni", "avx512_bf16"}, "int8")]
+)
+def test_the_dtype_follows_the_cpu(monkeypatch, flags, dtype):
+    monkeypatch.setattr(machine, "_cpu_flags", lambda: flags)
     assert devices.choose_dtype() == dtype
 
 

@@ -9,6 +9,7 @@ from jaxbias.engine import devices
 from jaxbias.errors import JobError
 from jaxbias.jobs.state import settings
 from jaxbias.jobs.state.encoder_states import StateStore
+from tests.jobs import jobs
 from tests.jobs.jobs import contents, read_rows, rerun, transcribe
 from tests.paths import DATA
 
@@ -42,6 +43,23 @@ def test_a_changed_list_is_refused_before_the_model_loads(project, monkeypatch, 
     assert "--vocab was 1 terms" in (said := capsys.readouterr().err) and "--keep-states" in said
     assert rerun("--keep-states", "--track", 0) == 2
     assert "--track was not given and is now 0" in capsys.readouterr().err
+
+
+def test_a_job_keeps_its_precision_and_its_states_where_the_default_is_another(project, monkeypatch, capsys):
+    monkeypatch.setattr(devices, "choose_dtype", lambda: "int8")
+    monkeypatch.setattr(jobs, "TINY", [flag for flag in jobs.TINY if flag not in ("--dtype", "float32")])
+    (project / "terms.txt").write_text("Zack\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(devices, "open_model", lambda *_: pytest.fail("the kept states were not found"))
+        assert rerun("--keep-states") == 0
+    assert (project / "out/1.wav.txt").read_text() == "Zack went home\n"
+
+    opened, open_model = [], devices.open_model
+    monkeypatch.setattr(devices, "open_model", lambda name, dtype: opened.append(dtype) or open_model(name, dtype))
+    jobs.record(project / "calls/4.wav", "open the kazoo")
+    assert rerun() == 0 and opened == ["float32"]
+    assert rerun("--dtype", "int8") == 2
+    assert "--dtype was float32 and is now int8" in capsys.readouterr().err
 
 
 def test_states_of_version_1_still_load():

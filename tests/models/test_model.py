@@ -130,7 +130,7 @@ def test_subsampling_by_tiles_gives_what_an_accelerator_does_at_once(tiny, monke
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int8"])
 def test_the_encoder_lowers_for_accelerators_and_never_rounds_float32(monkeypatch, dtype):
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-    monkeypatch.setattr("jaxbias.models.checkpoint.choose_dtype", lambda: "bfloat16")
+    monkeypatch.setattr("jaxbias.models.checkpoint.float_dtype", lambda: "bfloat16")
     stages = load_model(TINY_MODEL, dtype=dtype).stages
     export = jax.export.export(jax.jit(lambda *inputs: run_stages(stages, *inputs)), platforms=["tpu", "cuda"])
     program = export(*padded(CLIPS)).mlir_module()

@@ -54,8 +54,13 @@ def of_encoding(settings: Settings) -> list[Any]:
 
 def pinned(model: str, header: Mapping[str, Any] | None) -> str:
     """`model` at the revision that a job began with, unless it names one itself."""
-    given = (header or {}).get("given", {})
-    return f"{model}@{given[REVISION]}" if given.get(REVISION) and given["--model"] == model else model
+    revision = begun_with(REVISION, header)
+    return f"{model}@{revision}" if revision and begun_with("--model", header) == model else model
+
+
+def begun_with(flag: str, header: Mapping[str, Any] | None) -> Any:
+    """The value that a job has for `flag`, or None if there is no job yet."""
+    return (header or {}).get("given", {}).get(flag)
 
 
 def of_model(name: str) -> dict[str, Any]:
