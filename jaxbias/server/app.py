@@ -27,6 +27,7 @@ from jaxbias.server.reloading import ListWatcher, count_terms
 from jaxbias.server.responses import json_response, language_name, refused
 
 _TRANSCRIPTIONS, _HEALTH = "/v1/audio/transcriptions", "/health"
+_ALIASES = "whisper-1", "gpt-transcribe", "gpt-live-transcribe"  # Clients choose what they send by these names.
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +80,7 @@ def make_app(
         return {"id": model, "object": "model", "created": created, "owned_by": "jaxbias"}
 
     async def models(_: Request) -> Response:
-        return json_response({"object": "list", "data": [described(name), described("whisper-1")]})
+        return json_response({"object": "list", "data": [*map(described, (name, *_ALIASES))]})
 
     async def model(request: Request) -> Response:
         return json_response(described(request.path_params["model"]))

@@ -27,10 +27,10 @@ _CHOICES = {
     "timestamp_granularities": ("segment", "word"),
     **dict.fromkeys(("stream", "clean", "paragraphs"), ("false", "true", "0", "1")),
     "chunking_strategy": ("auto",),
+    "include": ("logprobs",),
 }
 _OTHERS = ("model", "language", "languages", "prompt", "keywords", "terms", "temperature", "speaker_count")
 _UNSUPPORTED = {  # by how the field's name begins
-    "include": "this server gives no log probabilities; verbose_json has the confidence of each word",
     "known_speaker_": "this server tells speakers apart, but does not recognise them; leave the field out",
     "chunking_strategy[": "this server cuts long recordings at pauses by itself; give auto, or leave the field out",
     "terms[": "a form cannot keep nested terms apart; give the list as JSON text, as json.dumps makes it",
@@ -45,7 +45,8 @@ class Form:
 
     Attributes:
         format: the `response_format`.
-        granularities: which of "segment" and "word" are timed in verbose_json.
+        granularities: which of "segment" and "word" are timed.
+        logprobs: whether each token's log-probability is given.
         stream: whether text is sent as it comes.
         language: the code of what is spoken, if the request says.
         terms: the request's own, from all of its fields.
@@ -55,6 +56,7 @@ class Form:
 
     format: str
     granularities: Sequence[str]
+    logprobs: bool
     stream: bool
     language: str | None
     terms: Sequence[Term]
@@ -73,16 +75,16 @@ def read_form(fields: Fields, model: Model, options: SourceOptions, limits: Limi
     _check_names(fields)
     _check_temperature(fields)
     chosen = {name: _chosen(fields, name) for name in _CHOICES}
-    format, granularities = (chosen["response_format"] or ["json"])[-1], chosen["timestamp_granularities"]
+    format, timed = (chosen["response_format"] or ["json"])[-1], chosen["timestamp_granularities"] or ["segment"]
     stream, clean, paragraphs = (chosen[name][-1:] in (["true"], ["1"]) for name in ("stream", "clean", "paragraphs"))
-    if granularities and format != "verbose_json":
-        raise Refusal("only verbose_json has timestamps; give it as the response_format", "timestamp_granularities")
     if stream and format not in ("json", "text", "diarized_json"):
-        raise Refusal(f"a stream cannot be {format}; give json, text or diarized_json", "stream")
+        if "whisper-1" not in fields.get("model", ()):  # For that model OpenAI ignores the flag, so apps leave it on.
+            raise Refusal(f"a stream cannot be {format}; give json, text or diarized_json", "stream")
+        stream = False
     language = _language(fields, model)
     spoken = language or options.decoding.language or (options.tables.language if options.tables else "en")
     terms, layout = _terms(fields, spoken, model, limits), Layout(paragraphs, clean)
-    return Form(format, granularities or ["segment"], stream, language, terms, layout, _speaker_count(fields))
+    return Form(format, timed, bool(chosen["include"]), stream, language, terms, layout, _speaker_count(fields))
 
 
 def _check_names(fields: Fields) -> None:
@@ -143,9 +145,11 @@ def _terms(fields: Fields, language: str, model: Model, limits: Limits) -> list[
             raise InputError(problems[0].message)
     if len(prompt := "\n".join(fields.get("prompt", ()))) > limits.characters:
         raise too_large(f"the prompt passes the limit of {limits.characters:,} characters", "prompt", "--max-terms")
+    if len(keywords := fields.get("keywords", ())) > limits.terms:
+        raise too_large(f"{len(keywords):,} keywords pass the limit of {limits.terms:,}", "keywords", "--max-terms")
     merged = {fold(term.written): term for term in terms}
     for name, hints in (
-        ("keywords", typed_terms(fields.get("keywords", ()))),
+        ("keywords", typed_terms(keywords)),
         ("prompt", prompt_terms(prompt, language)),
     ):
         for hint in hints:

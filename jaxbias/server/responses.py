@@ -22,6 +22,14 @@ from jaxbias.writers.subtitles import cues
 
 _WRITERS = {"text": "txt", "srt": "srt", "vtt": "vtt"}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 429: {"Retry-After": "1"}}
+_NOT_AS_IN_UNICODE = {
+    "bn": "bengali",
+    "fil": "tagalog",
+    "mi": "maori",
+    "my": "myanmar",
+    "nb": "norwegian",
+    "nn": "nynorsk",
+}
 _UNSETTLED = 10.0  # The next window may still change the words of so many last seconds.
 _LEAST_CONFIDENCE = 5e-4  # as a row rounds it
 
@@ -48,7 +56,13 @@ def json_fields(transcript: Transcript, seconds: float, form: Form, terms: Seque
     shown = layout.pieces(transcript, terms, form.terms)
     if layout.clean or layout.paragraphs:
         text = ("\n\n" if layout.paragraphs else " ").join(block.text for block in layout.blocks(shown))
-    fields = {"text": text, "usage": {"type": "duration", "seconds": math.ceil(seconds)}}
+    code, usage = form.language or transcript.language, {"type": "duration", "seconds": math.ceil(seconds)}
+    fields: dict[str, Any] = {"text": text, "languages": [{"code": code}] if code else [], "usage": usage}
+    if form.logprobs:
+        fields["logprobs"] = logprobs(transcript)
+    if "word" in form.granularities:
+        words = (word.to_row() for word in transcript.words)
+        fields["words"] = [{"word": word.pop("text"), **word} for word in words]
     if form.format == "diarized_json":
         return fields | {"task": "transcribe", "duration": round(seconds, 3), "segments": _turns(shown)}
     return fields | _details(transcript, shown, seconds, form) if form.format == "verbose_json" else fields
@@ -56,7 +70,25 @@ def json_fields(transcript: Transcript, seconds: float, form: Form, terms: Seque
 
 def language_name(code: str | None) -> str:
     """The API calls a language by its English name, in lower case."""
-    return langcodes.get(code).language_name().lower() if code else "unknown"
+    if not code:
+        return "unknown"
+    language = langcodes.get(code)
+    return _NOT_AS_IN_UNICODE.get(str(language)) or language.language_name().lower()
+
+
+def logprobs(transcript: Transcript) -> list[dict[str, Any]]:
+    """The speech model's tokens with their own log-probabilities. What an edit wrote anew counts as one token."""
+    text, marks = transcript.text, transcript.marks
+    owners: list[object] = list(marks)  # Characters in a row that have the same owner are one token.
+    for edit in filter(lambda edit: edit.after, transcript.edits):
+        start = edit.offset - text.endswith(" ", 0, edit.offset)  # A token begins with its space.
+        for place in range(start, edit.offset + len(edit.after)):
+            owners[place] = edit.offset, marks[max(place, edit.offset)][-1]
+    tokens = [list(places) for _, places in itertools.groupby(range(len(marks)), owners.__getitem__)]
+    written = [(text[places[0] : places[-1] + 1], marks[places[-1]][-1]) for places in tokens]
+    return [
+        {"token": token, "bytes": list(token.encode(errors="replace")), "logprob": score} for token, score in written
+    ]
 
 
 def _details(transcript: Transcript, shown: Sequence[Passage], seconds: float, form: Form) -> dict[str, Any]:
@@ -65,8 +97,6 @@ def _details(transcript: Transcript, shown: Sequence[Passage], seconds: float, f
     if "segment" in form.granularities:
         subtitles = cues(shown, form.layout, labelled=False)
         fields["segments"] = [_segment(number, cue.passage) for number, cue in enumerate(subtitles)]
-    if "word" in form.granularities:
-        fields["words"] = [{"word" if key == "text" else key: word[key] for key in word} for word in row["words"]]
     own = "plain_text", "edits", "suggestions", "gaps", "punctuation_error"
     return fields | {name: row[name] for name in own if name in row}
 
@@ -86,7 +116,7 @@ def _turns(shown: Sequence[Passage]) -> list[dict[str, Any]]:
 def _segment(number: int, passage: Passage) -> dict[str, Any]:
     """Clients join the texts of segments as they are, so each begins with its space, as Whisper's do."""
     encoded = passage.text.encode(errors="replace")
-    logprobs = [math.log(max(word.confidence, _LEAST_CONFIDENCE)) for word in passage.words]
+    scores = [math.log(max(word.confidence, _LEAST_CONFIDENCE)) for word in passage.words]
     return {
         "id": number,
         "seek": 0,
@@ -95,7 +125,7 @@ def _segment(number: int, passage: Passage) -> dict[str, Any]:
         "text": f" {passage.text}",
         "tokens": [],
         "temperature": 0.0,
-        "avg_logprob": round(statistics.fmean(logprobs), 4),
+        "avg_logprob": round(statistics.fmean(scores), 4),
         "compression_ratio": round(len(encoded) / len(zlib.compress(encoded)), 4),
         "no_speech_prob": 0.0,
     }
@@ -125,7 +155,8 @@ class EventStream:
             await self._delta(pieces(transcript), math.inf)
         else:
             await self._event({"type": "transcript.text.delta", "delta": fields["text"]})
-        await self._event({"type": "transcript.text.done", "text": fields["text"]})
+        whole = {name: value for name, value in fields.items() if name in ("text", "languages", "logprobs", "words")}
+        await self._event({"type": "transcript.text.done"} | whole)
         await self._write("[DONE]", more=False)
 
     async def fail(self, refusal: Refusal) -> None:

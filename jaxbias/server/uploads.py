@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import json
+import re
 import shutil
 import tempfile
 from collections.abc import AsyncIterator
@@ -16,8 +17,11 @@ from starlette.types import Message, Receive, Scope
 
 from jaxbias.server.forms import Fields
 from jaxbias.server.limits import Limits, Refusal, too_large
+from jaxbias.server.prompts import SEPARATOR
 
 _SPARE_FIELDS = 100
+_LISTS = "keywords", "languages", "include", "timestamp_granularities"
+_INDEX = re.compile(r"\[\d*\]$")
 
 
 class Upload(NamedTuple):
@@ -40,7 +44,7 @@ async def received(scope: Scope, receive: Receive, limits: Limits) -> AsyncItera
                 raise _explained(error.detail) from None
             if not (len(files := form.getlist("file")) == 1 and isinstance(file := files[0], UploadFile)):
                 raise Refusal("give one recording as a file in the field 'file', in multipart/form-data", "file")
-            fields = _fields(form)
+            fields = await anyio.to_thread.run_sync(_fields, form)
             await anyio.to_thread.run_sync(_copy, file.file, copy.file)
         try:
             yield Upload(copy.name, (file.filename or "the file")[:100], fields)
@@ -83,8 +87,22 @@ def _fields(form: FormData) -> Fields:
         if not isinstance(value, str) and name != "file":
             raise Refusal(f"the field {name[:40]!r} holds a file; give its text instead", name[:40])
         if isinstance(value, str) and value.strip():
-            fields[name.removesuffix("[]")].append(json.dumps([value]) if name == "terms[]" else value)
-    return dict(fields)
+            bare = _INDEX.sub("", name)
+            fields[bare].append(json.dumps([value]) if bare == "terms" != name else value)
+    for name in _LISTS:
+        if len(values := fields.get(name, [])) == 1 and (name in form or values[0].lstrip().startswith('["')):
+            fields[name] = _items(name, values[0].strip())
+    return {name: values for name, values in fields.items() if values}
+
+
+def _items(name: str, value: str) -> list[str]:
+    """Of a whole list in one field, as people write it for curl: between commas, or as JSON."""
+    items = None if value.startswith(("[", "{")) else SEPARATOR.split(value)
+    with contextlib.suppress(ValueError, RecursionError):
+        items = items or json.loads(value)
+    if not (isinstance(items, list) and all(isinstance(item, str) for item in items)):
+        raise Refusal(f"{name} is {value[:40]!r}; give a field {name}[] for each item, or a JSON list of strings", name)
+    return [item.strip() for item in items if item.strip()]
 
 
 def _copy(source: IO[bytes], target: IO[bytes]) -> None:

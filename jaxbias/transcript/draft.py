@@ -74,7 +74,8 @@ class Draft:
                     made.append(change)
                     shift += len(after) - len(before)
         text, unedited = apply(made, plain.timed, first, last), plain.timed.text[first:last]
-        return Transcript(text.text, unedited, text.words(), edits, list(self.tokens), suggestions, language)
+        words, tokens = text.words(), list(self.tokens)
+        return Transcript(text.text, unedited, words, edits, tokens, suggestions, language, marks=text.marks)
 
     def placed_candidates(self) -> list[Candidate]:
         """Those whose words are in the plain text, with their places there."""

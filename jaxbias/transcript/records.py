@@ -147,6 +147,7 @@ class Transcript:
         gaps: the stretches that sound like speech but gave no words.
         punctuation_error: why the text has no punctuation, if that was asked for and failed.
         review: what a person has changed, if anything.
+        marks: for each character of `text`, its token's start, end and log-probability. Only a fresh result has them.
     """
 
     text: str
@@ -159,6 +160,7 @@ class Transcript:
     gaps: list[Span] = dataclasses.field(default_factory=list)
     punctuation_error: str | None = None
     review: ReviewLog | None = None
+    marks: Sequence[tuple[float, float, float]] = dataclasses.field(default=(), compare=False, repr=False)
 
     @classmethod
     def from_row(cls, row: OutputRow) -> "Transcript":

@@ -1,6 +1,7 @@
 """The formats, the fields and the errors, through OpenAI's own client."""
 
 import json
+import math
 from pathlib import Path
 
 import numpy as np
@@ -102,6 +103,12 @@ def test_the_language_reaches_the_engine(served, clip, searches, fields):
         {"prompt": "Zack"},
         {"prompt": "Glossary: Zack, 東京, kubectl."},
         {"extra_body": {"keywords": ["Zack", "東京"]}},
+        {"extra_body": {"keywords": "etcd, Zack"}},
+        {"extra_body": {"keywords": '["etcd", "Zack"]', "languages": "en,de"}},
+        {"extra_body": {"keywords": ['["etcd", "Zack"]'], "languages": "[]"}},
+        {"extra_body": {"keywords[0]": "etcd", "keywords[1]": "Zack"}},
+        {"prompt": "- [ ] has a\n## Notes\n**Zack**"},
+        {"prompt": "Zack", "response_format": "json", "timestamp_granularities": ["segment"]},
         {"extra_body": {"terms": ["Zack"]}},
         {"extra_body": {"terms": '["Zack"]'}, "prompt": "zack, etcd"},
         {"prompt": "Zack", "language": "", "temperature": 0.2, "chunking_strategy": "auto", "extra_body": {"vad": 1}},
@@ -111,9 +118,29 @@ def test_a_request_adds_to_the_servers_list(served, clip, fields):
     assert served.transcribe(clip, **fields).text == "Zack has a kazoo"
 
 
+def test_json_has_the_language_and_timed_words_if_they_are_asked_for(served, clip):
+    answer = served.transcribe(clip, language="de-AT", timestamp_granularities=["word"]).to_dict()
+    assert (answer["languages"], answer["words"][1]["word"]) == ([{"code": "de"}], "has")
+
+
+def test_whisper_ignores_the_stream_flag_where_no_stream_can_be(served, clip):
+    assert served.transcribe(clip, response_format="verbose_json", extra_body={"stream": True}).duration == 2.88
+
+
+def test_tokens_add_up_to_the_text_and_their_logprobs_give_the_confidences(served, clip):
+    fields = {"include": ["logprobs"], "timestamp_granularities": ["word"]}
+    answer = served.transcribe(clip, **fields)
+    tokens = Transcription.model_validate(answer.to_dict()).logprobs
+    assert "".join(each.token for each in tokens) == answer.text and tokens[-1].token == " kazoo"
+    assert math.exp(tokens[-1].logprob) == pytest.approx(answer.words[-1]["confidence"], abs=1e-3)
+    assert len(tokens) > len(answer.words)
+    *_, done = served.transcribe(clip, stream=True, **fields)
+    assert done.to_dict()["logprobs"] == answer.to_dict()["logprobs"]
+
+
 def test_silence_gives_no_text(served, tmp_path):
     answer = served.transcribe(write_audio(tmp_path / "quiet.wav", np.zeros(44000)), response_format="verbose_json")
-    assert (answer.text, answer.segments) == ("", [])
+    assert (answer.text, answer.segments, answer.languages) == ("", [], [])
 
 
 def test_diarized_json_has_each_speakers_turns_whole_or_as_events(served, folder, monkeypatch):
@@ -160,7 +187,12 @@ def test_a_fault_in_the_middle_of_a_stream_is_an_error_to_the_client(served, lon
 
 
 def test_models_are_listed(served):
-    assert [model.id for model in served.client.models.list()] == ["tiny-tdt", "whisper-1"]
+    assert [model.id for model in served.client.models.list()] == [
+        "tiny-tdt",
+        "whisper-1",
+        "gpt-transcribe",
+        "gpt-live-transcribe",
+    ]
     assert served.client.models.retrieve("whisper-1").object == "model"
 
 
@@ -169,15 +201,17 @@ def test_models_are_listed(served):
     [
         ({"response_format": "docx"}, 400, "response_format", "give one of json"),
         ({"speaker_count": "two"}, 400, "speaker_count", "a whole number"),
-        ({"timestamp_granularities": ["word"]}, 400, "timestamp_granularities", "verbose_json"),
         ({"timestamp_granularities": ["letter"]}, 400, "timestamp_granularities", "segment, word"),
-        ({"stream": True, "response_format": "srt"}, 400, "stream", "cannot be srt"),
+        ({"stream": True, "response_format": "srt", "model": "gpt-transcribe"}, 400, "stream", "cannot be srt"),
         ({"stream": "perhaps"}, 400, "stream", "false, true"),
         ({"language": "Klingon!"}, 400, "language", "such as en"),
         ({"language": "xq"}, 400, "language", "no language 'xq'"),
         ({"temperature": 2}, 400, "temperature", "from 0 to 1"),
         ({"temperature": "warm"}, 400, "temperature", "from 0 to 1"),
-        ({"include": ["logprobs"]}, 400, "include", "no log probabilities"),
+        ({"include": ["speakers"]}, 400, "include", "one of logprobs"),
+        ({"keywords": "['Zack', 'etcd']"}, 400, "keywords", "a field keywords[] for each"),
+        ({"keywords": '[{"written": "Zack"}]'}, 400, "keywords", "a JSON list of strings"),
+        ({"keywords": "Zack," * 200}, 413, "keywords", "limit of 20"),
         ({"known_speaker_names": ["agent"]}, 400, "known_speaker_names", "speakers"),
         ({"chunking_strategy": {"type": "server_vad"}}, 400, "chunking_strategy", "give auto"),
         ({"terms": "Zack, kazoo"}, 400, "terms", "a JSON list"),

@@ -29,6 +29,26 @@ CASES = {
     "Well, you know, I was, like, not sure.": [],
     "Please call Siobhan Okafor tomorrow": ["Siobhan Okafor", "Okafor", "Siobhan"],
     "東京、大阪、京都": ["東京", "大阪", "京都"],
+    "C#, F#, A*, AT&T, snake_case": ["C#", "F#", "A*", "AT&T", "snake_case"],
+    "- [ ] buy milk\n- [ ] call mom\n## Notes\nSee [[Project Kazoo]]": ["Project Kazoo"],
+    "**Kazoo**": ["Kazoo"],
+    "*etcd*, `dark store`, <b>gRPC</b>, ==Zulip==, ~~Hipchat~~, #iPaaS": [
+        "etcd",
+        "dark store",
+        "gRPC",
+        "Zulip",
+        "iPaaS",
+    ],
+    "[Zulip](https://zulip.example), https://etcd.example, Q&amp;A, ![[photo.png]]": ["Zulip", "Q&A"],
+    "Zulip, etcd, {{title}}": ["Zulip", "etcd"],
+    "[[people/Aoife#Early life|her]]": ["Aoife"],
+    "etcd\ngRPC\nZulip\n> - dark store\n\t1. iPaaS\n\t2. Go": ["etcd", "gRPC", "Zulip", "dark store", "iPaaS", "Go"],
+    "| etcd | gRPC |\n|---|---|\n```python\nimport os\n```\n```\nZulip\n```": ["etcd", "gRPC", "Zulip"],
+    "Giuseppe Verdi, Ludwig van Beethoven, Rio de Janeiro": [
+        "Giuseppe Verdi",
+        "Ludwig van Beethoven",
+        "Rio de Janeiro",
+    ],
     "etcd, a\x00b, " + "x" * 300: ["etcd"],
 }
 
@@ -36,3 +56,11 @@ CASES = {
 @pytest.mark.parametrize("prompt", CASES, ids=lambda prompt: ascii(prompt[:30]))
 def test_a_list_gives_its_items_as_typed_and_prose_its_names(prompt):
     assert {term.written for term in prompt_terms(prompt, "en")} == set(CASES[prompt])
+
+
+GERMAN, ENGLISH = "Wir haben gestern mit Okafor über Zelvora gesprochen.", "Please write down everything about Aoife."
+
+
+@pytest.mark.parametrize("spoken", ["en", "de"])
+def test_each_sentence_is_read_in_its_own_language(spoken):
+    assert {term.written for term in prompt_terms(f"{GERMAN} {ENGLISH}", spoken)} == {"Okafor", "Zelvora", "Aoife"}
