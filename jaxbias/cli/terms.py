@@ -51,7 +51,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"--max-terms is {args.max_terms}; give 1 or more")
     if (args.where or args.vocab_columns) and not args.into:
         raise InputError("--where and --vocab-columns describe the list of --into; give that too")
-    grown = args.into and _open_list(args)
+    if args.into:
+        _open_list(args)  # A fault in it is named before the documents are read.
     paths = _documents(args.documents, args.output, args.into)
     if args.output and (args.output.suffix.lower() != ".csv" or args.output.is_dir()):
         raise InputError(f"the list is a CSV file, so {args.output} will not do; give a name such as terms.csv")
@@ -73,8 +74,8 @@ def run(args: argparse.Namespace) -> int:
     if not terms:
         raise InputError("the text has no names, acronyms, codes or rare words, so there is no list to write")
     kept = terms[: args.max_terms]
-    if grown:
-        _add(kept, grown)
+    if args.into:
+        _add(kept, args)
     elif args.output:
         _save(_table(kept), args.output, overwrite=args.overwrite)
         logger.info("wrote %s to %s", f"{len(kept):,} terms" if len(kept) > 1 else "1 term", args.output)
@@ -95,11 +96,18 @@ def _open_list(args: argparse.Namespace) -> "ListSheet | ListLines":
     return ListLines(args.into, args.encoding)
 
 
-def _add(found: list[RankedTerm], grown: "ListSheet | ListLines") -> None:
-    """A form that the list has as a reading is not new."""
-    known = {*spell(grown.terms)[0], *(fold(form) for term in grown.terms for form in (term.written, *term.readings))}
-    new = [Term(term.written, term.readings) for term in found if fold(term.written) not in known]
-    grown.save(new)
+def _add(found: list[RankedTerm], args: argparse.Namespace) -> None:
+    """The list is read again, as it may have learned meanwhile. A form that it has as a reading is not new."""
+    from jaxbias.review.memory import locked
+
+    with locked(args.into):
+        grown = _open_list(args)
+        known = {
+            *spell(grown.terms)[0],
+            *(fold(form) for each in grown.terms for form in (each.written, *each.readings)),
+        }
+        new = [Term(term.written, term.readings) for term in found if fold(term.written) not in known]
+        grown.save(new)
     logger.info("%d of the %d terms are new to %s", len(new), len(found), grown.path)
 
 

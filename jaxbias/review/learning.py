@@ -7,14 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import filelock
-
 from jaxbias.errors import VocabularyError
-from jaxbias.io import storage
 from jaxbias.review.applying import corrections
 from jaxbias.review.carrying import Seen
 from jaxbias.review.lessons import Lesson, Teacher
-from jaxbias.review.memory import Memory, Precedent, beside
+from jaxbias.review.memory import Memory, Precedent, locked
 from jaxbias.review.sheet import Fact, ListSheet, facts_of, terms_of
 from jaxbias.transcript import Transcript
 from jaxbias.transcript.passages import choices
@@ -53,7 +50,7 @@ class Learner:
 
     def learn(self, transcripts: Mapping[str, Transcript]) -> Learned:
         """Brings the list up to date with these recordings, by their identities. Other processes wait their turn."""
-        with storage.writing(str(self.path)), filelock.FileLock(beside(self.path, "lock")):
+        with locked(self.path):
             sheet = ListSheet(self.path if self.path.exists() else self._given, *self._options)
             old = Memory.read(self.path, self._selection) if self.path.exists() else self._unwritten
             present = {fact.key for term in sheet.terms for fact in facts_of(term)}

@@ -3,10 +3,14 @@
 Whatever that file does not name was typed by a person. So a list that is copied without it keeps all that it has.
 """
 
+import contextlib
 import dataclasses
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import filelock
 
 from jaxbias.errors import VocabularyError
 from jaxbias.io import storage
@@ -68,6 +72,13 @@ class Memory:
 def beside(listed: Path, suffix: str) -> Path:
     """A hidden file that belongs to a list, whichever link leads to that."""
     return (real := listed.resolve()).with_name(f".{real.name}.{suffix}")
+
+
+@contextlib.contextmanager
+def locked(listed: Path) -> Iterator[None]:
+    """Whoever changes a list reads and writes it within this, while other processes wait their turn."""
+    with storage.writing(str(listed)), filelock.FileLock(beside(listed, "lock")):
+        yield
 
 
 def _selections(listed: Path) -> dict[str, Any]:

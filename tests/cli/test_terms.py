@@ -1,9 +1,12 @@
 import csv
+import threading
 
+import filelock
 import pytest
 
 from jaxbias import Term, load_vocabulary
 from jaxbias.cli import main
+from jaxbias.review.memory import locked
 from tests.paths import ROOT
 
 EXAMPLE = ROOT / "examples" / "update.md"
@@ -45,6 +48,23 @@ def test_new_terms_are_added_to_a_list_once(tmp_path, name, before, added):
     for _ in range(2):
         assert terms(".", "--into", name) == 0
         assert (tmp_path / name).read_bytes().decode() == before + added
+
+
+def test_it_waits_for_a_list_that_is_learning_and_keeps_what_that_learned(tmp_path, monkeypatch):
+    (listed := tmp_path / "terms.csv").write_text("written\nkazoo\n")
+    (tmp_path / "notes.md").write_text("We moved to Zulip.")
+    adding, asked, acquire = (
+        threading.Thread(target=terms, args=["notes.md", "--into", listed]),
+        threading.Event(),
+        filelock.FileLock.acquire,
+    )
+    with locked(listed):
+        monkeypatch.setattr(filelock.FileLock, "acquire", lambda lock: asked.set() or acquire(lock))
+        adding.start()
+        assert asked.wait(60)
+        listed.write_text("written\nkazoo\nAoife\n")
+    adding.join()
+    assert listed.read_text() == "written\nkazoo\nAoife\nZulip\n"
 
 
 def test_a_workbook_is_not_rewritten(capsys):
