@@ -10,8 +10,8 @@ from jaxbias.vocabulary.folding import fold
 _UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
 ROMAN = {numeral: number for number in range(30) if len(numeral := "X" * (number // 10) + _UNITS[number % 10]) > 1}
 
-_TOKEN = regex.compile(r"\d+(?:,\d{3})*|(?<=\d)[.,](?=\d)|\p{L}+")
-_POINTS = (".", ",", "point")
+# The word "point" counts only if no mark parts it from its neighbours, as one does in "at one point, two left".
+_TOKEN = regex.compile(r"(?P<point>(?<=\d)[.,](?=\d)|(?<=\w[ -])(?i:point)(?=[ -]\w))|\d+(?:,\d{3})*|\p{L}+")
 _SCALES = (100, 1_000, 10**6, 10**9)
 _MOST_ORDINAL = 31
 
@@ -25,15 +25,19 @@ def changes_a_number(head: str, old: str, tail: str, new: str, language: str) ->
 def digits_in(text: str, language: str) -> str:
     """The digits of all its numbers in a row: "4090" for "RTX 4090", for "forty ninety" and for "four oh nine oh"."""
     numbers: list[int | str] = []  # an int is in words, which the next word may carry on
-    words = _number_words(language)
-    for token in _TOKEN.findall(text):
-        last = numbers[-1] if numbers else None
-        value = 0 if numbers and token.lower() == "oh" else words.get(fold(token), words.get(_singular(fold(token))))
-        if token in _POINTS and numbers:
+    words, follows_number = _number_words(language), False
+    for found in _TOKEN.finditer(text):
+        token, last = found[0], numbers[-1] if numbers else None
+        is_zero = follows_number and token.lower() == "oh"
+        value = 0 if is_zero else words.get(fold(token), words.get(_singular(fold(token))))
+        if found["point"] and follows_number and last != ".":
             numbers.append(".")
         elif token[0].isdigit() or token in ROMAN:
             numbers.append(str(ROMAN.get(token, token)).replace(",", ""))
         elif value is None:
+            follows_number = False
+            if last == ".":  # "a five point plan"
+                numbers.pop()
             continue
         elif isinstance(last, int) and value in _SCALES and last % value:  # "three" and then "hundred"
             numbers[-1] = last + last % value * (value - 1)
@@ -41,7 +45,8 @@ def digits_in(text: str, language: str) -> str:
             numbers[-1] = last + value
         else:
             numbers.append(value)
-    return "".join(map(str, numbers)).rstrip(".")
+        follows_number = True
+    return "".join(map(str, numbers))
 
 
 def _singular(word: str) -> str:
