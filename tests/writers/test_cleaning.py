@@ -71,6 +71,11 @@ nine hundred million to one point one billion dollars | $900 million to $1.1 bil
 two dollars and ten cents to two dollars and twenty cents | $2.10 to $2.20
 from twenty nineteen to fifteen percent | from 2019 to 15%
 on slide five to ten percent | on slide 5 to 10%
+two hundred one day orders, forty two bedroom flats | two hundred one day orders, forty two bedroom flats
+twenty five dollar bills, thirty six month old babies | twenty five dollar bills, thirty six month old babies
+two hundred one days, two hundred and one day orders | 201 days, 201 day orders
+a twenty one day sales trial, ninety day notes | a 21 day sales trial, 90 day notes
+the forty five day period for claims | the 45 day period for claims
 twenty million or five percent | 20 million or 5%
 five million, twenty percent up | 5 million, 20% up
 in two thousand and twenty two, two thousand came | in 2022, 2,000 came

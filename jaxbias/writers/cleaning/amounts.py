@@ -16,6 +16,7 @@ from num2words import num2words
 from jaxbias.writers.cleaning import numerals
 from jaxbias.writers.cleaning.dates import find_dates
 from jaxbias.writers.cleaning.numerals import (
+    CARDINALS,
     LARGE,
     MEASURE,
     MULTIPLIERS,
@@ -62,7 +63,16 @@ _BEFORE_POINT = regex.compile(
     r"|plus|rose|than|to|under|up|versus|was|were|\w+ly|\w+ed) )$",
     regex.IGNORECASE,
 )
-_CONTEXT = 24  # characters on each side of an amount, enough for the patterns above
+# A unit in the singular and then a plural, as in "day orders". The number before it may count those too.
+_MODIFIES_PLURAL = regex.compile(
+    r"""[ -](?: minute|hour|day|night|week|month|year|dollar|euro(?![ ]cent)|cent|pound|inch|foot|yard|mile|met(?:er|re)
+              | ounce|gallon|lit(?:er|re)|gram|ton|acre|watt|bit|page|star|point|store?y|bedroom|seat|person|way )
+        (?: [ -] (?!(?:and|at|for|from|in|of|on|or|to|with)\b) \w+ )?   # "year old"
+        [ -] (?: \w\w+[^\Wisu]s|people|men|women|children )\b""",
+    regex.VERBOSE,
+)
+_ARTICLE = regex.compile(r"\b(?:an?|each|every|this) $", regex.IGNORECASE)
+_CONTEXT = 32  # characters on each side of an amount, enough for the patterns above
 
 
 @dataclasses.dataclass(frozen=True)
@@ -128,6 +138,7 @@ def _read(found: regex.Match[str]) -> Iterator[Amount]:
         is_clear = not (len(spans) == 1 and sign and unit not in ("", sign)) and _is_clear(
             words, before, after, own_unit
         )
+        is_clear &= not (_MODIFIES_PLURAL.match(text, span[1]) and _may_be_two(words) and not _ARTICLE.search(before))
         yield Amount(start, end, words, _number(words) if is_clear else None, own_unit, before, after)
 
 
@@ -171,6 +182,12 @@ def _is_clear(words: list[str], before: str, after: str, unit: str) -> bool:
         is_loose = words == ["hundred"] or (len(words) == 2 and words[0] == "a" and words[1] in SCALES)
         return not _VAGUE.search(before.lower()) and (has_unit or not is_loose)  # "thanks a million"
     return True
+
+
+def _may_be_two(words: list[str]) -> bool:
+    """Whether a count and a size may run together, as in "two hundred one day orders"."""
+    cuts = (cut for cut in range(1, len(words)) if words[cut] in CARDINALS and words[cut - 1] != "and")
+    return words[-1] not in SCALES and any(_number(words[:cut]) and _number(words[cut:]) for cut in cuts)
 
 
 def _with_cents(money: Amount, cents: Amount, joint: str) -> Amount | None:
