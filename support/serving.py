@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from jaxbias.cli import serve
 from jaxbias.server import listening
+from support.calls import Call
 from support.paths import TINY_MODEL
 
 KEY, ENDING = "open-sesame", b"--edge--\r\n"
@@ -38,6 +39,17 @@ class Served:
 
     def transcribe(self, file, **fields):
         return self.client.audio.transcriptions.create(file=file, **{"model": "whisper-1"} | fields)
+
+    @contextlib.contextmanager
+    def call(self, **settings):
+        """A live session. `settings` are those of `Call.update`."""
+        options = {"extra_query": {"intent": "transcription"}, "websocket_connection_options": {"proxy": None}}
+        with self.client.realtime.connect(**options) as connection:
+            call = Call(connection)
+            call.wait_for("session.created")
+            if settings:
+                call.update(**settings)
+            yield call
 
     def get(self, path, key=KEY):
         """The status and the text."""

@@ -90,7 +90,7 @@ class AudioFile:
         with self._explained():
             start, pieces = self._pieces_from(offset)
             position = round(start * SAMPLE_RATE)
-            for block in _resample(pieces):
+            for block in resample(pieces):
                 if not isinstance(block, np.ndarray):
                     if position and position / SAMPLE_RATE + block.seconds >= offset:  # a late start is no fault
                         holes.append((position / SAMPLE_RATE, block))
@@ -259,8 +259,8 @@ class AudioFile:
             ) from error
 
 
-def _resample(pieces: Iterator["Piece"]) -> Iterator["npt.NDArray[np.float32] | Hole"]:
-    """Blocks of float32[N, C] at SAMPLE_RATE. Each hole is passed on, and then its silence, as float32[N].
+def resample(pieces: Iterator["Piece"], size: int = _BLOCK) -> Iterator["npt.NDArray[np.float32] | Hole"]:
+    """Blocks of float32[N, C] at SAMPLE_RATE, with N up to `size`. A hole is passed on, and then its silence[N].
 
     The rate and the channels may change midway, as in joined MP3s.
     """
@@ -274,10 +274,10 @@ def _resample(pieces: Iterator["Piece"]) -> Iterator["npt.NDArray[np.float32] | 
         if key is None:
             for hole in run:
                 yield hole
-                for left in range(round(hole.seconds * SAMPLE_RATE), 0, -_BLOCK):
-                    yield np.zeros(min(left, _BLOCK), np.float32)
+                for left in range(round(hole.seconds * SAMPLE_RATE), 0, -size):
+                    yield np.zeros(min(left, size), np.float32)
             continue
-        resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE, frame_size=_BLOCK)
+        resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE, frame_size=size)
         for frame in itertools.chain(run, [None]):  # None flushes
             for block in resampler.resample(frame):
                 yield np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1)

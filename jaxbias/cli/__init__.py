@@ -19,6 +19,7 @@ from jaxbias.io.terminal import printable
 
 COMMANDS = {
     "transcribe": "transcribe recordings, getting listed terms right",
+    "listen": "print captions of live audio",
     "review": "correct a job's transcripts in a browser",
     "correct": "apply saved reviews to a job",
     "merge": "join the results of several hosts into one file",

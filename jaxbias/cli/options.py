@@ -4,11 +4,13 @@ import argparse
 import contextlib
 import dataclasses
 import math
+import re
 from collections.abc import Callable, Container
 from typing import Any, TypeVar
 
 from jaxbias.engine.options import DecodeOptions, Keywords
 from jaxbias.errors import InputError
+from jaxbias.io.formats import FORMATS
 from jaxbias.io.hub import DEFAULT_MODEL, DEFAULT_SPEAKER_MODEL, DTYPES
 from jaxbias.vocabulary.language import parse_language
 
@@ -18,6 +20,16 @@ Number = TypeVar("Number", int, float)
 def add_speaker_model(parser: argparse._ActionsContainer) -> None:
     about = f"CAM++, as a hub name, a folder or a file (default: {DEFAULT_SPEAKER_MODEL.partition('@')[0]})"
     parser.add_argument("--speaker-model", metavar="MODEL", help=about)
+
+
+def add_format_options(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--format", type=_formats, help=f"any of {','.join(FORMATS)} (default: txt)")
+    group.add_argument("--paragraphs", action="store_true", help="write txt in paragraphs")
+    group.add_argument("--clean", action="store_true", help="drop fillers and stutters, and write amounts as digits")
+    about = "columns in a line of a subtitle (default: %(default)s)"
+    group.add_argument("--cue-width", type=number(int, 10, 1000), default=42, metavar="N", help=about)
+    about = "the longest subtitle (default: %(default)g)"
+    group.add_argument("--cue-seconds", type=number(float, 1, 3600), default=7.0, metavar="S", help=about)
 
 
 def add_punctuate(parser: argparse._ActionsContainer) -> None:
@@ -75,6 +87,13 @@ def number(kind: Callable[[str], Number], least: float, most: float = math.inf) 
         raise argparse.ArgumentTypeError(f"{text!r} will not do; give a {'whole ' * (kind is int)}number, {limits}")
 
     return parse
+
+
+def _formats(text: str) -> tuple[str, ...]:
+    formats = tuple(dict.fromkeys(re.findall(r"[^\s,.]+", text.lower())))
+    if not formats or not set(formats) <= set(FORMATS):
+        raise argparse.ArgumentTypeError(f"{text!r} will not do; give any of {','.join(FORMATS)}")
+    return formats
 
 
 language_code = checked(str, parse_language)

@@ -22,12 +22,13 @@ if TYPE_CHECKING:
     from jaxbias.tables import VocabTables
     from jaxbias.vocabulary.lists import Listing
 
-_EXTRA = "anyio", "language_data", "prometheus_client", "python_multipart", "starlette", "uvicorn"
+_EXTRA = "language_data", "prometheus_client", "pydantic", "python_multipart", "starlette", "uvicorn", "websockets"
 _LIMITS = {
     "megabytes": (options.number(float, 0.001), "of a request"),
     "minutes": (options.number(float, 0.001), "of a recording"),
     "terms": (options.number(int, 0, 20_000), "and readings in a request"),
     "requests": (options.number(int, 1), "under way at once"),
+    "sessions": (options.number(int, 0), "of live audio at once"),
 }
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]*")
 _ANY_SITE = "*", "null"  # Every site can take the origin "null", in a sandboxed frame.

@@ -35,19 +35,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     either = group.add_mutually_exclusive_group()
     either.add_argument("-o", "--output", metavar="OUT.jsonl", help="one row of JSON for each recording")
     either.add_argument("--output-dir", metavar="DIR", help="files for each recording, in a tree like the input's")
-    group.add_argument("--format", type=_formats, help=f"any of {','.join(FORMATS)} (default: txt)")
     group.add_argument("--overwrite", action="store_true", help="start again, instead of resuming")
     group.add_argument(
         "--keep-states",
         action="store_true",
         help="store the encoder's states, so that the same command with a changed list redoes only the search",
     )
-    group.add_argument("--paragraphs", action="store_true", help="write txt in paragraphs")
-    group.add_argument("--clean", action="store_true", help="drop fillers and stutters, and write amounts as digits")
-    about = "columns in a line of a subtitle (default: %(default)s)"
-    group.add_argument("--cue-width", type=options.number(int, 10, 1000), default=42, metavar="N", help=about)
-    about = "the longest subtitle (default: %(default)g)"
-    group.add_argument("--cue-seconds", type=options.number(float, 1, 3600), default=7.0, metavar="S", help=about)
+    options.add_format_options(group)
     options.add_punctuate(group)
     group = parser.add_argument_group("speakers")
     about = "find who speaks when, or read that from a diarizer's RTTM file or a folder of them"
@@ -151,13 +145,6 @@ def _channels(text: str) -> str | int:
     if not re.fullmatch(r"mix|split|[0-9]{1,3}", text):
         raise argparse.ArgumentTypeError(f"{text!r} will not do; give mix, split or a channel's number, from 0")
     return int(text) if text.isdigit() else text
-
-
-def _formats(text: str) -> tuple[str, ...]:
-    formats = tuple(dict.fromkeys(re.findall(r"[^\s,.]+", text.lower())))
-    if not formats or not set(formats) <= set(FORMATS):
-        raise argparse.ArgumentTypeError(f"{text!r} will not do; give any of {','.join(FORMATS)}")
-    return formats
 
 
 def _shard(text: str) -> Host:

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from jaxbias.server.dispatcher import Dispatcher
@@ -23,11 +23,13 @@ from jaxbias.server.limits import Refusal
 from jaxbias.server.metrics import Metrics
 from jaxbias.server.origins import OriginCheck
 from jaxbias.server.prompts import prompt_terms
+from jaxbias.server.realtime.route import Realtime
 from jaxbias.server.reloading import ListWatcher, count_terms
 from jaxbias.server.responses import json_response, language_name, refused
 
 _TRANSCRIPTIONS, _HEALTH = "/v1/audio/transcriptions", "/health"
 _ALIASES = "whisper-1", "gpt-transcribe", "gpt-live-transcribe"  # Clients choose what they send by these names.
+_KEY_PROTOCOL = "openai-insecure-api-key."
 
 logger = logging.getLogger(__name__)
 
@@ -90,6 +92,7 @@ def make_app(
 
     routes = [
         Route(_TRANSCRIPTIONS, Transcriptions(dispatcher, metrics), methods=["POST"]),
+        WebSocketRoute("/v1/realtime", realtime := Realtime(dispatcher, metrics)),
         Route("/v1/models", models),
         Route("/v1/models/{model:path}", model),
         Route(_HEALTH, health),
@@ -97,9 +100,11 @@ def make_app(
     ]
     middleware = [Middleware(OriginCheck, origins, bool(key))]  # It goes first, since a preflight shows no key.
     middleware += [Middleware(_KeyCheck, key)] if key else []
-    return Starlette(
+    app = Starlette(
         routes=routes, middleware=middleware, exception_handlers={HTTPException: _no_route}, lifespan=lifespan
     )
+    app.state.drain = realtime.drain
+    return app
 
 
 class _KeyCheck:
@@ -110,12 +115,20 @@ class _KeyCheck:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
-        if scope["type"] != "lifespan" and scope["path"] != _HEALTH:
-            scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
-            if not (scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode("latin-1"), self._key)):
-                message = "the API key is wrong or missing; send the server's, as Authorization: Bearer KEY"
-                app = refused(Refusal(message, status=401, code="invalid_api_key"))
+        needs_key = scope["type"] != "lifespan" and scope["path"] != _HEALTH
+        if needs_key and not hmac.compare_digest(_given_key(scope).encode(errors="backslashreplace"), self._key):
+            message = "the API key is wrong or missing; send the server's, as Authorization: Bearer KEY"
+            app = refused(Refusal(message, status=401, code="invalid_api_key"))
         await app(scope, receive, send)
+
+
+def _given_key(scope: Scope) -> str:
+    """A browser cannot set the headers of a WebSocket, so it gives the key as a protocol."""
+    for protocol in scope.get("subprotocols", ()):
+        if protocol.startswith(_KEY_PROTOCOL):
+            return protocol.removeprefix(_KEY_PROTOCOL)
+    scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+    return given.strip() if scheme.lower() == "bearer" else ""
 
 
 async def _no_route(request: Request, error: Any) -> Response:

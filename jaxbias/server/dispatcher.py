@@ -1,7 +1,8 @@
-"""Takes uploads through readers and the engine, so that a short one never waits for a long one.
+"""Shares the readers and the engine among uploads and live sessions, so that short work never waits for long.
 
 A short recording is read whole, and its windows are due at once. A long one goes a batch at a time, and all long
-ones together leave one of the engine's lanes free.
+ones together leave one of the engine's lanes free. The end of a live turn goes before both, and interims get what
+time is left.
 """
 
 import asyncio
@@ -9,7 +10,7 @@ import contextlib
 import dataclasses
 import functools
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from typing import Self
 
 import anyio
@@ -38,6 +39,8 @@ Progress = Callable[[Transcript, float], Awaitable[None]]  # is given the text a
 _SHORT_WINDOWS = 4
 _LONG_RECORDINGS = 4  # at once, since each keeps a reader
 _GATHERING = 0.05  # the seconds for which windows that are submitted together may wait for each other
+_HEAD_START = 1.0  # The end of a live turn goes before all that has waited for less than so many seconds.
+_LULL_SHARE = 4  # Interims begin only while the work that is awaited is less than one in so many rows of a batch.
 _GROWTH = 1.05  # Each report finishes all the text again, so reports thin out as a recording goes on.
 
 logger = logging.getLogger(__name__)
@@ -48,6 +51,7 @@ class Dispatcher:
 
     Attributes:
         options: those in force, with the server's list.
+        window_seconds: the longest audio that the model takes at once.
     """
 
     def __init__(
@@ -61,13 +65,16 @@ class Dispatcher:
     ) -> None:
         # No drafting processes: they would keep the old list after a reload, and a crash would fail every later batch.
         self._resources = resources = dataclasses.replace(resources, lanes=max(resources.lanes, 2), drafters=0)
-        self.model, self.options, self.limits = model, options, limits
-        self._engine, self._punctuate = Engine(model, resources), punctuate
+        self.model, self.options, self.limits, self.punctuate = model, options, limits, punctuate
+        self._engine = Engine(model, resources)
+        self.window_seconds = self._engine.window_seconds
         self._load_embedder = functools.cache(lambda: VoiceEmbedder(speaker_model, model))
         self._loading = anyio.CapacityLimiter(1)
         self._readers = self._pool(options)
         self._short_turns = anyio.Semaphore(resources.readers)
         self._long_turns, self._long_lanes = anyio.Semaphore(_LONG_RECORDINGS), anyio.Semaphore(resources.lanes - 1)
+        self._awaited, self._most_awaited = 0, max(self._rows(self.window_seconds) // _LULL_SHARE, 1)
+        self._interim_turn, self._eased = anyio.Lock(), anyio.Event()
 
     def __enter__(self) -> Self:
         self._engine.__enter__()
@@ -90,10 +97,28 @@ class Dispatcher:
             with self._readers.reading(source) as reading:
                 windows = await reading.windows(_SHORT_WINDOWS)
         if reading.ended:
-            await self._hear(recording, windows, reading.request, embedder)
+            with self._awaiting():
+                await self._hear(recording, windows, reading.request, embedder)
             return await self._finish(recording, windows[-1].end)
         del windows, reading  # Reading these again costs little, and meanwhile they hold neither memory nor a reader.
         return await self._transcribe_long(source, recording, progress, embedder)
+
+    async def hear_live(self, windows: Sequence[Window], request: Request, *, is_final: bool) -> Recording:
+        """For an interim, call it straight after `wait_for_lull`."""
+        with self._awaiting():
+            await self._hear(recording := Recording(), windows, request, head_start=_HEAD_START * is_final)
+        return recording
+
+    async def wait_for_lull(self) -> None:
+        """Waits, in turn with other sessions, until an interim would hold up no one."""
+        async with self._interim_turn:
+            while self._awaited >= self._most_awaited:
+                await self._eased.wait()
+
+    async def compile(self, request: Callable[[], Request]) -> Request:
+        """Calls `request` in a thread. It takes a turn as an upload does, whose reader compiles its terms."""
+        async with self._short_turns:
+            return await anyio.to_thread.run_sync(request)
 
     async def embedder(self) -> VoiceEmbedder:
         """It is loaded for the first request that asks for speakers."""
@@ -106,7 +131,7 @@ class Dispatcher:
     async def warm_up(self, seconds: float) -> None:
         """Starts the readers, and compiles the searches, and the encoder for lone clips of up to `seconds`."""
         await self._prepare(self.options, self._readers)
-        await self._rehearse(warming.lone_clips(self.model, self.options, min(seconds, self._engine.window_seconds)))
+        await self._rehearse(warming.lone_clips(self.model, self.options, min(seconds, self.window_seconds)))
 
     async def change(self, options: SourceOptions) -> None:
         """Puts another list in force, once all is ready for it. Requests under way keep the one that they have."""
@@ -124,7 +149,7 @@ class Dispatcher:
         async with self._long_turns:
             with self._readers.reading(source) as reading:
                 while not reading.ended:
-                    windows = await reading.windows(self._rows(self._engine.window_seconds))
+                    windows = await reading.windows(self._rows(self.window_seconds))
                     async with self._long_lanes:
                         await self._hear(recording, windows, reading.request, embedder)
                     seconds = windows[-1].end
@@ -133,19 +158,24 @@ class Dispatcher:
         return await self._finish(recording, seconds)
 
     async def _hear(
-        self, recording: Recording, windows: Sequence[Window], request: Request, embedder: VoiceEmbedder | None = None
+        self,
+        recording: Recording,
+        windows: Sequence[Window],
+        request: Request,
+        embedder: VoiceEmbedder | None = None,
+        head_start: float = 0.0,
     ) -> None:
         while windows:
             try:
-                decoded = await self._decode([(window, request) for window in windows], embedder)
+                decoded = await self._decode([(window, request) for window in windows], embedder, head_start)
             except ScoresError as error:
                 raise AudioError(f"{error}; check the audio's level") from None
             windows = [retry for pair in zip(windows, decoded, strict=True) for retry in recording.add(*pair)]
 
     async def _decode(
-        self, orders: Sequence[tuple[Window, Request]], embedder: VoiceEmbedder | None = None
+        self, orders: Sequence[tuple[Window, Request]], embedder: VoiceEmbedder | None = None, head_start: float = 0.0
     ) -> list[Decoded]:
-        patience = _GATHERING if len(orders) > 1 else 0.0
+        patience = -head_start or (_GATHERING if len(orders) > 1 else 0.0)
         futures = [self._engine.submit(*order, patience=patience, embedder=embedder) for order in orders]
         try:
             return [await asyncio.wrap_future(future) for future in futures]
@@ -154,7 +184,7 @@ class Dispatcher:
                 future.cancel()
 
     async def _finish(self, recording: Recording, seconds: float) -> tuple[Transcript, float]:
-        return await anyio.to_thread.run_sync(recording.finish, self._punctuate), seconds
+        return await anyio.to_thread.run_sync(recording.finish, self.punctuate), seconds
 
     async def _prepare(self, options: SourceOptions, readers: ReaderPool) -> None:
         with warming.recording() as source, contextlib.ExitStack() as lent:
@@ -170,11 +200,22 @@ class Dispatcher:
             async with self._long_lanes:
                 await self._decode(sample)
 
+    @contextlib.contextmanager
+    def _awaiting(self) -> Iterator[None]:
+        """Counts work for which a client is waiting from moment to moment."""
+        self._awaited += 1
+        try:
+            yield
+        finally:
+            self._awaited -= 1
+            self._eased.set()
+            self._eased = anyio.Event()
+
     def _rows(self, seconds: float) -> int:
         """How many windows of this length fill a batch."""
         devices = self.model.mesh.size if self.model.mesh else 1
         return devices * self._resources.capacity(self.model.padded_length(round(seconds * SAMPLE_RATE)))
 
     def _pool(self, options: SourceOptions) -> ReaderPool:
-        reader = Reader(options, self.model.tokenizer, self._engine.window_seconds)  # Each process works on a copy.
+        reader = Reader(options, self.model.tokenizer, self.window_seconds)  # Each process works on a copy.
         return ReaderPool(functools.partial(ReaderProcess, reader, self._resources.read_timeout), self.limits)

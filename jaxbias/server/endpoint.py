@@ -1,9 +1,7 @@
 """POST /v1/audio/transcriptions."""
 
 import contextlib
-import logging
 import time
-import traceback
 from collections.abc import AsyncIterator, Iterator
 
 import anyio
@@ -14,14 +12,12 @@ from jaxbias.errors import AudioError
 from jaxbias.server import responses
 from jaxbias.server.dispatcher import Dispatcher
 from jaxbias.server.forms import read_form
-from jaxbias.server.limits import Refusal
+from jaxbias.server.limits import Refusal, own_fault
 from jaxbias.server.metrics import Metrics
 from jaxbias.server.uploads import Upload, received
 from jaxbias.writers import Layout
 
 _ABANDONED = 499  # as proxies count a client that has left
-
-logger = logging.getLogger(__name__)
 
 
 class Transcriptions:
@@ -39,7 +35,7 @@ class Transcriptions:
         except ClientDisconnect:
             status = _ABANDONED
         except Exception as error:
-            refusal = error if isinstance(error, Refusal) else _own_fault()
+            refusal = error if isinstance(error, Refusal) else own_fault()
             await (events.fail(refusal) if events.begun else responses.refused(refusal)(scope, receive, send))
             status = refusal.status
         self._metrics.requests.labels(status).inc()
@@ -101,9 +97,3 @@ def _named(upload: Upload) -> Iterator[None]:
         yield
     except AudioError as error:
         raise Refusal(str(error).replace(upload.path, upload.name), "file", code="invalid_audio") from None
-
-
-def _own_fault() -> Refusal:
-    for line in ["a request failed:", *traceback.format_exc().splitlines()]:
-        logger.error("%s", line)
-    return Refusal("the server failed on this request; its log says why", status=500)

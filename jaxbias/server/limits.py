@@ -1,10 +1,14 @@
 """What the server accepts, and how it says no."""
 
 import dataclasses
+import logging
+import traceback
 from typing import Any
 
 _CHARACTERS_A_TERM, _LEAST_CHARACTERS = 30, 30_000
 _KINDS = {429: "rate_limit_error", 500: "server_error"}
+
+logger = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -16,6 +20,7 @@ class Limits:
         minutes: of its audio.
         terms: of its own list, in which each reading and each 'never' phrase counts as one more.
         requests: that are being received, waiting or being transcribed.
+        sessions: of live audio, that are open at once. Each has the other limits, and each event is a body.
         silence: the seconds after which a client that stops sending is given up.
     """
 
@@ -23,6 +28,7 @@ class Limits:
     minutes: float = 180.0
     terms: int = 1000
     requests: int = 128
+    sessions: int = 128
     silence: float = 60.0
 
     @property
@@ -45,3 +51,10 @@ class Refusal(Exception):
 
 def too_large(what: str, param: str | None, flag: str) -> Refusal:
     return Refusal(f"{what}; send less, or start the server with a higher {flag}", param, status=413, code="too_large")
+
+
+def own_fault() -> Refusal:
+    """Logs the exception that is being handled. The client learns nothing of it."""
+    for line in ["a request failed:", *traceback.format_exc().splitlines()]:
+        logger.error("%s", line)
+    return Refusal("the server failed on this request; its log says why", status=500)

@@ -4,7 +4,7 @@ import ipaddress
 import socket
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.applications import Starlette
 
 from jaxbias.errors import InputError
 
@@ -30,6 +30,17 @@ def base_url(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/v1"
 
 
-def http_server(app: ASGIApp) -> uvicorn.Server:
+def http_server(app: Starlette) -> uvicorn.Server:
     """On SIGTERM or Ctrl-C it accepts no more, lets the requests under way finish, and raises the signal again."""
-    return uvicorn.Server(uvicorn.Config(app, lifespan="on", ws="none", log_config=None, access_log=False))
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            """Uvicorn would cut WebSockets off at once."""
+            for server in self.servers:
+                server.close()
+            await app.state.drain()
+            await super().shutdown(sockets)
+
+    # A client that is far ahead of the engine is not read, so its answer to a ping may be late. Audio compresses badly.
+    sockets: dict = {"ws": "websockets-sansio", "ws_ping_timeout": None, "ws_per_message_deflate": False}
+    return Server(uvicorn.Config(app, lifespan="on", log_config=None, access_log=False, **sockets))

@@ -1,5 +1,6 @@
 import dataclasses
 import itertools
+import types
 
 import numpy as np
 import pytest
@@ -14,8 +15,19 @@ from tests.paths import TINY_MODEL
 from tests.scripted import STORY, hear, tables
 
 
+@pytest.fixture(autouse=True)
+def at_any_pace(monkeypatch):
+    monkeypatch.setattr(live, "_PACE", 0.0)
+
+
 @pytest.fixture
-def scripted(monkeypatch, tiny):
+def decoded():
+    """The spans that the scripted model was given."""
+    return []
+
+
+@pytest.fixture
+def scripted(monkeypatch, tiny, decoded):
     """Makes a stream whose model hears `text`, and its samples. A faint noise tells where a window lies."""
 
     def make(text, vocab=None, deaf=lambda window: None, **options):
@@ -25,6 +37,7 @@ def scripted(monkeypatch, tiny):
                 at for at in np.flatnonzero(samples == window.samples[0]) if samples[at + 1] == window.samples[1]
             ]
             seconds = window.end - window.start
+            decoded.append((start / SAMPLE_RATE, start / SAMPLE_RATE + seconds))
             words = hear(text, start / SAMPLE_RATE, start / SAMPLE_RATE + seconds, deaf=deaf(window))
             return Decoded.of(Draft(words, words, [], vocab), seconds)
 
@@ -51,6 +64,37 @@ def test_pieces_of_any_size_give_the_whole_text(scripted, seconds):
     assert transcript.text == STORY == " ".join(word.text for word in transcript.words)
     assert len(updates[-1].committed) > len(STORY) - 4 / LETTER_SECONDS
     assert "".join(updates[-1]).startswith(STORY[:-10])
+
+
+def test_silence_and_steady_noise_are_not_decoded_and_the_context_is_short(scripted, decoded):
+    stream, samples = scripted(" " * 100 + STORY + " " * 100)
+    samples += np.random.default_rng(1).normal(0, 0.02, len(samples)).astype(np.float32)
+    assert run(stream, samples, 0.1)[1].text == STORY
+    starts, ends = np.array(decoded).T
+    assert min(starts) > 15.5 and max(ends) < len(samples) / SAMPLE_RATE - 15.5
+    assert max(ends - starts) < 9
+
+
+def test_a_slow_machine_decodes_less_often(scripted, decoded, monkeypatch):
+    monkeypatch.setattr(live, "_PACE", 2.0)
+    monkeypatch.setattr(live, "time", types.SimpleNamespace(monotonic=lambda: 1.5 * len(decoded)))
+    stream, samples = scripted(STORY)
+    assert run(stream, samples, 0.1)[1].text == STORY
+    assert 1.5 * len(decoded) < 0.6 * len(samples) / SAMPLE_RATE
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Last year prices were up .1% and then down .25% (or so), said Ms. Ray, for $5 a share & more.",
+        "Il a dit « oui » et puis — enfin — non ; ¿verdad? Sie sagte „ja“ und ging dann fort.",
+        "a東京のTowerは333mで、ab東京のOsakaから3kmです。ab明日もABCで会うxyz.",
+    ],
+)
+@pytest.mark.parametrize("interval", [0.2, 0.5])
+def test_pieces_join_with_the_spaces_that_the_model_wrote(scripted, text, interval):
+    text = text.capitalize()[0] + text[1:]
+    assert run(*scripted(text, delay=1.5, interval=interval), interval)[1].text == text
 
 
 def test_a_match_that_may_grow_is_held_back(scripted):

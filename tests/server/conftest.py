@@ -7,14 +7,16 @@ import threading
 import anyio
 import pytest
 
+from jaxbias.audio.activity import Loudness
 from jaxbias.engine import devices, engine, reading
 from jaxbias.server import dispatcher
+from jaxbias.server.realtime import session
 from support.serving import TINY, serving, until
 from tests.jobs.jobs import record
 
 LONG_TEXT = "play the kazoo and then open the window for zack " * 8  # 63 s, which is about twelve windows
 ORIGINS = ["--allow-origin", "HTTPS://Notes.example:443/", "--allow-origin", "app://obsidian.md"]
-LIMITS = ["--max-megabytes", 12, "--max-minutes", 4, "--max-terms", 20, "--max-requests", 6]
+LIMITS = ["--max-megabytes", 12, "--max-minutes", 4, "--max-terms", 20, "--max-requests", 6, "--max-sessions", 4]
 
 
 @pytest.fixture(scope="package")
@@ -56,6 +58,7 @@ def served(folder, tiny):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(dispatcher, "Reader", Fragile)
+        patch.setattr(session, "voice_detector", Loudness)  # Tones are no voice.
         patch.setattr(dispatcher, "_LONG_RECORDINGS", 2)
         patch.setattr(devices, "open_model", lambda *_: model)
         patch.setattr(dispatcher.Dispatcher, "warm_up", warm_up_when_told)

@@ -8,9 +8,11 @@ import subprocess
 import sys
 
 import pytest
+from websockets.exceptions import ConnectionClosed
 
 from jaxbias.cli import main, serve
 from support.serving import ENDING, KEY, TINY, Served, until
+from support.tones import speak
 from tests.paths import ROOT
 
 
@@ -51,14 +53,17 @@ def test_a_missing_extra_is_named(capsys, monkeypatch):
     assert "pip install 'jaxbias[serve]'" in capsys.readouterr().err
 
 
-def test_sigterm_lets_a_request_finish_even_before_the_server_is_ready(clip, cache):
+def test_sigterm_lets_a_request_and_a_turn_finish_even_before_the_server_is_ready(clip, cache):
     env = os.environ | {"XDG_CACHE_HOME": str(cache), "JAX_ENABLE_COMPILATION_CACHE": "true", "JAXBIAS_API_KEY": KEY}
     command = [sys.executable, "-m", "jaxbias", "serve", "--port", "0", *map(str, TINY)]
     with subprocess.Popen(command, env=env, cwd=ROOT, stderr=subprocess.PIPE, text=True) as process:
         try:
             served = Served(int(re.search(r"http://127\.0\.0\.1:(\d+)/v1", process.stderr.readline())[1]))
             assert served.get("/v1/models", key=None)[0] == 401
-            with served.begin(clip.read_bytes(), finished=False) as connection:
+            with served.begin(clip.read_bytes(), finished=False) as connection, served.call() as call:
+                call.update(turn_detection=None, model="whisper-1")
+                call.append(speak("tell zack"))
+                call.update()
                 until(lambda: served.metric("requests_under_way") == 1)
                 process.send_signal(signal.SIGTERM)
                 until(lambda: not served.is_listening())
@@ -66,6 +71,9 @@ def test_sigterm_lets_a_request_finish_even_before_the_server_is_ready(clip, cac
                 answer = http.client.HTTPResponse(connection)
                 answer.begin()
                 assert json.load(answer)["text"] == "sacc has a casoo"
+                assert call.wait_for(".completed").transcript == "tell sacc"
+                with pytest.raises(ConnectionClosed, match="1012"):
+                    call.wait_for("anything")
             assert (process.wait(300), "Traceback" in process.stderr.read()) == (0, False)
         finally:
             process.kill()
