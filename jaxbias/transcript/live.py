@@ -156,6 +156,7 @@ class LiveText:
             whole,
             text=whole.text.rstrip(),
             plain_text=whole.plain_text.rstrip(),
+            marks=[mark for part in parts for mark in part.marks][: len(whole.text.rstrip())],
             language=next((part.language for part in reversed(parts) if part.language), None),
             gaps=merged([gap for part in parts for gap in part.gaps]),
             punctuation_error=next((part.punctuation_error for part in parts if part.punctuation_error), None),

@@ -80,11 +80,12 @@ def test_the_server_finds_the_turns_and_every_event_has_the_apis_shape(served):
 def test_deltas_come_before_the_commit_and_add_up_to_the_turn(served):
     samples = speak(LONG)
     with served.call(turn_detection=None, keywords=["Zack"], delay="minimal") as call:
+        call.connection.session.update(session={"include": ["item.input_audio_transcription.logprobs"]})
         call.append(samples[:68_000])
         assert LONG.startswith(call.wait_for(".delta").delta)
         done = call.say(samples[68_000:])
     assert done.transcript == LONG.replace("zack", "Zack") == "".join(event.delta for event in call.seen(".delta"))
-    assert not call.seen("speech_started")
+    assert "".join(each.token for each in done.logprobs) == done.transcript and not call.seen("speech_started")
 
 
 def test_the_guard_reads_the_earlier_turns_of_its_own_session(served, monkeypatch):

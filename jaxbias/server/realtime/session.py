@@ -23,7 +23,7 @@ from jaxbias.server.limits import Refusal, too_large
 from jaxbias.server.metrics import Metrics
 from jaxbias.server.realtime.audio import AudioDecoder
 from jaxbias.server.realtime.settings import Input, Settings, Transcription
-from jaxbias.server.realtime.turns import Turn, Turns
+from jaxbias.server.realtime.turns import Item, Turns
 from jaxbias.transcript.live import LiveText
 
 _BUFFER = "input_audio_buffer"
@@ -42,7 +42,7 @@ class Session:
         self._decoder = AudioDecoder(self._input.format)
         self._segmenter, self._detects_voice = Segmenter(Loudness(), Endpointing()), False
         self._turns = Turns(dispatcher, metrics, self._send)
-        self._turn: Turn | None = None  # the one that is not committed yet
+        self._turn: Item | None = None  # the one that is not committed yet
         self._previous_id: str | None = None
         self._buffer_start = 0.0  # the time of the audio after the last turn
         self._ending: tuple[int, str] | None = None
@@ -190,12 +190,12 @@ class Session:
         self._turn, self._buffer_start = None, self._segmenter.seconds
         await self._send(f"{_BUFFER}.cleared")
 
-    def _open_turn(self) -> Turn:
+    def _open_turn(self) -> Item:
         if not self._turn:
             dispatcher, transcription = self._dispatcher, self._input.transcription
             pace = {"delay": transcription.delay_seconds, "interval": transcription.interval_seconds}
             text = LiveText(dispatcher.window_seconds, dispatcher.punctuate, **pace, shows_tentative=False)
-            self._turn = Turn(_new_id("item"), text, self._request)
+            self._turn = Item(_new_id("item"), text, self._request, logprobs=bool(self._settings.include))
             self._turns.add(self._turn)
         return self._turn
 

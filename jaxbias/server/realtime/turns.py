@@ -13,6 +13,7 @@ from jaxbias.errors import AudioError
 from jaxbias.server.dispatcher import Dispatcher
 from jaxbias.server.limits import Refusal, own_fault
 from jaxbias.server.metrics import Metrics
+from jaxbias.server.responses import logprobs
 from jaxbias.transcript.live import Due, LiveText
 from jaxbias.vocabulary.language import detect_language
 
@@ -24,11 +25,12 @@ _ROW_FIELDS = "plain_text", "edits", "suggestions", "words", "gaps", "punctuatio
 
 
 @dataclasses.dataclass(eq=False)
-class Turn:
-    """What the API calls an item.
+class Item:
+    """A turn, as the API calls it.
 
     Attributes:
         request: its list and options, which may change until it is committed.
+        logprobs: whether its tokens' log-probabilities are wanted.
         seconds: its length, once it is committed.
         committed_at: when that was, by the clock.
         is_dropped: whether it was cleared or has failed.
@@ -37,6 +39,7 @@ class Turn:
     id: str
     text: LiveText
     request: Request
+    logprobs: bool
     seconds: float = 0.0
     committed_at: float | None = None
     is_dropped: bool = False
@@ -47,11 +50,11 @@ class Turns:
 
     def __init__(self, dispatcher: Dispatcher, metrics: Metrics, send: Send) -> None:
         self._dispatcher, self._metrics, self._send = dispatcher, metrics, send
-        self._waiting: collections.deque[Turn] = collections.deque()
+        self._waiting: collections.deque[Item] = collections.deque()
         self._earlier: LiveText | None = None  # of the last turn that was completed
         self._changed, self._interim = anyio.Event(), anyio.CancelScope()
 
-    def add(self, turn: Turn) -> None:
+    def add(self, turn: Item) -> None:
         self._waiting.append(turn)
 
     def notice(self) -> None:
@@ -77,7 +80,7 @@ class Turns:
             self._waiting.popleft()
             self.notice()
 
-    async def _transcribe(self, turn: Turn) -> None:
+    async def _transcribe(self, turn: Item) -> None:
         text, sent, item = turn.text, 0, {"item_id": turn.id, "content_index": 0}
         if self._earlier:
             text.follow(self._earlier)
@@ -100,7 +103,7 @@ class Turns:
         self._earlier = text
         await self._send(f"{_TRANSCRIPTION}.completed", **item, **self._completed(turn))
 
-    async def _advance(self, turn: Turn) -> None:
+    async def _advance(self, turn: Item) -> None:
         """Decodes what is due, unless that is an interim and the turn moves on while it waits."""
         text, dispatcher = turn.text, self._dispatcher
         with anyio.CancelScope() as scope:
@@ -113,16 +116,17 @@ class Turns:
         if not scope.cancelled_caught:
             await anyio.to_thread.run_sync(text.update, recording)
 
-    def _completed(self, turn: Turn) -> dict[str, Any]:
+    def _completed(self, turn: Item) -> dict[str, Any]:
         transcript = turn.text.transcript()
         self._metrics.turn_seconds.observe(time.monotonic() - (turn.committed_at or 0.0))
         self._metrics.edits.inc(len(transcript.edits))
         language = turn.request.options.language or detect_language(transcript.plain_text) or transcript.language
-        row = transcript.to_row()
+        row, asked = transcript.to_row(), {"logprobs": logprobs(transcript)} if turn.logprobs else {}
         return {
             "transcript": transcript.text,
             "usage": {"type": "duration", "seconds": round(turn.seconds, 3)},
             "languages": [{"code": language}] if language else [],
+            **asked,
         } | {name: row[name] for name in _ROW_FIELDS if name in row}
 
     async def _until(self, condition: Callable[[], object]) -> None:
