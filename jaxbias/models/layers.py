@@ -34,11 +34,13 @@ def einsum(subscripts: str, left: jax.Array, right: jax.Array, dtype: jnp.dtype 
     return product.astype(dtype)
 
 
-def matvec(matrix: jax.Array, x: jax.Array) -> jax.Array:
+def matvec(matrix: jax.Array | Int8Matrix, x: jax.Array) -> jax.Array:
     """[O, I] times float32[I], for a search, which maps it over a few dozen hypotheses.
 
     A CPU repacks the right operand of every product, so there the matrix is held on the left.
     """
+    if isinstance(matrix, Int8Matrix):
+        return matrix.times(x)
     if on_cpu() and matrix.dtype == jnp.float32:
         return jax.lax.optimization_barrier(jax.lax.dot(matrix, x, precision=jax.lax.Precision.HIGHEST))
     return einsum("i,oi->o", x, matrix)
@@ -81,7 +83,7 @@ class Linear(nnx.Module):
 
     def of_vector(self, x: jax.Array) -> jax.Array:
         """The same for float32[inputs], as a search needs it."""
-        return self.add_bias(matvec(self.weight[...], x))
+        return self.add_bias(matvec(self.weight.get_value(), x))
 
     def add_bias(self, y: jax.Array) -> jax.Array:
         return y if self.bias is None else y + self.bias[...]
@@ -94,7 +96,9 @@ class Embedding(nnx.Module):
         self.weight = weight(count, width)
 
     def __call__(self, ids: jax.Array) -> jax.Array:
-        return self.weight[...][ids].astype(jnp.float32)
+        if isinstance(table := self.weight.get_value(), Int8Matrix):
+            return table.values[ids] * table.scales[ids, None]
+        return table[ids].astype(jnp.float32)
 
 
 class LayerNorm(nnx.Module):

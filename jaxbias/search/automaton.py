@@ -42,9 +42,9 @@ class PackedRows:
         return row.at[self._tokens(state)].set(self._entries(self.gains, state), mode="drop")
 
     def target(self, state: jax.Array, token: jax.Array) -> jax.Array:
-        listed = self._tokens(state) == token
-        own = self.targets[self.offsets[state] + jnp.argmax(listed)]
-        return jnp.where(listed.any(), own, self.shared.target(self.choice[state], token))
+        place = jnp.where(self._tokens(state) == token, jnp.arange(self.width), -1).max()
+        own = self.targets[self.offsets[state] + place]
+        return jnp.where(place >= 0, own, self.shared.target(self.choice[state], token))
 
     def _entries(self, values: jax.Array, state: jax.Array) -> jax.Array:
         return jax.lax.dynamic_slice_in_dim(values, self.offsets[state], self.width)
@@ -122,6 +122,16 @@ class Bias(NamedTuple):
     def settle(self, state: jax.Array) -> jax.Array:
         owed = (self.strengths[i] * automaton.settle(state[i]) for i, automaton in self.present())
         return sum(owed, jnp.float32(0))
+
+    def advanced(self, state: jax.Array) -> jax.Array:
+        """The credit that is taken back if the open matches fail."""
+        credits = (self.strengths[i] * automaton.potential[state[i]].clip(0) for i, automaton in self.present())
+        return sum(credits, jnp.float32(0))
+
+    def worst_penalty(self) -> jax.Array:
+        """The most that writing a suppressed term costs, or 0 if there is none."""
+        costs = (-self.strengths[i] * automaton.completion.min(initial=0) for i, automaton in self.present())
+        return sum(costs, jnp.float32(0))
 
     def present(self) -> list[tuple[int, Automaton]]:
         """The lists that there are, each with its place in a state."""

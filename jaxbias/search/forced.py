@@ -15,7 +15,7 @@ from jaxbias.search.records import Texts, varying_like
 from jaxbias.search.sparse import map_where
 
 IMPOSSIBLE = -1e3  # no token counts as less likely, which keeps the running sums below exact enough
-_CELLS = 4096  # of the lattice, at a time on an accelerator: each holds a score for every token
+_CELLS_ON_A_CPU, _CELLS = 48, 4096  # of the lattice, at a time: each holds a score for every token
 
 
 def forced_scores(model: FrameModel, states: jax.Array, texts: Texts, span: int) -> jax.Array:
@@ -26,7 +26,7 @@ def forced_scores(model: FrameModel, states: jax.Array, texts: Texts, span: int)
     if model.collapse_repeats:
         return jax.vmap(functools.partial(_ctc_sum, model))(frames, counts, texts)
     token, blank, lasting = _cells(model, frames, counts, texts)
-    return jax.vmap(functools.partial(_lattice_sum, model.durations))(token, blank, lasting, counts, texts)
+    return jax.vmap(functools.partial(_lattice_sum, model.durations, counts.max()))(token, blank, lasting, texts)
 
 
 def _cells(model: FrameModel, frames: jax.Array, counts: jax.Array, texts: Texts) -> tuple[jax.Array, ...]:
@@ -38,11 +38,12 @@ def _cells(model: FrameModel, frames: jax.Array, counts: jax.Array, texts: Texts
 
     def read(place: jax.Array, carry: tuple[Any, Any]) -> tuple[Any, Any]:
         predictors, outputs = carry
-        outputs = jax.tree.map(lambda past, new: past.at[:, place].set(new), outputs, predictors[0])
-        return model.observe(predictors, texts.tokens[:, place], place < texts.lengths), outputs
+        predictors = model.caught_up(predictors, place <= texts.lengths)
+        outputs = jax.tree.map(lambda past, new: past.at[:, place].set(new), outputs, predictors.output)
+        return predictors._replace(unread=texts.tokens[:, place]), outputs
 
     first = jax.vmap(lambda _: model.start()[1])(texts.lengths)
-    unread = jax.tree.map(lambda output: jnp.zeros((size, places, *output.shape[1:]), output.dtype), first[0])
+    unread = jax.tree.map(lambda output: jnp.zeros((size, places, *output.shape[1:]), output.dtype), first.output)
     steps = texts.lengths.max() + 1
     _, outputs = jax.lax.fori_loop(jnp.zeros_like(steps), steps, read, varying_like(steps, (first, unread)))
 
@@ -54,12 +55,12 @@ def _cells(model: FrameModel, frames: jax.Array, counts: jax.Array, texts: Texts
 
     text, frame, place = jnp.indices((size, frames.shape[1], places))
     wanted = (frame < counts[text]) & (texts.given[text] <= place) & (place <= texts.lengths[text])
-    scores = map_where(cell, wanted, text, frame, place, at_most=_CELLS)
+    scores = map_where(cell, wanted, text, frame, place, chunk=_CELLS_ON_A_CPU, at_most=_CELLS)
     return tuple(jnp.nan_to_num(each, nan=IMPOSSIBLE).clip(IMPOSSIBLE, 0) for each in scores)
 
 
 def _lattice_sum(
-    durations: tuple[int, ...], token: jax.Array, blank: jax.Array, lasting: jax.Array, count: jax.Array, text: Texts
+    durations: tuple[int, ...], steps: jax.Array, token: jax.Array, blank: jax.Array, lasting: jax.Array, text: Texts
 ) -> jax.Array:
     """The forward algorithm for one text. A path ends when it has written every token and has left the span.
 
@@ -68,11 +69,11 @@ def _lattice_sum(
     places = jnp.arange(token.shape[1])
     if not durations:
         durations, lasting = (0,), jnp.zeros((*token.shape, 1))
-    inside = (text.given <= places) & (places < text.lengths)
+    inside, cells = (text.given <= places) & (places < text.lengths), (token, blank, lasting)
 
-    def step(arriving: jax.Array, cells: tuple[jax.Array, ...]) -> tuple[jax.Array, None]:
+    def step(frame: jax.Array, arriving: jax.Array) -> jax.Array:
         """arriving[d, U] holds the paths that will stand at each place d frames from now."""
-        frame, token, blank, lasting = cells
+        token, blank, lasting = (each[frame] for each in cells)
         here = arriving[0]
         if 0 in durations:
             stay = jnp.where(inside, token + lasting[:, durations.index(0)], 0)
@@ -85,10 +86,10 @@ def _lattice_sum(
                 moved = jnp.logaddexp(moved, jnp.roll(jnp.where(inside, here + token + lasting[:, index], DEAD), 1))
             ahead = max(duration, 1) - 1
             later = later.at[ahead].set(jnp.logaddexp(later[ahead], moved))
-        return jnp.where(frame < count, later, arriving), None
+        return jnp.where(frame < text.stops - text.starts, later, arriving)
 
     start = jnp.full((max(*durations, 1), len(places)), DEAD).at[0].set(jnp.where(places == text.given, 0, DEAD))
-    arriving, _ = jax.lax.scan(step, start, (jnp.arange(len(token)), token, blank, lasting))
+    arriving = jax.lax.fori_loop(jnp.zeros_like(steps), steps, step, start)
     return jax.nn.logsumexp(arriving[:, text.lengths])
 
 

@@ -1,7 +1,6 @@
 """Frame-synchronous models (TDT, RNN-T and CTC) as pure functions, and the moves that they allow."""
 
 import dataclasses
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +9,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxbias.search.automaton import Bias
-from jaxbias.search.records import Cursor, Outlook, select, static
+from jaxbias.search.records import PAD, Cursor, Outlook, Predictor, static
 from jaxbias.search.sparse import map_where
 
 
@@ -62,18 +61,26 @@ class FrameModel:
 
         Minus infinity is: in CTC logits it rules a token out.
         """
-        finite = ((states < jnp.inf).all(axis=-1) | (jnp.arange(len(states)) >= length)).all()
+        finite = ((states.sum(axis=-1, dtype=jnp.float32) < jnp.inf) | (jnp.arange(len(states)) >= length)).all()
         return self.project(self.params, states) if self.project else states, finite
 
-    def start(self) -> tuple[Cursor, tuple[Any, Any]]:
-        """The cursor, and the predictor's output and state, before the first frame."""
-        blank = jnp.int32(self.blank_id)
-        return Cursor(jnp.int32(0), jnp.int32(0), blank), self.predict(self.params, self.init(self.params), blank)
+    def start(self) -> tuple[Cursor, Predictor]:
+        """The cursor and the predictor before the first frame."""
+        blank, state = jnp.int32(self.blank_id), self.init(self.params)
+        shapes = jax.eval_shape(self.predict, self.params, state, blank)
+        state = jax.tree.map(lambda field, later: jnp.asarray(field, later.dtype), state, shapes[1])
+        output = jax.tree.map(jnp.zeros_like, shapes[0])
+        return Cursor(jnp.int32(0), jnp.int32(0), blank), Predictor(output, state, blank)
 
-    def observe(self, predictors: tuple[Any, Any], tokens: jax.Array, emitted: jax.Array) -> tuple[Any, Any]:
-        """The predictors after `tokens` int32[...], or as they were where nothing is `emitted` bool[...]."""
-        after = map_where(functools.partial(self.predict, self.params), emitted, predictors[1], tokens)
-        return select(emitted, after, predictors)
+    def caught_up(self, predictors: Predictor, wanted: jax.Array) -> Predictor:
+        """`predictors`, of which those that are `wanted` bool[...] have read their tokens."""
+
+        def read(state: Any, token: jax.Array) -> tuple[Any, Any]:
+            return tuple(self.predict(self.params, state, token))
+
+        output, state, unread = predictors
+        output, state = map_where(read, wanted & (unread != PAD), state, unread.clip(0), otherwise=(output, state))
+        return Predictor(output, state, jnp.where(wanted, PAD, unread))
 
     def logits(self, frame: jax.Array, output: Any) -> tuple[jax.Array, jax.Array]:
         """The joint's scores of tokens float32[V] and of durations, for one frame and the predictor's `output`."""
@@ -83,7 +90,7 @@ class FrameModel:
         return tokens if self.allowed is None else jnp.where(self.allowed, tokens, -jnp.inf), lasting
 
     def look(self, frame: jax.Array, output: Any) -> Outlook:
-        tokens, lasting = self.logits(frame, output)
+        tokens, lasting = jax.lax.optimization_barrier(self.logits(frame, output))  # or each use would repeat work
         duration = jnp.array(self.durations, jnp.int32)[jnp.argmax(lasting)] if self.durations else jnp.int32(0)
         total = jax.nn.logsumexp(tokens)
         return Outlook(tokens, total, duration, jnp.isfinite(total + lasting.sum()))

@@ -12,7 +12,8 @@ import jax.numpy as jnp
 
 from jaxbias.search.automaton import Bias
 from jaxbias.search.frame_model import FrameModel
-from jaxbias.search.records import PAD, Cursor, Tokens, Tree, select, varying_like
+from jaxbias.search.records import PAD, Cursor, Predictor, Tokens, Tree, select, varying_like
+from jaxbias.search.selection import top_k
 from jaxbias.search.sparse import map_where
 
 
@@ -20,7 +21,7 @@ class _Hypothesis(NamedTuple):
     """In the loop, every array has the leading axes B and N."""
 
     cursor: Cursor
-    predictor: Any
+    predictor: Predictor
     match: jax.Array  # int32[2], the state of the bias
     out: Tokens  # the tokens of this hypothesis alone, so far
     borrows: jax.Array  # bool[], whether this is the plain twin, and all its choices so far were the biased one's
@@ -88,19 +89,18 @@ def _step(
     def choose(row: jax.Array, cursor: Cursor, output: Any, match: jax.Array) -> list[_Choice]:
         """Gives the choice with the bonus and the choice without it, from one call of the network."""
         logits, total, duration, finite = model.look(frames[row, cursor.frame], output)
-        tokens = (jnp.argmax(scores) for scores in (model.biased(logits, cursor, bias.row(row), match), logits))
-        return [_Choice(token.astype(jnp.int32), logits[token] - total, duration, finite) for token in tokens]
+        tokens = (top_k(scores, 1)[1][0] for scores in (model.biased(logits, cursor, bias.row(row), match), logits))
+        return [_Choice(token, logits[token] - total, duration, finite) for token in tokens]
 
     active = rows.cursor.frame < stops
     row, twin = jnp.indices(active.shape)
-    found = map_where(choose, active & ~rows.borrows, row, rows.cursor, rows.predictor[0], rows.match)
+    predictors = _borrowed(rows.borrows, model.caught_up(rows.predictor, active & ~rows.borrows))
+    found = map_where(choose, active & ~rows.borrows, row, rows.cursor, predictors.output, rows.match)
     choices = select(twin == 0, *_borrowed(rows.borrows, found))
     borrows = rows.borrows & (~active | (choices.token == choices.token[:, :1]))
 
     take = jax.vmap(jax.vmap(functools.partial(_take, model), (None, None, 0, 0, 0)), (Bias.axes(), 0, 0, 0, 0))
-    rows, emitted = take(bias, lengths, active, rows, choices)
-    predictors = model.observe(rows.predictor, choices.token, emitted & ~borrows)
-    return rows._replace(predictor=_borrowed(borrows, predictors), borrows=borrows)
+    return take(bias, lengths, active, rows._replace(predictor=predictors, borrows=borrows), choices)
 
 
 def _borrowed(borrows: jax.Array, tree: Tree) -> Tree:
@@ -110,8 +110,8 @@ def _borrowed(borrows: jax.Array, tree: Tree) -> Tree:
 
 def _take(
     model: FrameModel, bias: Bias, length: jax.Array, active: jax.Array, hyp: _Hypothesis, choice: _Choice
-) -> tuple[_Hypothesis, jax.Array]:
-    """Applies a choice to one hypothesis, and says whether that emitted a token. The caller updates the predictor."""
+) -> _Hypothesis:
+    """Applies a choice to one hypothesis."""
     cursor, out = hyp.cursor, hyp.out
     moved, emitted = model.move(cursor, choice.token, choice.duration)
     emitted &= active
@@ -126,4 +126,5 @@ def _take(
         out.finite & (choice.finite | ~active),
     )
     match = jnp.where(emitted, bias.advance(hyp.match, choice.token), hyp.match)
-    return hyp._replace(cursor=select(active, moved, cursor), match=match, out=out), emitted
+    predictor = hyp.predictor._replace(unread=jnp.where(emitted, choice.token, hyp.predictor.unread))
+    return hyp._replace(cursor=select(active, moved, cursor), predictor=predictor, match=match, out=out)

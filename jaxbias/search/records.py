@@ -42,6 +42,14 @@ class Cursor(NamedTuple):
     held: jax.Array  # int32[], CTC's token of the previous frame; always the blank for a transducer
 
 
+class Predictor(NamedTuple):
+    """A predictor reads a token only once its output is needed, since many hypotheses are dropped before that."""
+
+    output: Any
+    state: Any
+    unread: jax.Array  # int32[], the token that it has yet to read, or PAD
+
+
 class Outlook(NamedTuple):
     """What a hypothesis may do next."""
 

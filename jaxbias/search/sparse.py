@@ -7,22 +7,33 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-CHUNK = 32  # entries in one product on a CPU: fewer would spend their time reading the weights
+from jaxbias.search.records import select
+
+CHUNK = 16  # entries in one product on a CPU: fewer would spend their time reading the weights
+_LEAST_CHUNK = 2  # a CPU has no fast product of a matrix and a lone vector in int8
 
 
-def map_where(function: Callable[..., Any], wanted: jax.Array, *args: Any, at_most: int | None = None) -> Any:
-    """`function` on each entry of `args`, whose leading axes are those of `wanted`. The rest of the result is junk.
+def map_where(
+    function: Callable[..., Any],
+    wanted: jax.Array,
+    *args: Any,
+    otherwise: Any = None,
+    chunk: int = CHUNK,
+    at_most: int | None = None,
+) -> Any:
+    """`function` on each entry of `args`, whose leading axes are those of `wanted`. The rest is `otherwise`, or junk.
 
     Most of a beam is waiting or empty at any step. An accelerator computes it all at no extra cost. A CPU pays for
-    every entry, so there the wanted ones are gathered and taken a chunk at a time. If only `at_most` entries fit an
+    every entry, so there the wanted ones are gathered and taken a `chunk` at a time. If only `at_most` entries fit an
     accelerator's memory, it does the same.
     """
     shape, size = wanted.shape, wanted.size
 
-    def whole(wanted: jax.Array, args: Any) -> Any:
-        return jax.vmap(function)(*args)
+    def whole(wanted: jax.Array, args: Any, otherwise: Any) -> Any:
+        results = jax.vmap(function)(*args)
+        return results if otherwise is None else select(wanted, results, otherwise)
 
-    def chunked(wanted: jax.Array, args: Any, count: int = CHUNK) -> Any:
+    def chunked(count: int, wanted: jax.Array, args: Any, otherwise: Any) -> Any:
         [places] = jnp.nonzero(wanted, size=size + count, fill_value=size)
 
         def fill(chunk: jax.Array, results: Any) -> Any:
@@ -30,12 +41,15 @@ def map_where(function: Callable[..., Any], wanted: jax.Array, *args: Any, at_mo
             new = jax.vmap(function)(*jax.tree.map(lambda field: field.at[taken].get(mode="clip"), args))
             return jax.tree.map(lambda field, part: field.at[taken].set(part, mode="drop"), results, new)
 
-        shapes = jax.eval_shape(whole, wanted, args)
-        empty = jax.tree.map(lambda field: jnp.zeros_like(wanted, field.dtype, field.shape), shapes)
+        if otherwise is None:
+            shapes = jax.eval_shape(whole, wanted, args, None)
+            otherwise = jax.tree.map(lambda field: jnp.zeros_like(wanted, field.dtype, field.shape), shapes)
         chunks = -(-wanted.sum() // count)
-        return jax.lax.fori_loop(jnp.zeros_like(chunks), chunks, fill, empty)
+        return jax.lax.fori_loop(jnp.zeros_like(chunks), chunks, fill, otherwise)
 
-    flat = jax.tree.map(lambda field: field.reshape(size, *field.shape[len(shape) :]), (wanted, args))
-    elsewhere = functools.partial(chunked, count=at_most) if at_most else whole
-    results = jax.lax.platform_dependent(*flat, cpu=chunked, default=elsewhere) if size > CHUNK else whole(*flat)
+    function = jax.jit(function)  # so it is traced only once
+    flat = jax.tree.map(lambda field: field.reshape(size, *field.shape[len(shape) :]), (wanted, args, otherwise))
+    on_cpu = functools.partial(chunked, min(max(size, _LEAST_CHUNK), chunk))
+    elsewhere = functools.partial(chunked, at_most) if at_most else whole
+    results = jax.lax.platform_dependent(*flat, cpu=on_cpu, default=elsewhere) if size else whole(*flat)
     return jax.tree.map(lambda field: field.reshape(*shape, *field.shape[1:]), results)

@@ -30,16 +30,15 @@ class Transducer(FrameModel):
 
     def search(self, states: jax.Array, lengths: jax.Array, bias: Bias, wording: Wording, beam_size: int) -> Tokens:
         """The best tokens for `states` float[B, T, D] with `lengths` int32[B]."""
-        if beam_size == 1:
-            return greedy_search(self, states, lengths, bias)[0]
-        return beam_search(self, states, lengths, bias, wording, beam_size)
+        return self.search_together(states, lengths, [(bias, beam_size)], wording)[0]
 
     def search_together(
         self, states: jax.Array, lengths: jax.Array, searches: Sequence[tuple[Bias, int]], wording: Wording
     ) -> list[Tokens]:
-        if [beam_size for _, beam_size in searches] == [1, 1]:  # the plain search comes almost free with the other
-            return greedy_search(self, states, lengths, searches[1][0], with_plain=True)[::-1]
-        return [self.search(states, lengths, bias, wording, beam_size) for bias, beam_size in searches]
+        (bias, beam_size), with_plain = searches[-1], len(searches) == 2
+        if beam_size == 1:
+            return greedy_search(self, states, lengths, bias, with_plain=with_plain)[::-1]
+        return beam_search(self, states, lengths, bias, wording, beam_size, with_plain=with_plain)[::-1]
 
     def span(self, texts: Texts) -> int:
         """The frames of the longest text."""
@@ -90,7 +89,7 @@ def ctc_decoder(
 @functools.lru_cache(64)  # tracing a large predictor takes longer than searching a short clip
 def _width(tree: Any, shapes: tuple[jax.ShapeDtypeStruct, ...]) -> int:
     def first_logits(model: Transducer, states: jax.Array) -> jax.Array:
-        return model.look(model.frames(states, jnp.int32(1))[0][0], model.start()[1][0]).logits
+        return model.look(model.frames(states, jnp.int32(1))[0][0], model.start()[1].output).logits
 
     return jax.eval_shape(first_logits, *jax.tree.unflatten(tree, shapes)).shape[0]
 

@@ -52,7 +52,7 @@ def rounded(stage):
 def test_parakeet_writes_the_same_text(monkeypatch, flags):
     monkeypatch.setattr(machine, "_cpu_flags", lambda: flags)
     model = load_model(TINY_MODEL, dtype="int8")
-    assert (rounded(model.stages[-1]), rounded(model.decoder)) == (10, 0)
+    assert (rounded(model.stages[-1]), rounded(model.decoder)) == (10, 8)
     found = decode_batch(model.encode([speak("play the kazoo")]), compile_vocabulary(["kazoo"], model.tokenizer))
     assert (found[0].plain_text, found[0].text) == (heard("play the kazoo"), "play the kazoo")
 

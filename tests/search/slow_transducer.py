@@ -19,10 +19,11 @@ class Path:
 
 
 class SlowSearch:
-    """`credit(tokens, ended)` is all the bonus that the tokens have had, and `match(tokens)` what may still follow."""
+    """`credit(tokens, ended)` is all the bonus that the tokens have had, `advanced(tokens)` the part that is not yet
+    earned, and `match(tokens)` what may still follow."""
 
-    def __init__(self, model, states, credit, match):
-        self.model, self.states, self.credit, self.match = model, states, credit, match
+    def __init__(self, model, states, credit, advanced, match):
+        self.model, self.states, self.credit, self.advanced, self.match = model, states, credit, advanced, match
 
     def greedy(self):
         path = Path()
@@ -40,7 +41,8 @@ class SlowSearch:
                 place = (path.frame, path.previous, self.match(path.tokens)) if path.frame < end else None
                 groups.setdefault((self._wording(path), place), []).append(path)
             beam = sorted(map(self._merged, groups.values()), key=lambda path: -path.score)[:size]
-            beam = [path for path in beam if path.score >= beam[0].score - HOPELESS]
+            sure = max(path.score - (self.advanced(path.tokens) if path.frame < end else 0) for path in beam)
+            beam = [path for path in beam if path.score >= sure - HOPELESS]
         return beam[0]
 
     def _extensions(self, path):

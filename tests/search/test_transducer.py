@@ -35,13 +35,16 @@ def rows_of(found):
     return [(found.tokens[i, :n].tolist(), found.frames[i, :n].tolist()) for i, n in enumerate(found.lengths)]
 
 
-def slow_rows(batch, beam_size, credit, tables):
+def slow_rows(batch, beam_size, credit, tables, strength):
     @functools.cache
     def match(tokens):
         return tables.transition[match(tokens[:-1]), tokens[-1]] if tokens else 0
 
+    def advanced(tokens):
+        return strength * tables.potential[match(tokens)]
+
     clips = (states[:length] for states, length in zip(batch.states, batch.lengths, strict=True))
-    searches = (SlowSearch(batch.decoder, clip, functools.cache(credit), match) for clip in clips)
+    searches = (SlowSearch(batch.decoder, clip, functools.cache(credit), advanced, match) for clip in clips)
     paths = (search.beam(beam_size) if beam_size > 1 else search.greedy() for search in searches)
     return [(list(path.tokens), list(path.frames)) for path in paths]
 
@@ -56,7 +59,7 @@ def test_the_search_equals_the_slow_reference(kind, beam_size, seed, terms, stre
         return strength * slow.credit(toy.TOKENIZER.decode(tokens), ended=ended)
 
     found = decode_tokens(batch, tables.arrays, beam_size=beam_size, strength=strength)
-    assert rows_of(found) == slow_rows(batch, beam_size, credit, tables)
+    assert rows_of(found) == slow_rows(batch, beam_size, credit, tables, strength)
 
 
 @every_search
@@ -74,7 +77,7 @@ def test_the_token_rule_equals_the_slow_reference(kind, beam_size, seed, sequenc
         return 1.3 * (kept + (0 if ended else longest(unfinished, tokens)))
 
     found = decode_tokens(batch, tables.arrays, beam_size=beam_size, strength=1.3)
-    assert rows_of(found) == slow_rows(batch, beam_size, credit, tables)
+    assert rows_of(found) == slow_rows(batch, beam_size, credit, tables, 1.3)
 
 
 @transducer_searches

@@ -25,6 +25,7 @@ from jaxbias.tokenizers import Tokenizer
 MAX_SECONDS = 40.0  # on longer clips these models begin to drop whole sentences
 
 _IN_INT8 = r"encoder\.layers\..*\.(linear\d|[qkvo]_proj|pointwise_conv\d)\.weight"
+_HEAD_IN_INT8 = r"(decoder|joint|encoder_projector)\..*weight.*"
 
 LstmState = tuple[jax.Array, jax.Array]  # outputs and cells, each [L, P]
 
@@ -71,7 +72,7 @@ class Lstm(nnx.Module):
         return x, (jnp.stack(outputs), jnp.stack(cells))
 
     def _affine(self, name: str, x: jax.Array) -> jax.Array:
-        return matvec(getattr(self, f"weight_{name}")[...], x) + getattr(self, f"bias_{name}")[...]
+        return matvec(getattr(self, f"weight_{name}").get_value(), x) + getattr(self, f"bias_{name}")[...]
 
 
 class TransducerHead(nnx.Module):
@@ -150,7 +151,7 @@ def load_ctc(checkpoint: Checkpoint, dtype: np.dtype, language: str | None = Non
 def _load_encoder(checkpoint: Checkpoint, sizes: ConformerConfig, head: nnx.Module, dtype: np.dtype) -> Conformer:
     """Fills `head` too."""
     encoder = Conformer(sizes)
-    checkpoint.load({"encoder.": encoder, "": head}, dtype, in_int8=_IN_INT8)
+    checkpoint.load({"encoder.": encoder, "": head}, dtype, in_int8=f"{_IN_INT8}|{_HEAD_IN_INT8}")
     padded_seconds = bucket(round(MAX_SECONDS * SAMPLE_RATE)) / SAMPLE_RATE
     for layer in encoder.layers if checkpoint.encoder else ():
         layer.prepare(round(padded_seconds / sizes.frame_seconds))
