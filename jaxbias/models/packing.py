@@ -13,6 +13,7 @@ from jaxbias.models.padding import FRAME, bucket
 
 _ROW = 192  # Attention works on a whole row, so in a longer one it would waste more than the padding did.
 _CLIPS_A_ROW = 8
+_STEP = 16  # Rows are padded to multiples of this, since each width is compiled.
 _PASS = 24  # One more pass over the weights costs as much as so many frames.
 _PART_A_CORE = 400  # The activations of a larger part outgrow the caches.
 
@@ -74,7 +75,7 @@ def parts(widths: Sequence[int]) -> list[list[int]]:
 
 
 def _padded(frames: int) -> int:
-    return bucket(frames * FRAME) // FRAME
+    return -(-bucket(frames * FRAME) // (_STEP * FRAME)) * _STEP
 
 
 def _longest_first(lengths: Sequence[int]) -> list[int]:

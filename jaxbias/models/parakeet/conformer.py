@@ -62,8 +62,13 @@ class DepthwiseConv(nnx.Module):
         taps = jnp.moveaxis(self.weight[...][:, 0], 0, -1).astype(jnp.float32)  # [*kernel, C]
         taps = jax.lax.optimization_barrier(taps)  # transposed once: fused, it would keep a CPU from using vectors
         margins = [(0, 0), *((size // 2, size // 2) for size in kernel)]
-        padded = jnp.pad(x, [*margins, (0, 0)])
         y = jnp.zeros(()) if self.bias is None else self.bias[...]
+        if on_cpu() and x.shape[3:] == (1,):  # then it is an ordinary convolution, for which a CPU has a fast kernel
+            axes, exact = ("NHWC", "HWIO", "NHWC"), jax.lax.Precision.HIGHEST
+            return y + jax.lax.conv_general_dilated(
+                x, taps[:, :, None], [self.stride] * 2, margins[1:], dimension_numbers=axes, precision=exact
+            )
+        padded = jnp.pad(x, [*margins, (0, 0)])
         for tap in itertools.product(*map(range, kernel)):
             shifted = [slice(start, start + size, self.stride) for start, size in zip(tap, x.shape[1:-1], strict=True)]
             is_own = True if clips is None else (jnp.pad(clips, margins)[:, *shifted] == clips)[..., None]

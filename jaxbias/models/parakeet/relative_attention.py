@@ -13,7 +13,6 @@ from flax import nnx
 
 from jaxbias.errors import AudioError
 from jaxbias.models.layers import MASKED, Linear, einsum, weight
-from jaxbias.models.machine import on_cpu
 
 
 class Distances(Linear):
@@ -51,30 +50,25 @@ class RelativeAttention(nnx.Module):
         self.relative_k_proj = DistanceTable(self.relative_k_proj, frames)
 
     def __call__(self, x: jax.Array, clips: jax.Array) -> jax.Array:
-        heads, head_width = self.bias_u.shape
-        projected = self.q_proj(x), self.k_proj(x), self.v_proj(x), self.relative_k_proj.between(x.shape[1])
-        operands = [y.reshape(*y.shape[:-1], heads, head_width) for y in projected]
-        operands += self.bias_u[...], self.bias_v[...]
-        # Taken one by one, heads need no transposing, stay in a CPU's cache, and spread over its cores.
-        groups = zip(*(jnp.split(y, heads if on_cpu() else 1, axis=-2) for y in operands), strict=True)
-        return self.o_proj(jnp.concatenate([_attend(*group, clips) for group in groups], axis=-2).reshape(x.shape))
+        (heads, head_width), (rows, frames) = self.bias_u.shape, clips.shape
+        distances = self.relative_k_proj.between(frames)  # in the dtype of the weights
 
+        def by_head(y: jax.Array, *shape: int) -> jax.Array:
+            """From [B, T, D] to [H x B, T, E], or another `shape`. A CPU multiplies those without transposing."""
+            split = y.astype(distances.dtype).reshape(len(y), -1, heads, head_width)
+            return jnp.moveaxis(split, 2, 0).reshape(*shape or (heads * rows, frames), head_width)
 
-@jax.jit
-def _attend(
-    queries: jax.Array,  # [B, T, H, E]
-    keys: jax.Array,  # [B, T, H, E]
-    values: jax.Array,  # [B, T, H, E]
-    distances: jax.Array,  # [2T, H, E], in the dtype of the weights
-    content_bias: jax.Array,  # [H, E]
-    distance_bias: jax.Array,  # [H, E]
-    clips: jax.Array,  # [B, T]
-) -> jax.Array:
-    by_content = einsum("bqhe,bkhe->bhqk", queries + content_bias, keys.astype(distances.dtype))
-    by_distance = _by_key(einsum("bqhe,rhe->bhqr", queries + distance_bias, distances))
-    scores = (by_content.astype(jnp.float32) + by_distance) / math.sqrt(queries.shape[-1])
-    shares = jax.nn.softmax(jnp.where(clips[:, None, :, None] == clips[:, None, None], scores, MASKED))
-    return einsum("bhqk,bkhe->bqhe", shares, values.astype(distances.dtype), queries.dtype)
+        queries, keys, values = self.q_proj(x), by_head(self.k_proj(x)), by_head(self.v_proj(x))
+        for_content, for_distance = (queries + bias[...].ravel() for bias in (self.bias_u, self.bias_v))
+        by_content = einsum("gqe,gke->gqk", by_head(for_content), keys, jnp.float32)
+        by_distance = einsum(
+            "hqe,hre->hqr", by_head(for_distance, heads, -1), by_head(distances[None], heads, -1), jnp.float32
+        )
+        shape = heads, rows, frames, -1
+        scores = (by_content.reshape(shape) + _by_key(by_distance.reshape(shape))) / math.sqrt(head_width)
+        shares = jax.nn.softmax(jnp.where(clips[:, :, None] == clips[:, None], scores, MASKED))
+        mixed = einsum("gqk,gke->gqe", shares.reshape(by_content.shape), values, x.dtype)
+        return self.o_proj(jnp.moveaxis(mixed.reshape(shape), 0, 2).reshape(x.shape))
 
 
 @jax.jit
