@@ -24,10 +24,9 @@ from benchmarks import encoded
 from jaxbias import writers
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.audio.windows import cut_windows
-from jaxbias.engine.devices import keep_compiled_programs
 from jaxbias.engine.voices import VoiceEmbedder
 from jaxbias.io.hub import DEFAULT_SPEAKER_MODEL
-from jaxbias.models import Model
+from jaxbias.models import Model, cache
 from jaxbias.transcript import Transcript, Word
 from jaxbias.transcript.diarizing import Embedded, diarize
 from jaxbias.transcript.turns import with_turns
@@ -127,7 +126,7 @@ def main() -> None:
     args.out.mkdir(exist_ok=True)
     calls = [args.out / f"{args.half}-{number}-of-{count}.pickle" for number, count in enumerate(args.counts)]
     if not all(path.exists() for path in calls):
-        keep_compiled_programs()
+        cache.turn_on()
         model = jaxbias.load_model(encoder=False)
         clips = read_clips(args.shared, args.cache, model, args.half)
         embedder = VoiceEmbedder(args.speaker_model, model)

@@ -41,6 +41,11 @@ class Window:
         return SpeechGate()(self.samples) if self.voiced is None else self.voiced
 
     @property
+    def is_silent(self) -> bool:
+        """Whether it holds nothing but dither, as a muted channel does. Faint noise may still hide words."""
+        return not self.passes_gate and bool((_power(self.samples) <= _FLOOR).all())
+
+    @property
     def end(self) -> float:
         return self.start + len(self.samples) / SAMPLE_RATE
 

@@ -1,6 +1,7 @@
 """Transcribes recordings of any length. With an output, running the same command again does only what is left."""
 
 import argparse
+import contextlib
 import logging
 import re
 from typing import TYPE_CHECKING
@@ -70,10 +71,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from jaxbias import writers
-    from jaxbias.jobs.inputs.gathering import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, gather
-    from jaxbias.jobs.inputs.manifest import as_read
-    from jaxbias.jobs.output.presentation import Presentation
+    with uncollected():
+        from jaxbias import writers
+        from jaxbias.engine.reading import Standby
+        from jaxbias.jobs.inputs.gathering import AUDIO_SUFFIXES, MANIFEST_SUFFIXES, gather
+        from jaxbias.jobs.inputs.manifest import as_read
+        from jaxbias.jobs.output.presentation import Presentation
 
     if str(args.punctuate).lower().endswith(AUDIO_SUFFIXES + MANIFEST_SUFFIXES):
         raise InputError(f"--punctuate would take {args.punctuate} for its model; put the flag after the inputs")
@@ -94,11 +97,12 @@ def run(args: argparse.Namespace) -> int:
     if args.distributed or args.shard:  # even 0/1, which is one worker of a pod finishing a job
         stand_alone()
 
-    with uncollected():
-        from jaxbias.cli.transcriber import Transcriber
+    with contextlib.closing((standby := Standby().start()).worker):
+        with uncollected():
+            from jaxbias.cli.transcriber import Transcriber
 
-    command = Transcriber(args, inputs, vocab, shown)
-    failures = command.print() if output is None else command.store(output, host)
+        command = Transcriber(args, inputs, vocab, shown, standby)
+        failures = command.print() if output is None else command.store(output, host)
     merge.name_all("failed", failures)
     return 1 if failures else 0
 

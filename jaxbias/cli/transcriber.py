@@ -8,6 +8,7 @@ from typing import Any
 from jaxbias.cli import merge, options, vocab_options
 from jaxbias.cli.process import terminable, uncollected
 from jaxbias.engine import devices
+from jaxbias.engine.reading import Standby
 from jaxbias.jobs import running
 from jaxbias.jobs.inputs.gathering import Inputs
 from jaxbias.jobs.inputs.hosts import Host
@@ -30,9 +31,15 @@ class Transcriber:
     """Takes the inputs, the list and the flags, which have been read and checked, to their output."""
 
     def __init__(
-        self, args: argparse.Namespace, inputs: Inputs, vocab: Listing | VocabTables | None, shown: Presentation
+        self,
+        args: argparse.Namespace,
+        inputs: Inputs,
+        vocab: Listing | VocabTables | None,
+        shown: Presentation,
+        standby: Standby,
     ) -> None:
         self._args, self._inputs, self._vocab, self._shown = args, inputs, vocab, shown
+        self._standby = standby
         self._resources = devices.choose_resources(
             batch_size=args.batch_size, workers=args.workers, read_timeout=args.read_timeout
         )
@@ -41,7 +48,7 @@ class Transcriber:
         model = self._open(self._args.model, self._args.dtype or devices.choose_dtype())
         decoding, shown = self._compile(model.tokenizer)
         format = (self._args.format or ["txt"])[0]
-        return running.print_rows(self._inputs.rows, model, decoding, self._resources, format, shown)
+        return running.print_rows(self._inputs.rows, model, decoding, self._resources, format, shown, self._standby)
 
     def store(self, output: Output, host: Host) -> list[str]:
         """A job that has begun loads the model only if it has work. A new one stores nothing until it has loaded."""
@@ -80,7 +87,7 @@ class Transcriber:
                 model = model or self._open(name, dtype, lazily=args.keep_states)
                 tables = decoding.tables and dataclasses.replace(decoding.tables, tokenizer=model.tokenizer)
                 decoding = dataclasses.replace(decoding, tables=tables, stamps=True)
-                failures = running.run_job(job, model, decoding, self._resources)
+                failures = running.run_job(job, model, decoding, self._resources, self._standby)
             if host.total == 1:
                 job.merge()
             else:

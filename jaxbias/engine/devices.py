@@ -1,19 +1,13 @@
-"""Suits a job to the machine: the dtype, the size of a batch, the cores for each stage, and compiled programs."""
+"""Suits a job to the machine: the dtype, the size of a batch, and the cores for each stage."""
 
-import contextlib
 import dataclasses
-import importlib
-import logging
 import os
-import platform
-import zlib
-from pathlib import Path
 
 import jax
 
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.errors import InputError
-from jaxbias.models import Model, load_model
+from jaxbias.models import Model, cache, load_model
 from jaxbias.models.machine import choose_dtype, cores
 
 READ_TIMEOUT = 120.0
@@ -21,8 +15,6 @@ READ_TIMEOUT = 120.0
 _MAX_WORKERS = 64
 _SECONDS_A_CORE, _MAX_CPU_SECONDS = 64.0, 256.0  # of audio in a batch
 _SECONDS_A_GIGABYTE = 32.0
-
-logger = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -93,8 +85,8 @@ def choose_resources(
 
 
 def open_model(name: str | os.PathLike[str], dtype: str | None = None) -> Model:
-    """The model on all of this host's devices, with what it compiles kept for the next run."""
-    keep_compiled_programs()
+    """The model on all of this host's devices, with what it rounds and compiles kept for the next run."""
+    cache.turn_on()
     model = load_model(name, dtype=dtype or choose_dtype())
     return model.replicate(jax.local_devices()) if jax.local_device_count() > 1 else model
 
@@ -104,47 +96,3 @@ def as_model(model: object, dtype: str | None = None) -> Model:
     if not isinstance(model, Model | str | os.PathLike):
         raise InputError(f"the model is a {type(model).__name__}; give a hub name, a folder, or what load_model gave")
     return model if isinstance(model, Model) else open_model(model, dtype)
-
-
-def keep_compiled_programs() -> None:
-    """Turns JAX's persistent cache on, unless the user has set it up.
-
-    Its entries are code for this machine, written without a lock, so the folder is private to the user and the host.
-    """
-    settings = jax.config.values
-    if settings["jax_compilation_cache_dir"] is not None or not settings["jax_enable_compilation_cache"]:
-        return
-    try:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jaxbias", platform.node() or "host")
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        if folder.stat().st_uid != os.getuid():
-            raise PermissionError(f"{folder} belongs to another user")
-        _drop_torn_entries(folder)
-    except (OSError, RuntimeError) as error:
-        logger.warning("compiled programs are not kept (%s); set XDG_CACHE_HOME to a folder of your own", error)
-        return
-    jax.config.update("jax_compilation_cache_dir", str(folder))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
-
-
-def _drop_torn_entries(folder: Path) -> None:
-    """A kill or a full disk can leave half an entry, which JAX would warn of for ever. Each is checked once."""
-    stamp = folder / "checked"
-    since = stamp.stat().st_mtime if stamp.exists() else 0.0
-    stamp.touch()
-    for entry in folder.glob("*-cache"):
-        with contextlib.suppress(FileNotFoundError):  # another run has just dropped it
-            if entry.stat().st_mtime >= since and not _is_whole(entry.read_bytes()):
-                entry.unlink()
-
-
-def _is_whole(entry: bytes) -> bool:
-    """JAX compresses with zstd if it finds a module for that, and otherwise with zlib."""
-    codecs = [zlib]
-    for name in "compression.zstd", "zstandard":
-        with contextlib.suppress(ImportError):
-            codecs.append(importlib.import_module(name))
-    for codec in codecs:
-        with contextlib.suppress(Exception):  # their errors share no base class
-            return bool(codec.decompress(entry))
-    return False

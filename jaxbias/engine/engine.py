@@ -159,11 +159,12 @@ class Engine:
         has_speech = np.array([window.passes_gate for window in windows])
         if len(saved) == len(orders):
             return EncoderOutput(*self._stack(saved, rows, 0), self.model.decoder, has_speech)
-        clips = [(_NO_WINDOW if row in saved else window).samples for row, window in enumerate(windows)]
+        clips = [(_NO_WINDOW if row in saved or each.is_silent else each).samples for row, each in enumerate(windows)]
         batch = self.model.encode(clips, gate=None)
         states, lengths = batch.states, batch.lengths
         if (missing := _FRAMES - states.shape[1]) > 0:
-            states = jnp.pad(states, ((0, 0), (0, missing), (0, 0)))
+            pad = np.pad if self.model.on_one_cpu else jnp.pad  # which would compile a program for each T
+            states = self.model.put(pad(states, ((0, 0), (0, missing), (0, 0))))
         if saved:
             more, counts = self._stack(saved, rows, states.shape[1])
             is_saved = np.isin(np.arange(rows), list(saved))

@@ -1,10 +1,12 @@
 """From files to windows, in a process that a bad file may crash or hang. It needs no JAX."""
 
 import contextlib
+import importlib
 import itertools
 import time
+import weakref
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from jaxbias.audio import AudioFile
 from jaxbias.audio.windows import Window, cut_windows
@@ -115,13 +117,31 @@ class Reader:
         return self._open[path]
 
 
+class Standby:
+    """A reader's process, which can start before the model and the list are there. It ends when it is dropped."""
+
+    def __init__(self) -> None:
+        self.shared = SharedSamples()
+        self.worker = Worker(inherited=[self.shared])
+        weakref.finalize(self, self.worker.close)
+
+    def start(self) -> Self:
+        """Has it import what a reader needs, and does not wait for that."""
+        self.worker.begin(_import_decoders)
+        return self
+
+
+def _import_decoders() -> None:
+    importlib.import_module("av")
+
+
 class ReaderProcess:
     """A `Reader` in a worker. One thread may read, and any may close it. Once it is lost, it is of no more use."""
 
-    def __init__(self, reader: Reader, patience: float) -> None:
-        self._reader, self._shared, self._patience = reader, SharedSamples(), patience
-        residents = reader, reader.tokenizer, reader.options.tables, reader.options.decoding
-        self._worker = Worker(*residents, inherited=[self._shared])
+    def __init__(self, reader: Reader, patience: float, standby: Standby | None = None) -> None:
+        self._reader, self._patience, self._process = reader, patience, standby or Standby()
+        self._shared, self._worker = self._process.shared, self._process.worker
+        self._worker.house(reader, reader.tokenizer, reader.options.tables, reader.options.decoding)
 
     def read(self, sources: Sequence[Source], at_once: int = 1) -> Iterator[list[Opened | Cut | Ended]]:
         """The events of `sources` in order, with up to `at_once` windows in each list. Raises WorkerLost."""

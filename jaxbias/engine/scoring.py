@@ -1,7 +1,5 @@
 """Has the devices score any number of texts, in rounds of a few shapes."""
 
-import functools
-
 import jax
 import numpy as np
 from jax.sharding import Mesh, PartitionSpec
@@ -9,6 +7,7 @@ from jax.sharding import Mesh, PartitionSpec
 from jaxbias.engine.searching import bucketed, sharing
 from jaxbias.models.machine import on_cpu
 from jaxbias.models.padding import doubled
+from jaxbias.models.tracing import kept_jit
 from jaxbias.search import Decoder, EncoderOutput, Texts
 
 _TEXTS_ON_A_CPU, _TEXTS_ELSEWHERE = 16, 256  # that one device scores at once
@@ -55,7 +54,7 @@ def _shaped(decoder: Decoder, texts: Texts) -> tuple[Texts, int]:
     return texts._replace(tokens=tokens), doubled(_LEAST_SPAN, decoder.span(texts))
 
 
-@functools.partial(jax.jit, static_argnames=("span", "mesh", "axis"))
+@kept_jit("span", "mesh", "axis")
 def _score(
     decoder: Decoder, states: jax.Array, texts: Texts, span: int, mesh: Mesh | None, axis: PartitionSpec | None
 ) -> jax.Array:

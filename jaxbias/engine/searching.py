@@ -11,6 +11,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxbias.engine.checking import checked_input
 from jaxbias.engine.options import checked_beam, checked_strength
 from jaxbias.errors import InputError
+from jaxbias.models.tracing import kept_jit
 from jaxbias.search import Automaton, Bias, Decoder, EncoderOutput, Tokens, Wording
 from jaxbias.search.records import HASH_BASE
 from jaxbias.tokenizers import Tokenizer
@@ -66,7 +67,7 @@ def search(batch: EncoderOutput, searches: list[tuple[Bias, int]]) -> list[Token
     return _search(decoder, states, lengths, biases, wording, sizes, *sharing(states))
 
 
-@functools.partial(jax.jit, static_argnames=("sizes", "mesh", "rows"))
+@kept_jit("sizes", "mesh", "rows")
 def _search(
     decoder: Decoder,
     states: jax.Array,

@@ -51,15 +51,19 @@ class Worker:
     """
 
     def __init__(self, *residents: Any, inherited: Sequence[Any] = ()) -> None:
-        self._residents, self._inherited = residents, inherited
-        self._wire = _Wire([*residents, *inherited])
-        self._lock = threading.Lock()
+        self._inherited, self._lock = inherited, threading.Lock()
         self._pool: ProcessPoolExecutor | None = None
         self._closed = False
+        self.house(*residents)
+
+    def house(self, *residents: Any) -> None:
+        """Replaces the `residents`, which go along with the next call."""
+        self._unsent: Sequence[Any] | None = residents
+        self._wire = _Wire([*self._inherited, *residents])
 
     def call(self, function: Callable[..., Value], *args: Any, patience: float | None = None) -> Value:
         """`function(*args)` in the process. Raises WorkerLost if that ends, or takes over `patience` seconds."""
-        if patience and self._pool is None:
+        if patience and self._unsent is not None:
             self.call(os.getpid)  # starting does not count, as imports are slow on a cluster's shared disk
         return self.begin(function, *args)(patience)
 
@@ -68,8 +72,9 @@ class Worker:
         with self._watched(None), self._lock:
             if self._closed:
                 raise WorkerLost("was stopped")
-            message = self._wire.dumps((function, args))
-            future = self._pool.submit(_answer, message) if self._pool else self._start(message)
+            residents = None if self._unsent is None else cloudpickle.dumps(self._unsent)  # tokenizers hold closures
+            message, self._unsent = (self._wire.dumps((function, args)), residents), None
+            future = self._pool.submit(_answer, *message) if self._pool else self._start(*message)
 
         def wait(patience: float | None) -> Value:
             with self._watched(patience):
@@ -89,17 +94,16 @@ class Worker:
                     os.kill(self._process.pid, signal.SIGKILL)
             pool.shutdown()
 
-    def _start(self, message: bytes) -> concurrent.futures.Future:
+    def _start(self, *message: Any) -> concurrent.futures.Future:
         context = copy.copy(get_context("loky"))
         context.Process = self._new_process
         lifeline, self._held = context.Pipe(duplex=False)
-        setup = lifeline, cloudpickle.dumps(self._residents), self._inherited  # tokenizers hold closures
-        self._pool = ProcessPoolExecutor(1, context, _set_up, setup)
+        self._pool = ProcessPoolExecutor(1, context, _set_up, (lifeline, self._inherited))
         resource_tracker.ensure_running()  # or loky would start it below, and starting it clears the mask
         # The process inherits the mask. A signal to the whole group is for the parent to act on.
         before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
         try:
-            return self._pool.submit(_answer, message)
+            return self._pool.submit(_answer, *message)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
@@ -173,11 +177,12 @@ def _resident(place: int) -> Any:
 
 
 _wire = _Wire([])  # in a worker, its end of the wire
+_inherited: Sequence[Any] = ()
 _log = logging.handlers.BufferingHandler(1 << 20)
 
 
-def _set_up(lifeline: Connection, residents: bytes, inherited: Sequence[Any]) -> None:
-    global _wire
+def _set_up(lifeline: Connection, inherited: Sequence[Any]) -> None:
+    global _inherited
 
     def end_with_parent() -> None:
         lifeline.poll(None)  # nothing is written to this pipe, and even kill -9 closes it
@@ -185,10 +190,13 @@ def _set_up(lifeline: Connection, residents: bytes, inherited: Sequence[Any]) ->
 
     threading.Thread(target=end_with_parent, daemon=True).start()
     logging.getLogger("jaxbias").addHandler(_log)
-    _wire = _Wire([*pickle.loads(residents), *inherited])
+    _inherited = inherited
 
 
-def _answer(message: bytes) -> tuple[bytes, list[tuple[int, str]]]:
+def _answer(message: bytes, residents: bytes | None) -> tuple[bytes, list[tuple[int, str]]]:
+    global _wire
+    if residents:
+        _wire = _Wire([*_inherited, *pickle.loads(residents)])
     function, args = _wire.loads(message)
     answer = _wire.dumps(function(*args))
     records, _log.buffer = _log.buffer, []

@@ -8,6 +8,7 @@ import contextlib
 import functools
 import logging
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ _ORIGINALS = {  # by the model type and the number of tokens
     "whisper 51865": "openai/whisper-tiny",
     "whisper 51866": "openai/whisper-large-v3-turbo",
 }
+_COMMIT = re.compile(r"[0-9a-f]{40}")
 _ANNOUNCED_BYTES = 100e6
 _LOOKUP_SECONDS = 60.0
 
@@ -97,10 +99,13 @@ def _folder(model: ModelName) -> Path:
     """Where the files lie that need no download."""
     if (commit := commit_of(model)) is None:
         return Path(model)
+    return _in_cache(_split(os.fspath(model))[0]) / "snapshots" / commit
+
+
+def _in_cache(repository: str) -> Path:
     from huggingface_hub import constants  # the library is slow to import
 
-    repository = f"models/{_split(os.fspath(model))[0]}".replace("/", "--")
-    return Path(constants.HF_HUB_CACHE).expanduser() / repository / "snapshots" / commit
+    return Path(constants.HF_HUB_CACHE).expanduser() / f"models/{repository}".replace("/", "--")
 
 
 @functools.cache  # another program may move the cache's branch while a model loads
@@ -108,9 +113,11 @@ def _resolve(name: str) -> str:
     import huggingface_hub as hub
 
     repository, revision = _split(name)
+    with contextlib.suppress(OSError, ValueError):  # the hub's client would take a quarter of a second to import
+        revision_file = _in_cache(repository) / "refs" / revision
+        if _COMMIT.fullmatch(commit := revision if _COMMIT.fullmatch(revision) else revision_file.read_text().strip()):
+            return commit
     with _explained(name):
-        with contextlib.suppress(hub.errors.RevisionResolutionError):
-            return hub.HfApi().resolve_revision(repository, revision=revision, local_files_only=True).resolved
         return _in_time(hub.HfApi().resolve_revision, repository, revision=revision).resolved
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from tqdm import tqdm
 
 from jaxbias.engine.devices import Resources
+from jaxbias.engine.reading import Standby
 from jaxbias.io import storage
 from jaxbias.io.terminal import printable
 from jaxbias.jobs.inputs.manifest import Row
@@ -27,7 +28,13 @@ logger = logging.getLogger(__name__)
 
 
 def print_rows(
-    rows: Sequence[Row], model: Model, options: JobOptions, resources: Resources, format: str, shown: Presentation
+    rows: Sequence[Row],
+    model: Model,
+    options: JobOptions,
+    resources: Resources,
+    format: str,
+    shown: Presentation,
+    standby: Standby,
 ) -> list[str]:
     """Prints transcripts in the order of the input. If there are several, each line of text begins with its file."""
 
@@ -44,14 +51,15 @@ def print_rows(
                     tqdm.write(text, end="")
                     sys.stdout.flush()
 
-    with Pipeline(rows, model, options, resources) as pipeline:
+    with Pipeline(rows, model, options, resources, standby=standby) as pipeline:
         return _drain(pipeline.in_order(), pipeline.tally, show)
 
 
-def run_job(job: Job, model: Model, options: JobOptions, resources: Resources) -> list[str]:
+def run_job(job: Job, model: Model, options: JobOptions, resources: Resources, standby: Standby) -> list[str]:
     """Does what is left of a host's share. However it ends, what was finished is committed first."""
     save = job.mirror.save if job.mirror.formats else None
-    with Pipeline(job.rows, model, options, resources, save, job.states) as pipeline, _signal_held(pipeline.stop):
+    pipeline = Pipeline(job.rows, model, options, resources, save, job.states, standby)
+    with pipeline, _signal_held(pipeline.stop):
         try:
             return _drain(pipeline.results(), pipeline.tally, job.add)
         finally:

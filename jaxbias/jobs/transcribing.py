@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 from jaxbias.engine.devices import Resources, as_model, choose_resources
 from jaxbias.engine.options import DecodeOptions, Keywords
+from jaxbias.engine.reading import Standby
 from jaxbias.errors import InputError
 from jaxbias.io.hub import DEFAULT_SPEAKER_MODEL
 from jaxbias.jobs.inputs.gathering import gather
@@ -68,12 +69,13 @@ def transcribe(
         job = dataclasses.replace(job, speaker_model=speaker_model, speaker_count=speaker_count)
     resources = choose_resources(batch_size=batch_size, workers=workers)
     rows, listed = gather(_names(paths)).rows, _read(vocab)
+    standby = Standby().start()
     model, language = as_model(model, dtype), job.decoding.language
     if isinstance(listed, Listing | VocabTables | None):
         tables = tables_for(listed, model.tokenizer, language=language)
     else:
         tables = compile_vocabulary(listed, model.tokenizer, language=language or "en")
-    return _rows(rows, model, dataclasses.replace(job, tables=tables), resources)
+    return _rows(rows, model, dataclasses.replace(job, tables=tables), resources, standby)
 
 
 def _names(paths: Any) -> list[Name]:
@@ -102,9 +104,9 @@ def _read(vocab: Any) -> Any:
 
 
 def _rows(
-    rows: Sequence[Row], model: Model, options: JobOptions, resources: Resources
+    rows: Sequence[Row], model: Model, options: JobOptions, resources: Resources, standby: Standby
 ) -> Generator[dict[str, Any], None, None]:
-    with Pipeline(rows, model, options, resources) as pipeline:
+    with Pipeline(rows, model, options, resources, standby=standby) as pipeline:
         for ended in pipeline.in_order():
             for place, result in ended:
                 yield json.loads(result.line(rows[place].fields))

@@ -10,6 +10,7 @@ import numpy as np
 from jaxbias.errors import ModelError
 from jaxbias.io.hub import DEFAULT_MODEL, DTYPES, nemo_file_of
 from jaxbias.models.checkpoint import Checkpoint
+from jaxbias.models.machine import reuse_freed_memory
 from jaxbias.models.model import Model
 from jaxbias.models.parakeet import model as parakeet
 from jaxbias.models.parakeet.nemo import open_nemo
@@ -49,4 +50,5 @@ def load_model(
         raise ModelError(f"the architecture of {name} is {architecture}; jaxbias supports {', '.join(FAMILIES)}")
     language = None if language is None else parse_language(language)
     model = FAMILIES[architecture](dataclasses.replace(checkpoint, encoder=encoder), jnp.dtype(dtype), language)
+    reuse_freed_memory()
     return model if encoder else dataclasses.replace(model, stages=())

@@ -1,10 +1,15 @@
 """What the models need to know of the machine that they run on."""
 
+import ctypes
 import functools
 import os
+import platform
+import re
 from pathlib import Path
 
 import jax
+
+_MALLOC_OPTIONS = {-1: 256 << 20, -2: 64 << 20, -3: 32 << 20}  # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD
 
 
 def on_cpu() -> bool:
@@ -18,7 +23,7 @@ def cores() -> int:
 
 def cpu_has(instructions: str) -> bool:
     """Whether the device is a CPU, and Linux lists these among its instructions."""
-    return on_cpu() and instructions in _cpu_flags()
+    return on_cpu() and instructions in cpu_flags()
 
 
 def choose_dtype() -> str:
@@ -37,7 +42,15 @@ def float_dtype() -> str:
     return "bfloat16" if native else "float32"
 
 
+def reuse_freed_memory() -> None:
+    """Has glibc keep what a program frees. It would hand it back, and each layer would wait for fresh pages."""
+    if on_cpu() and platform.libc_ver()[0] == "glibc":
+        for option, size in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, size)
+
+
 @functools.cache
-def _cpu_flags() -> frozenset[str]:
+def cpu_flags() -> frozenset[str]:
     facts = Path("/proc/cpuinfo")
-    return frozenset(facts.read_text().split() if facts.exists() else ())
+    listed = re.search(r"^flags\s*:(.*)", facts.read_text() if facts.exists() else "", re.MULTILINE)
+    return frozenset(listed[1].split() if listed else ())

@@ -1,7 +1,6 @@
 """What every model family loads into: an encoder as a row of stages, and the decoder that goes with it."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
@@ -15,6 +14,7 @@ from jaxbias.models.machine import on_cpu
 from jaxbias.models.packing import run_packed
 from jaxbias.models.padding import bucket, octave
 from jaxbias.models.staging import Staging
+from jaxbias.models.tracing import kept_jit
 from jaxbias.search import Decoder, EncoderOutput
 from jaxbias.tokenizers import Tokenizer
 
@@ -53,10 +53,10 @@ class Model:
     @property
     def packs(self) -> bool:
         """Whether a batch costs what its clips do, and not what its longest does for each row."""
-        return self._on_one_cpu and self.packing_stages > 0
+        return self.on_one_cpu and self.packing_stages > 0
 
     @property
-    def _on_one_cpu(self) -> bool:
+    def on_one_cpu(self) -> bool:
         return on_cpu() and not self.mesh
 
     def encode(self, clips: Sequence[np.ndarray], *, gate: SpeechGate | None = _DEFAULT_GATE) -> EncoderOutput:
@@ -65,7 +65,7 @@ class Model:
         A clip may be empty. One that `gate` finds no speech in is decoded without bias; None lets all through.
         """
         clips = self._checked(clips)
-        states, frames = self._in_parts(clips) if self._on_one_cpu else self._at_once(clips)
+        states, frames = self._in_parts(clips) if self.on_one_cpu else self._at_once(clips)
         has_speech = gate and self.put(np.array([gate(clip) for clip in clips]))
         return EncoderOutput(states, frames, self.decoder, has_speech)
 
@@ -81,7 +81,7 @@ class Model:
         stages, decoder = jax.device_put((self.stages, self.decoder), NamedSharding(mesh, PartitionSpec()))
         return dataclasses.replace(self, stages=stages, decoder=decoder, mesh=mesh)
 
-    def put(self, rows: np.ndarray) -> jax.Array:
+    def put(self, rows: np.ndarray | jax.Array) -> jax.Array:
         """rows[B, ...] on the model's devices, each of which gets its share."""
         return jax.device_put(rows, self.mesh and NamedSharding(self.mesh, _BY_CLIP))
 
@@ -90,7 +90,7 @@ class Model:
 
     def _in_parts(self, clips: list[np.ndarray]) -> tuple[jax.Array, jax.Array]:
         """A CPU gains little from a large batch. So clips go one by one, and then packed where the stages allow it."""
-        if not self.stages or not any(map(len, clips)):
+        if not self.stages:
             return self._at_once(clips)
         split = len(self.stages) - self.packing_stages
         first, rest = self.stages[:split], self.stages[split:]
@@ -102,7 +102,7 @@ class Model:
             [x], [length] = jax.device_get(self._through(first, *self._laid_out([clip], padded)))
             return x[: -(-len(x) * usual // padded)], length
 
-        alone = {row: begin(clip) for row, clip in enumerate(clips) if len(clip)}
+        alone = {row: begin(clip) for row, clip in enumerate(clips) if len(clip)} or {0: begin(clips[0])}
         longest = max((x for x, _ in alone.values()), key=len)
         states, frames = np.zeros((len(clips), *longest.shape), longest.dtype), np.zeros(len(clips), np.int32)
         for row, (x, length) in alone.items():
@@ -141,7 +141,7 @@ class Model:
         return arrays
 
 
-@functools.partial(jax.jit, static_argnames="mesh")
+@kept_jit("mesh")
 def _run(stage: Stage, x: jax.Array, lengths: jax.Array, mesh: Mesh | None) -> tuple[jax.Array, jax.Array | None]:
     """Lengths that a stage only passes on come back as None.
 

@@ -6,13 +6,12 @@ from typing import Literal, NamedTuple
 
 from jaxbias.review.applying import Correction
 from jaxbias.transcript import Edit, Transcript
-from jaxbias.transcript.passages import Passage, ends_sentence, pieces
+from jaxbias.transcript.passages import Passage, ends_sentence, pieces, split_marks
 from jaxbias.vocabulary.documents.lexicon import Lexicon
 from jaxbias.vocabulary.folding import POSSESSIVE, fold
 from jaxbias.vocabulary.frequency import COMMON, KNOWN, VERY_COMMON, WELL_KNOWN, zipf
 from jaxbias.vocabulary.lists.entries import tidy
 from jaxbias.vocabulary.term import Term
-from jaxbias.writers.cleaning import split_marks
 
 _TERM_WORDS = 4
 _EVERYDAY = 4.3  # the Zipf frequency from which two words are mistaken for each other in any talk

@@ -54,6 +54,8 @@ class Dispatcher:
         window_seconds: the longest audio that the model takes at once.
     """
 
+    _compiles_ahead = True
+
     def __init__(
         self,
         model: Model,
@@ -129,7 +131,11 @@ class Dispatcher:
             raise Refusal("this server could not load its model of speakers; its log says why", status=503) from None
 
     async def warm_up(self, seconds: float) -> None:
-        """Starts the readers, and compiles the searches, and the encoder for lone clips of up to `seconds`."""
+        """Starts the readers, and compiles the searches, and the encoder for lone clips of up to `seconds`.
+
+        With 0, now and for later lists, it compiles only what one trial request needs.
+        """
+        self._compiles_ahead = seconds > 0
         await self._prepare(self.options, self._readers)
         await self._rehearse(warming.lone_clips(self.model, self.options, min(seconds, self.window_seconds)))
 
@@ -192,8 +198,10 @@ class Dispatcher:
                 windows = await reading.windows(_SHORT_WINDOWS)
         await self._hear(recording := Recording(), windows, reading.request)
         await self._finish(recording, 0.0)
-        samples = warming.searches(self.model, options, min(self._rows(1.0), self.limits.requests), self.limits.terms)
-        await self._rehearse(await anyio.to_thread.run_sync(list, samples))
+        if self._compiles_ahead:
+            rows = min(self._rows(1.0), self.limits.requests)
+            samples = warming.searches(self.model, options, rows, self.limits.terms)
+            await self._rehearse(await anyio.to_thread.run_sync(list, samples))
 
     async def _rehearse(self, samples: Iterable[warming.Sample]) -> None:
         for sample in samples:

@@ -6,6 +6,8 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import regex
+
 from jaxbias.transcript.records import Edit, Transcript, Word
 from jaxbias.vocabulary import sentences
 
@@ -13,6 +15,7 @@ PAUSE_SECONDS = 1.0  # ends a turn, and a subtitle
 
 _PARAGRAPH_PAUSE = 2.0  # seconds, after a sentence; twice this anywhere
 _PARAGRAPH_WORDS = 50  # from here on the end of a sentence ends the paragraph, and at three times this any word does
+_PARTS = regex.compile(r"(\W*)(.*?)(\W*)$", regex.DOTALL)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -124,6 +127,12 @@ def runs(passages: Iterable[Passage], ends: Callable[[list[Passage], Passage], b
 
 def pauses(run: list[Passage], following: Passage) -> bool:
     return following.start - run[-1].end >= PAUSE_SECONDS
+
+
+def split_marks(text: str) -> tuple[str, str, str]:
+    """What stands before the words of `text`, the words, and the marks and space after them."""
+    lead, words, tail = _PARTS.findall(text)[0]
+    return lead, words, tail
 
 
 def ends_sentence(run: Sequence[Passage], following: Passage) -> bool:

@@ -7,7 +7,6 @@ from jaxbias.transcript import Transcript
 from jaxbias.transcript.passages import Passage, ends_paragraph, merge, pieces, runs
 from jaxbias.vocabulary.language import detect_language
 from jaxbias.vocabulary.term import Term
-from jaxbias.writers.cleaning import cleaned
 from jaxbias.writers.mentions import find_terms
 
 
@@ -30,6 +29,8 @@ class Layout:
     def pieces(self, transcript: Transcript, terms: Sequence[Term], own_terms: Sequence[Term]) -> list[Passage]:
         if not self.clean:
             return pieces(transcript)
+        from jaxbias.writers.cleaning import cleaned  # slow to import
+
         language = transcript.language or detect_language(transcript.plain_text)
         return cleaned(pieces(transcript), find_terms(transcript, terms, own_terms), language)
 

@@ -1,5 +1,4 @@
 import types
-import zlib
 
 import jax
 import pytest
@@ -25,7 +24,7 @@ def test_the_dtype_follows_the_gpu(monkeypatch, capability, dtype):
     ("flags", "dtype"), [({"avx2"}, "float32"), ({"avx512_vnni"}, "int8"), ({"avx512_vnni", "avx512_bf16"}, "int8")]
 )
 def test_the_dtype_follows_the_cpu(monkeypatch, flags, dtype):
-    monkeypatch.setattr(machine, "_cpu_flags", lambda: flags)
+    monkeypatch.setattr(machine, "cpu_flags", lambda: flags)
     assert devices.choose_dtype() == dtype
 
 
@@ -36,11 +35,3 @@ def test_batches_grow_with_memory_and_shrink_with_length(monkeypatch):
     large = devices.choose_resources()
     assert 1 < small.capacity(30 * 16000) < large.capacity(30 * 16000) < large.capacity(5 * 16000)
     assert devices.choose_resources(batch_size=3).capacity(30 * 16000) == 3
-
-
-def test_a_torn_entry_of_the_compilation_cache_is_dropped(tmp_path):
-    whole = zlib.compress(bytes(range(256)) * 100)
-    for name, content in ("whole", whole), ("torn", whole[:-20]), ("empty", b""):
-        (tmp_path / f"{name}-cache").write_bytes(content)
-    devices._drop_torn_entries(tmp_path)
-    assert [entry.name for entry in tmp_path.glob("*-cache")] == ["whole-cache"]

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import jaxbias
@@ -27,6 +28,15 @@ def test_each_window_of_a_batch_has_its_own_list_options_and_fate(tiny, searches
         off = engine.submit(window, Request(zack, DecodeOptions(beam_size=1, strength=0)), patience=0)
         assert [each.result().draft.finish().text for each in (saved, off)] == ["Zack has a casoo", "sacc has a casoo"]
     assert list(map(len, searches)) == [2, 2]
+
+
+def test_a_muted_window_is_not_encoded_and_faint_speech_is(tiny):
+    dither = np.random.default_rng(0).integers(-1, 2, len(speak(SAID))).astype(np.float32) / 2**15
+    with Engine(tiny, Resources(batch_size=2)) as engine:
+        windows = [Window(samples) for samples in (dither, speak(SAID) / 300, dither, 0 * dither)]
+        results = [each.result() for each in [engine.submit(each, Request(), keep_states=True) for each in windows]]
+    assert [result.saved.length > 0 for result in results] == [False, True, False, False]
+    assert [bool(result.draft.plain.text) for result in results] == [False, True, False, False]
 
 
 def test_a_cancelled_window_is_not_decoded_and_closing_cancels_the_rest(tiny, searches):

@@ -191,7 +191,7 @@ def test_a_dead_stage_stops_the_job(tiny, calls, monkeypatch, stage):
 
 def test_closing_the_iterator_ends_the_work_its_threads_and_its_processes(tiny, calls, searches, monkeypatch):
     processes, start = [], Worker._start
-    monkeypatch.setattr(Worker, "_start", lambda w, call: (start(w, call), processes.append(w._process))[0])
+    monkeypatch.setattr(Worker, "_start", lambda w, *call: (start(w, *call), processes.append(w._process))[0])
     rows = jaxbias.transcribe(
         write_rows(calls / "in.jsonl", [{"audio_filepath": "2.wav"}] * 5000), model=tiny, batch_size=1
     )

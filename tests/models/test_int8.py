@@ -50,7 +50,7 @@ def rounded(stage):
 
 @pytest.mark.parametrize("flags", [{"avx2"}, {"avx512_bf16"}])
 def test_parakeet_writes_the_same_text(monkeypatch, flags):
-    monkeypatch.setattr(machine, "_cpu_flags", lambda: flags)
+    monkeypatch.setattr(machine, "cpu_flags", lambda: flags)
     model = load_model(TINY_MODEL, dtype="int8")
     assert (rounded(model.stages[-1]), rounded(model.decoder)) == (10, 8)
     found = decode_batch(model.encode([speak("play the kazoo")]), compile_vocabulary(["kazoo"], model.tokenizer))

@@ -23,7 +23,7 @@ from jaxbias.engine.devices import Resources
 from jaxbias.engine.drafting import Decoded
 from jaxbias.engine.engine import Engine
 from jaxbias.engine.options import Request
-from jaxbias.engine.reading import Channel, Cut, Opened, Reader, ReaderProcess
+from jaxbias.engine.reading import Channel, Cut, Opened, Reader, ReaderProcess, Standby
 from jaxbias.engine.voices import VoiceEmbedder
 from jaxbias.engine.workers import Worker, WorkerLost, run_all
 from jaxbias.errors import ModelError, ScoresError
@@ -64,6 +64,7 @@ class Pipeline:
     Args:
         save: writes a finished row's own files.
         states: where encoder states are looked for, and kept.
+        standby: the process for the first reader, if it has been started already.
     """
 
     def __init__(
@@ -74,6 +75,7 @@ class Pipeline:
         resources: Resources,
         save: Save | None = None,
         states: StateStore | None = None,
+        standby: Standby | None = None,
     ) -> None:
         self._speaking = functools.cache(model.decoder.speaking)
         self._speaking(options.decoding.language)  # refuses one that the model lacks
@@ -92,7 +94,7 @@ class Pipeline:
         self._threads: list[threading.Thread] = []
         self._processes: list[Worker | ReaderProcess] = []
         self._reading = min(resources.readers, len(self._files))
-        self._warned = False
+        self._standby, self._warned = standby, False
 
     def __enter__(self) -> Self:
         self._engine.__enter__()
@@ -166,7 +168,9 @@ class Pipeline:
     def _new_reader(self) -> ReaderProcess:
         engine, stamps = self._engine, stamp_of if self._options.stamps else None
         reader = Reader(self._options, engine.model.tokenizer, engine.window_seconds, stamps)
-        return ReaderProcess(reader, self._resources.read_timeout)
+        with self._lock:
+            standby, self._standby = self._standby, None
+        return ReaderProcess(reader, self._resources.read_timeout, standby)
 
     def _next_files(self) -> list[list[int]]:
         """The places of some files' rows. Towards the end they are few, so that no reader is left with many."""

@@ -16,7 +16,7 @@ from jaxbias.engine import devices
 from jaxbias.engine.drafting import SavedStates
 from jaxbias.errors import JobError
 from jaxbias.io import storage
-from jaxbias.models import Model, load_model
+from jaxbias.models import Model, cache, load_model
 from jaxbias.search import EncoderOutput
 
 VERSION = 1
@@ -63,7 +63,7 @@ class _LateEncoder(Model):
 
 def open_decoder(name: str, dtype: str) -> Model:
     """Like `open_model`, but the encoder, which is nearly all the weights, loads only if a window has no states."""
-    devices.keep_compiled_programs()
+    cache.turn_on()
     model = load_model(name, dtype=dtype, encoder=False)
     model = model.replicate(jax.local_devices()) if jax.local_device_count() > 1 else model
     fields = {field.name: getattr(model, field.name) for field in dataclasses.fields(model)}

@@ -69,6 +69,7 @@ def open_nemo(path: Path) -> Checkpoint:
         _translate(path, nemo_file.read_config(path)),
         lambda blank_id: load_tokenizer(path, blank_id=blank_id),
         lambda: _tensors(path),
+        lambda: [path],
     )
 
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import regex
 import text_to_num
 
-from jaxbias.transcript.passages import Passage, ends_sentence, merge, pauses, runs
+from jaxbias.transcript.passages import Passage, ends_sentence, merge, pauses, runs, split_marks
 from jaxbias.vocabulary.language import parse_language
 from jaxbias.vocabulary.matcher import Match
 from jaxbias.writers.cleaning.amounts import find_amounts
-from jaxbias.writers.cleaning.disfluencies import fluent, split_marks
+from jaxbias.writers.cleaning.disfluencies import fluent
 from jaxbias.writers.cleaning.numerals import ORDINAL, WORD, Rewrite
 
-__all__ = ["cleaned", "split_marks"]
+__all__ = ["cleaned"]
 
 _OTHER_LANGUAGES = ("da", "de", "es", "fr", "it", "nl", "pt")  # whose numbers text2num reads
 _SCALE = regex.compile(r"(?:m|b|tr)il+(?:i[oa]|jo|ja|[oó]n|h[ãõ]).*")  # "1,2 Milliarden" reads better than its digits

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 import regex
 import wordfreq
 
-from jaxbias.transcript.passages import Passage, ends_sentence
+from jaxbias.transcript.passages import Passage, ends_sentence, split_marks
 from jaxbias.vocabulary.fillers import is_filler
 from jaxbias.vocabulary.sentences import ends_in_stop
-
-_PARTS = regex.compile(r"(\W*)(.*?)(\W*)$", regex.DOTALL)
 
 # Only a repeat that starts with a function word is a stutter. Others may be meant: "very very", "win win", "net net".
 # These cannot end a clause, so a repeat that ends in one is always a stutter.
@@ -35,12 +33,6 @@ _SHORT_WORDS = frozenset(
 )
 _LONGEST_REPEAT = 4  # words
 _RARE = 2.5  # on the Zipf scale; a word of three letters or more that is rarer may be a fragment
-
-
-def split_marks(text: str) -> tuple[str, str, str]:
-    """What stands before the words of `text`, the words, and the marks and space after them."""
-    lead, words, tail = _PARTS.findall(text)[0]
-    return lead, words, tail
 
 
 def fluent(turn: Sequence[Passage], spared: set[int], language: str) -> list[Passage]:
