@@ -1,12 +1,14 @@
 """Other ways to run a model, from files to text, greedy and with no list: the other side of speed.py.
 
-    python benchmarks/peers.py PEER MODEL DTYPE FILE...
+    python benchmarks/peers.py PEER MODEL DTYPE [FILE...]
 
-For each line on standard input, it transcribes all the files and prints their texts as one line of JSON. It does not
-import jaxbias. MODEL is a hub name for transformers, and for the others a folder that convert_for_peers.py has made.
+It prints the texts of the files as one line of JSON. Without files, it does so for each JSON list of them on standard
+input. It does not import jaxbias. MODEL is a hub name for transformers, and for the others a folder that
+convert_for_peers.py has made.
 """
 
 import json
+import math
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -16,6 +18,7 @@ import numpy as np
 import soundfile
 
 SAMPLE_RATE = 16000
+LONGEST_CLIP, PIECE_SECONDS = 40.0, 20.0  # the second is the longest piece that onnx-asr's detector leaves
 THREADS = len(os.sched_getaffinity(0))
 
 Recogniser = Callable[[list[np.ndarray]], list[str]]
@@ -75,6 +78,12 @@ PEERS = {
 }
 
 
+def cut(samples: np.ndarray) -> list[np.ndarray]:
+    """A long recording in equal pieces. That costs a peer no detector of speech, and no overlap."""
+    seconds = len(samples) / SAMPLE_RATE
+    return np.array_split(samples, math.ceil(seconds / PIECE_SECONDS)) if seconds > LONGEST_CLIP else [samples]
+
+
 def batches(clips: list[np.ndarray], seconds: float) -> Iterator[list[int]]:
     """Places of clips, longest first, so that there is little padding."""
     left = sorted(range(len(clips)), key=lambda place: -len(clips[place]))
@@ -87,12 +96,13 @@ def batches(clips: list[np.ndarray], seconds: float) -> Iterator[list[int]]:
 def main(peer: str, model: str, dtype: str, *files: str) -> None:
     load, _, batch_seconds = PEERS[peer]
     recognise = load(model, dtype)
-    for _ in sys.stdin:
-        clips = [soundfile.read(file, dtype="float32")[0] for file in files]
-        texts = {}
+    for paths in [files] if files else map(json.loads, sys.stdin):
+        pieces = [cut(soundfile.read(path, dtype="float32")[0]) for path in paths]
+        clips, texts = [clip for own in pieces for clip in own], {}
         for places in batches(clips, batch_seconds):
             texts.update(zip(places, recognise([clips[place] for place in places]), strict=True))
-        print(json.dumps([texts[place] for place in range(len(files))]), flush=True)
+        in_order = map(texts.get, range(len(clips)))
+        print(json.dumps([" ".join(next(in_order) for _ in own) for own in pieces]), flush=True)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import hashlib
 import json
 import mmap
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -64,6 +65,8 @@ def _mapped(path: Path) -> Weights:
         return array
 
     weights = [[following(*array) for array in arrays] for arrays in header]
+    # Touching each page now, on another core, spares the first clip from waiting for them.
+    threading.Thread(target=np.frombuffer(memory, np.uint8)[:: mmap.PAGESIZE].max, daemon=True).start()
     with contextlib.suppress(OSError):
         path.touch()
     return weights
