@@ -1,6 +1,7 @@
 """A `jit` that keeps its traces between runs. JAX's own cache is keyed by the trace, and so must make it each time."""
 
 import contextlib
+import dataclasses
 import functools
 import hashlib
 import pickle
@@ -72,13 +73,14 @@ def _trace(function: Callable[..., Any], tree: Any, leaves: list[Any]) -> bytes:
         trees.append(of_results)
         return results
 
-    program = jax.export.export(jax.jit(flat))(*filter(_is_traced, leaves))
-    return pickle.dumps((program.serialize(), *trees))
+    export = jax.export.export(jax.jit(flat), disabled_checks=[jax.export.DisabledSafetyCheck.platform()])
+    return pickle.dumps((export(*filter(_is_traced, leaves)).serialize(), *trees))
 
 
 def _opened(entry: bytes) -> tuple[jax.export.Exported, Any]:
+    """The key names the platform. If the program named a CPU, JAX would import SciPy's LAPACK, which none here uses."""
     program, results = pickle.loads(entry)
-    return jax.export.deserialize(program), results
+    return dataclasses.replace(jax.export.deserialize(program), platforms=("any",)), results
 
 
 def _key(*call: Any) -> str | None:

@@ -87,7 +87,7 @@ class Pipeline:
         self._finisher = Finisher(options.punctuate, save)
         self._apart = resources.format_apart and not callable(options.punctuate)
         self._files = collections.deque(by_file(rows).values())
-        self._decoded: queue.Queue[_Task] = queue.Queue(_QUEUED_ROWS)
+        self._decoded: queue.Queue[_Task | None] = queue.Queue(_QUEUED_ROWS)
         self._results: queue.Queue[list[tuple[int, Result]]] = queue.Queue(_QUEUED_ROWS // _ROWS_A_CALL)
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._failure: BaseException | None = None
@@ -107,6 +107,9 @@ class Pipeline:
     def __exit__(self, *_: object) -> None:
         self.stop()
         self._engine.close()
+        with contextlib.suppress(queue.Full):
+            for _ in self._threads:
+                self._decoded.put_nowait(None)  # wakes a finisher
         with self._lock:
             processes = list(self._processes)
         for process in processes:
@@ -244,7 +247,7 @@ class Pipeline:
     def _finish(self) -> None:
         workers = [self._own(Worker(self._finisher, self._engine.model.tokenizer, self._options.tables))] * self._apart
         while not self._stopping.is_set():
-            if not (tasks := _drained(self._decoded, _ROWS_A_CALL if workers else 1)):
+            if not (tasks := list(filter(None, _drained(self._decoded, _ROWS_A_CALL if workers else 1)))):
                 continue
             call = [(self._rows[task.place], task.recordings) for task in tasks], self._options.channels == "split"
             with self.tally.timing("formatting"):
