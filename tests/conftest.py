@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import os
 import signal
@@ -10,6 +11,7 @@ from tests.jobs.jobs import PHRASES, record
 from tests.paths import SHARED, TINY_MODEL
 
 os.environ.setdefault("JAX_ENABLE_COMPILATION_CACHE", "false")  # commands would fill the user's own
+gc.set_threshold(100_000)  # At its default, the cycle collector takes a tenth of the time.
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
