@@ -108,7 +108,7 @@ class Pipeline:
         self.stop()
         self._engine.close()
         with contextlib.suppress(queue.Full):
-            for _ in self._threads:
+            for _thread in self._threads:
                 self._decoded.put_nowait(None)  # wakes a finisher
         with self._lock:
             processes = list(self._processes)
