@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import logging
 import re
+import socket
 from typing import TYPE_CHECKING
 
 from jaxbias.cli import merge, options, vocab_options
@@ -95,6 +96,7 @@ def run(args: argparse.Namespace) -> int:
         logger.warning("rttm holds the turns of speakers, so it will be empty; add --speakers auto")
     host = meet(args.coordinator, args.shard) if args.distributed else args.shard or Host()
     if args.distributed or args.shard:  # even 0/1, which is one worker of a pod finishing a job
+        logger.info("%s does share %d/%d", socket.gethostname(), *host)
         stand_alone()
 
     with contextlib.closing((standby := Standby().start()).worker):

@@ -124,7 +124,8 @@ def test_a_host_finishes_its_share_whatever_becomes_of_host_0(calls, cache, kill
             first.kill()
         assert finish(first)[0] == (-signal.SIGKILL if killed else 0)
         second.send_signal(signal.SIGCONT)
-        assert finish(second)[0] == 0
+        status, messages = finish(second)
+        assert status == 0 and f"{socket.gethostname()} does share 1/2" in messages
     finally:
         first.kill()
         second.kill()

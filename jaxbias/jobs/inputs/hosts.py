@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from jaxbias.errors import InputError
 
-_CHIP_BOUNDS = {1: "1,1,1", 4: "2,2,1", 8: "2,4,1"}  # by the TPU chips in a host
+_CHIP_BOUNDS = {1: "1,1,1", 2: "1,2,1", 4: "2,2,1", 8: "2,4,1"}  # by the TPU chips that a process uses
+_TPU7X = ["0x1ae0", "0x0076"]  # its PCI vendor and device
 
 
 class Host(NamedTuple):
@@ -45,14 +46,25 @@ def _ask_cluster(coordinator: str | None, host: Host | None) -> tuple[Host, dict
         process_id=host and host.number,
         cluster_detection_method="deactivate" if coordinator and host else None,
     )
-    found = Host(jax.process_index(), jax.process_count())
+    found = host or Host(jax.process_index(), jax.process_count())  # a TPU numbers its hosts in its own way
     jax.distributed.shutdown()
     return found, {name: jax.config.values[name] for name in ("jax_cuda_visible_devices", "jax_rocm_visible_devices")}
 
 
-def stand_alone() -> None:
+def stand_alone(root: Path = Path("/")) -> None:
     """Makes this host's TPU chips, if it has any, a slice of their own. Else they would wait for all the others."""
-    chips = [*Path("/dev").glob("accel[0-9]*")] or [*Path("/dev/vfio").glob("[0-9]*")]
-    if bounds := _CHIP_BOUNDS.get(len(chips)):
-        os.environ.setdefault("TPU_PROCESS_BOUNDS", "1,1,1")
-        os.environ.setdefault("TPU_CHIPS_PER_PROCESS_BOUNDS", bounds)
+    if (bounds := _CHIP_BOUNDS.get(_count_chips(root))) and "TPU_PROCESS_BOUNDS" not in os.environ:
+        bounds = os.environ.setdefault("TPU_CHIPS_PER_PROCESS_BOUNDS", bounds)
+        os.environ.update(TPU_PROCESS_BOUNDS="1,1,1", CLOUD_TPU_TASK_ID="0")
+        os.environ.update(TPU_HOST_BOUNDS="1,1,1", TPU_CHIPS_PER_HOST_BOUNDS=bounds)  # the older names of the same
+
+
+def _count_chips(root: Path) -> int:
+    """Each chip has a device file, but a TPU7x has two."""
+    if visible := os.environ.get("TPU_VISIBLE_CHIPS"):
+        return len(visible.split(","))
+    if not (files := [*root.glob("dev/accel[0-9]*")] or [*root.glob("dev/vfio/[0-9]*")]):
+        return 0
+    devices = root.glob("sys/bus/pci/devices/*")
+    is_7x = any([(each / part).read_text().strip() for part in ("vendor", "device")] == _TPU7X for each in devices)
+    return len(files) // 2 if is_7x else len(files)
