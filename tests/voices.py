@@ -23,4 +23,4 @@ def _by_loudness(samples):
 
 def hear_loudness(monkeypatch):
     for module in voices, transcriber:
-        monkeypatch.setattr(module, "load_campplus", lambda _: jax.tree_util.Partial(_by_loudness))
+        monkeypatch.setattr(module, "load_campplus", lambda _, dtype: jax.tree_util.Partial(_by_loudness))

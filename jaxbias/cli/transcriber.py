@@ -57,7 +57,7 @@ class Transcriber:
         name = settings.pinned(args.model, header)
         dtype = args.dtype or settings.begun_with("--dtype", header) or devices.choose_dtype()
         if args.speaker_model and not header:
-            load_campplus(args.speaker_model)
+            load_campplus(args.speaker_model, devices.choose_dtype())
         model = None if header else self._open(name, dtype)
         decoding, shown = self._compile(model.tokenizer if model else load_tokenizer(name) if self._vocab else None)
         punctuator = settings.identify_model(args.punctuate) if isinstance(args.punctuate, str) else args.punctuate

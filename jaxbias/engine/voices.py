@@ -12,7 +12,8 @@ from jaxbias.models import Model
 from jaxbias.models.campplus.files import load_campplus
 from jaxbias.models.campplus.network import EMBEDDING_SIZE, CamPlusPlus
 from jaxbias.models.features import HOP
-from jaxbias.models.machine import on_cpu
+from jaxbias.models.machine import choose_dtype, on_cpu
+from jaxbias.models.tracing import kept_jit
 from jaxbias.transcript import Word
 from jaxbias.transcript.diarizing import Embedded, segments
 
@@ -21,11 +22,12 @@ _CPU_ROWS, _ACCELERATOR_ROWS = 8, 128  # for each device
 
 
 class VoiceEmbedder:
-    """CAM++ from a hub name, a folder or a file, beside `model`."""
+    """CAM++ from a hub name, a folder or a file, beside `model`, in the precision that is fastest here."""
 
     def __init__(self, name: str | os.PathLike[str], model: Model) -> None:
         self._put, mesh = model.put, model.mesh
-        self._network = jax.device_put(load_campplus(name), mesh and NamedSharding(mesh, PartitionSpec()))
+        network = load_campplus(name, choose_dtype())
+        self._network = jax.device_put(network, mesh and NamedSharding(mesh, PartitionSpec()))
         self._rows = (_CPU_ROWS if on_cpu() else _ACCELERATOR_ROWS) * (mesh.size if mesh else 1)
 
     def __call__(self, windows: Sequence[Window], words: Sequence[Sequence[Word]]) -> list[Embedded]:
@@ -48,7 +50,7 @@ class VoiceEmbedder:
         return _unit_embeddings(self._network, self._put(batch))
 
 
-@jax.jit
+@kept_jit()
 def _unit_embeddings(network: CamPlusPlus, samples: jax.Array) -> jax.Array:
     embeddings = network(samples)
     return embeddings / jax.numpy.linalg.norm(embeddings, axis=-1, keepdims=True)

@@ -34,6 +34,15 @@ def test_the_network_gives_pytorchs_embedding(tmp_path):
     np.testing.assert_allclose(embedding[::32], EXPECTED, rtol=2e-3)
 
 
+def test_int8_is_for_the_wide_products_alone(tmp_path):
+    safetensors.numpy.save_file(seeded_weights(), tmp_path / "model.safetensors")
+    exact, rounded = (load_campplus(tmp_path, dtype).xvector for dtype in ("float32", "int8"))
+    assert sum(leaf.dtype == np.int8 for leaf in jax.tree.leaves(rounded)) == 52 + 3
+    x = np.random.default_rng(0).normal(size=(2, 9, 128)).astype(np.float32)
+    expected, found = (jax.jit(lambda layer: layer(x))(each.block1["tdnnd1"])[..., 128:] for each in (exact, rounded))
+    assert 0 < np.std(found - expected) < 0.03 * np.std(expected)
+
+
 def test_an_export_is_read_by_the_names_of_its_nodes(tmp_path):
     """PyTorch's exporter numbers the weights, names a list twice, and folds a norm into the convolution before it."""
     weights, nodes, stored = seeded_weights(), [], []

@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+import jax.numpy as jnp
 import numpy as np
 
 from jaxbias.errors import ModelError
@@ -20,6 +21,7 @@ FILES = (
     "model.safetensors",
 )
 
+_IN_INT8 = r".*(tdnnd\d+\.linear1|transit\d\.linear)\.weight"
 _NORM = ("weight", "bias", "running_mean", "running_var")
 _LAST_NORM = "xvector.dense.nonlinear.batchnorm"  # it has no weight or bias of its own
 # An export folds a norm into the convolution before it. These give the norm's name from the convolution's.
@@ -32,16 +34,20 @@ _FOLDED = {
 }
 
 
-def load_campplus(name: str | os.PathLike[str]) -> CamPlusPlus:
+def load_campplus(name: str | os.PathLike[str], dtype: str = "float32") -> CamPlusPlus:
     """The network in a file, or in a folder or hub repository that has one of FILES."""
     path = Path(name) if Path(name).is_file() else model_file(name, *FILES)
-    tensors: Tensors = {
-        f"{_LAST_NORM}.weight": functools.partial(np.ones, EMBEDDING_SIZE),
-        f"{_LAST_NORM}.bias": functools.partial(np.zeros, EMBEDDING_SIZE),
-        **(_open_onnx(path) if path.suffix == ".onnx" else open_weights(path)),
-    }
+
+    def tensors() -> Tensors:
+        return {
+            f"{_LAST_NORM}.weight": functools.partial(np.ones, EMBEDDING_SIZE),
+            f"{_LAST_NORM}.bias": functools.partial(np.zeros, EMBEDDING_SIZE),
+            **(_open_onnx(path) if path.suffix == ".onnx" else open_weights(path)),
+        }
+
     network = CamPlusPlus()
-    Checkpoint(os.fspath(name), {}, NotImplemented, lambda: tensors).load({"": network}, np.dtype(np.float32))
+    checkpoint = Checkpoint(os.fspath(name), {}, NotImplemented, tensors, files=lambda: [path])
+    checkpoint.load({"": network}, jnp.dtype(dtype), in_int8=_IN_INT8)
     return network
 
 

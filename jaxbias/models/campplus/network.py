@@ -44,12 +44,13 @@ class Conv(nnx.Module):
         kernel = self.weight[...]
         axes = "HW"[: kernel.ndim - 2]
         return jax.lax.conv_general_dilated(
-            x,
-            kernel.astype(x.dtype),
+            x.astype(kernel.dtype),
+            kernel,
             window_strides=(self.stride, 1)[: len(axes)],
             padding=[(size // 2 * self.dilation,) * 2 for size in kernel.shape[2:]],
             rhs_dilation=(self.dilation,) * len(axes),
             dimension_numbers=(f"N{axes}C", f"OI{axes}", f"N{axes}C"),
+            preferred_element_type=x.dtype,
         )
 
 
