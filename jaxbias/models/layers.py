@@ -40,10 +40,19 @@ def matvec(matrix: jax.Array | Int8Matrix, x: jax.Array) -> jax.Array:
     A CPU repacks the right operand of every product, so there the matrix is held on the left.
     """
     if isinstance(matrix, Int8Matrix):
-        return matrix.times(x)
+        return _int8_matvec(matrix, x)
     if on_cpu() and matrix.dtype == jnp.float32:
         return jax.lax.optimization_barrier(jax.lax.dot(matrix, x, precision=jax.lax.Precision.HIGHEST))
     return einsum("i,oi->o", x, matrix)
+
+
+@jax.custom_batching.custom_vmap
+def _int8_matvec(matrix: Int8Matrix, x: jax.Array) -> jax.Array:
+    """XLA has no fast int8 product for a lone vector, so one that is still alone after any `vmap` is given company."""
+    return matrix.times(x) if x.size != x.shape[-1] else matrix.times(jnp.stack([x, -x]))[0]
+
+
+_int8_matvec.def_vmap(lambda size, batched, matrix, x: (_int8_matvec(matrix, x), True))
 
 
 def standardize(x: jax.Array, epsilon: float) -> jax.Array:

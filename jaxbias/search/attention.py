@@ -21,7 +21,7 @@ from jaxbias.search.forced import IMPOSSIBLE
 from jaxbias.search.records import PAD, Texts, Tokens, Wording, static, varying_like
 from jaxbias.search.text_beam import TextBeam
 
-USUAL_PLACES = 128  # a step's cost grows with the cache, so it gets more room only in a batch that outgrows this
+ROOMS = (40, 128)  # A step's cost grows with the cache, so it gets more room only in a batch that outgrows these.
 TOKENS_PER_SECOND = 30  # the most that a clip can hold: fast speech, in a script that is written byte by byte
 TEXTS_A_TREE = 32
 REACH_SECONDS = 0.3  # how far a token can extend from the moment at which it is heard best
@@ -129,7 +129,7 @@ class AttentionDecoder:
         biases, sizes = [bias for bias, _ in searches], [size for _, size in searches]
         axes, frames = [Bias.axes()] * len(biases), self.states_shape[0]
         states, lengths = states[:, :frames], jnp.minimum(lengths, frames)
-        rooms = sorted({min(USUAL_PLACES, self.max_tokens + 1), self.max_tokens + 1})
+        rooms = [*(room for room in ROOMS if room <= self.max_tokens), self.max_tokens + 1]
         start = jax.vmap(functools.partial(_start, self, sizes, rooms[0]), (axes, 0, 0))
         step = jax.vmap(functools.partial(_step, self, wording), (axes, 0, 0, None, 0))
         audio, silence, rows = start(biases, states, lengths)

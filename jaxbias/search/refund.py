@@ -43,4 +43,5 @@ def refunded(
     kept = jnp.where(closes, completed, 0)
     after = jnp.where(goes_on, room - jax.nn.relu(kept), 0) - REFUND * own.at[written].set(0, mode="drop")
     bonus = jnp.where(inert, 0, jnp.minimum(gain, after) - advanced + kept)
-    return own + bonus.at[end_id].set(completed - advanced), jnp.where(inert, room, after)
+    bonus = jnp.where(jnp.arange(len(own)) == end_id, completed - advanced, bonus)
+    return own + bonus, jnp.where(inert, room, after)

@@ -10,7 +10,6 @@ import jax.numpy as jnp
 from jaxbias.search.records import select
 
 CHUNK = 16  # entries in one product on a CPU: fewer would spend their time reading the weights
-_LEAST_CHUNK = 2  # a CPU has no fast product of a matrix and a lone vector in int8
 
 
 def map_where(
@@ -49,7 +48,7 @@ def map_where(
 
     function = jax.jit(function)  # so it is traced only once
     flat = jax.tree.map(lambda field: field.reshape(size, *field.shape[len(shape) :]), (wanted, args, otherwise))
-    on_cpu = functools.partial(chunked, min(max(size, _LEAST_CHUNK), chunk))
+    on_cpu = functools.partial(chunked, min(size, chunk))
     elsewhere = functools.partial(chunked, at_most) if at_most else whole
     results = jax.lax.platform_dependent(*flat, cpu=on_cpu, default=elsewhere) if size else whole(*flat)
     return jax.tree.map(lambda field: field.reshape(*shape, *field.shape[1:]), results)

@@ -93,7 +93,7 @@ class TextBeam(NamedTuple):
             return select(hyp.done, hyp, longer)._replace(total=totals.ravel()[choice])
 
         own = jax.nn.log_softmax(logits)
-        finite = self.finite.all() & jnp.isfinite(logits).all()
+        finite = self.finite.all() & jnp.isfinite(logits.sum())
         gains, tokens, rooms = jax.vmap(offer)(self, own)
         totals = jnp.maximum(jnp.nan_to_num(self.total[:, None] + gains, nan=DEAD), DEAD)
         means = totals / (self.length + ~self.done)[:, None]

@@ -1,9 +1,14 @@
+import re
+
 import jax
 import numpy as np
 import pytest
 
 from jaxbias import compile_vocabulary, decode_batch, load_model
+from jaxbias.engine.scoring import score
 from jaxbias.models import int8, machine
+from jaxbias.models.layers import matvec
+from jaxbias.search import Texts
 from support.tones import heard, speak
 from tests.models import random_whisper
 from tests.paths import TINY_MODEL
@@ -57,9 +62,18 @@ def test_parakeet_writes_the_same_text(monkeypatch, flags):
     assert (found[0].plain_text, found[0].text) == (heard("play the kazoo"), "play the kazoo")
 
 
-def test_whispers_states_are_close(tmp_path):
+def test_whispers_states_and_scores_are_close(tmp_path):
     random_whisper.save(tmp_path)
     exact, model = (load_model(tmp_path, dtype=dtype) for dtype in ("float32", "int8"))
-    assert (rounded(model.stages), rounded(model.decoder)) == (6, 0)
-    expected, states = (np.asarray(each.encode([speak("hello")]).states) for each in (exact, model))
-    assert np.std(states - expected) < 0.05 * np.std(expected)
+    assert (rounded(model.stages), rounded(model.decoder)) == (6, 11)
+    expected, encoded = (each.encode([speak("hello")]) for each in (exact, model))
+    assert np.std(encoded.states - expected.states) < 0.05 * np.std(expected.states)
+    texts = Texts(*np.int32([[0], [0], [1]]), np.int32([[20, 21, 22, 23]]), *np.int32([[0], [3]]))
+    np.testing.assert_allclose(score(encoded, texts), score(expected, texts), rtol=0.05)
+
+
+def test_a_lone_vector_does_not_widen_the_matrix():
+    matrix = int8.quantise(MATRIX, MATRIX.dtype)
+    for product, vectors in (matvec, INPUTS[0, 0]), (jax.vmap(matvec, (None, 0)), INPUTS[0, :1]):
+        np.testing.assert_allclose(product(matrix, vectors), matrix.times(vectors), atol=1e-4)
+        assert "-> tensor<2x" in re.search(r"dot_general.*", jax.jit(product).lower(matrix, vectors).as_text())[0]

@@ -170,7 +170,7 @@ def test_encoder_and_searches_lower_for_accelerators_and_never_round_float32(
 ):
     model = load_model(random_whisper.save(tmp_path, width=width), dtype=dtype)
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-    monkeypatch.setattr(attention, "USUAL_PLACES", 5 if beam_size == 1 else 99)  # 5 adds the loop for long texts
+    monkeypatch.setattr(attention, "ROOMS", [5] if beam_size == 1 else [])  # 5 adds the loop for long texts
 
     def run(samples, lengths):
         encoded = EncoderOutput(*model.forward(samples, lengths), model.decoder)
@@ -191,7 +191,7 @@ def texts_on_all_devices(folder):
     model = load_model(folder).replicate(jax.devices())
     encoded = model.encode(clips())
     assert [len(shard.data) for shard in encoded.states.addressable_shards] == [2, 2]
-    attention.USUAL_PLACES = 5  # so that the cache must grow
+    attention.ROOMS = [5]  # so that the cache must grow
     with mock.patch.object(device, "_search", wraps=device._search) as search:
         found = decode_batch(encoded, compile_vocabulary(TERMS, model.tokenizer), strength=4, guard=False)
     program = device._search.lower(*search.call_args.args).compile().as_text()

@@ -50,7 +50,7 @@ SIZES = (1, 1, 3)  # plain, and two that are biased
 @pytest.fixture(autouse=True, scope="module")
 def cache_that_must_grow():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(attention, "USUAL_PLACES", 5)
+        patch.setattr(attention, "ROOMS", (3, 5))
         yield
 
 

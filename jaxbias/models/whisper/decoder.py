@@ -9,10 +9,12 @@ import jax
 import jax.numpy as jnp
 from flax import nnx
 
-from jaxbias.models.layers import Embedding, LayerNorm, einsum, matvec
+from jaxbias.models.int8 import Int8Matrix
+from jaxbias.models.layers import Embedding, LayerNorm, einsum, matvec, working_dtype
 from jaxbias.models.whisper.encoder import Attention, KeysValues, TransformerBlock, WhisperConfig, attend, gelu
 
-FEW_HEADS = 8  # with no more, attending to the states themselves costs less than making and reading keys and values
+# With no more heads, attending to the states themselves costs less than making keys and values in floats.
+FEW_HEADS = 8
 
 
 class States(NamedTuple):
@@ -99,15 +101,15 @@ class TextDecoder(nnx.Module):
 
     def audio(self, states: jax.Array) -> Audio:
         """What the layers attend to, from states[T, D]."""
-        if self.heads > FEW_HEADS:
+        if self.heads > FEW_HEADS or isinstance(self.embed_tokens.weight.get_value(), Int8Matrix):
             return [layer.encoder_attn.keys_values(states) for layer in self.layers]
         states = states.astype(self.embed_tokens.weight.dtype)
         return States(states, jax.lax.optimization_barrier(states.T))
 
     def no_past(self, places: int) -> list[KeysValues]:
         """A past with room for so many tokens."""
-        table = self.embed_tokens.weight
-        zeros = jnp.zeros((self.heads, places, table.shape[1] // self.heads), table.dtype)
+        table = self.embed_positions.weight
+        zeros = jnp.zeros((self.heads, places, table.shape[1] // self.heads), working_dtype(table.dtype))
         return [KeysValues(zeros.mT, zeros)] * len(self.layers)
 
     def __call__(
@@ -128,8 +130,12 @@ class TextDecoder(nnx.Module):
         x = self.embed_tokens(tokens) + self.embed_positions(places)
         for depth, layer in enumerate(self.layers):
             x = layer.read(x, visible, audio if isinstance(audio, States) else audio[depth], past[depth])
-        return einsum("nd,vd->nv", self.layer_norm(x), self.embed_tokens.weight[...])
+        return jax.vmap(self.logits)(self.layer_norm(x))
 
-    def logits(self, output: jax.Array, tokens: jax.Array | slice = slice(None)) -> jax.Array:
-        """The scores of `tokens` after output[D]."""
-        return matvec(self.embed_tokens.weight[...][tokens], output)
+    def logits(self, output: jax.Array) -> jax.Array:
+        """The scores [V] after output[D]."""
+        return matvec(self.embed_tokens.weight.get_value(), output)
+
+    def likeliest(self, tokens: jax.Array, output: jax.Array) -> jax.Array:
+        """The one of a few `tokens` that scores best after output[D]."""
+        return tokens[(self.embed_tokens(tokens) * output).sum(axis=1).argmax()]

@@ -105,8 +105,8 @@ class Attention(nnx.Module):
 
     def keys_values(self, x: jax.Array) -> KeysValues:
         """Of x[T, D], in the precision of the weights."""
-        x = x.astype(self.k_proj.weight.dtype)
-        return KeysValues(self._split(self.k_proj(x)).mT, self._split(self.v_proj(x)))
+        keys, values, dtype = self._split(self.k_proj(x)).mT, self._split(self.v_proj(x)), self.k_proj.weight.dtype
+        return KeysValues(keys.astype(dtype), values.astype(dtype))
 
     def join(self, heard: jax.Array) -> jax.Array:
         """[H, Q, E] to [Q, D]."""
@@ -125,7 +125,8 @@ def attend(queries: jax.Array, source: KeysValues, visible: jax.Array | None = N
 
 def gelu(x: jax.Array) -> jax.Array:
     """jax.nn.gelu goes by erfc, which takes a CPU three times as long. This sum needs float32."""
-    return (x * (1 + jax.lax.erf(x.astype(jnp.float32) * 0.5**0.5)) / 2).astype(x.dtype)
+    half = x.astype(jnp.float32) / 2
+    return (half + half * jax.lax.erf(half * 2**0.5)).astype(x.dtype)
 
 
 class TransformerBlock(nnx.Module):

@@ -31,7 +31,7 @@ SILENCE, DOUBT = 0.4, -1.0  # when a text counts as invented; see `AttentionDeco
 Layers = list[KeysValues]
 
 _RULES_FILE = "generation_config.json"
-_IN_INT8 = r"model\.encoder\.layers\..*(fc\d|_proj)\.weight"
+_IN_INT8 = r".*(fc\d|_proj|embed_tokens)\.weight"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -89,7 +89,7 @@ class WhisperHead(nnx.Module):
             output, _, past = self.network(token, place, audio, past)
             token = prompt[place + 1]
             if self.languages.size:
-                token = jnp.where(place, token, self.languages[self.network.logits(output, self.languages).argmax()])
+                token = jnp.where(place, token, self.network.likeliest(self.languages, output))
             return (token, past), output
 
         first = jnp.full_like(states[0, 0], self.prompt[0], jnp.int32)  # like the states, for the sake of shard_map
