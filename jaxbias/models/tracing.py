@@ -15,7 +15,7 @@ import numpy as np
 
 from jaxbias.io import storage
 from jaxbias.models import cache
-from jaxbias.models.machine import cpu_flags
+from jaxbias.models.machine import cpu_flags, on_cpu
 from jaxbias.tokenizers import Tokenizer
 
 VERSION = 1
@@ -27,7 +27,7 @@ _SOURCE = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(_PACKAGE.
 
 
 def kept_jit(*static_argnames: str) -> Callable[[Callable[..., Any]], Any]:
-    """Like `jax.jit`, for a function that is called with positional arguments."""
+    """Like `jax.jit`, for a function that is called with positional arguments. Only a CPU's traces are kept."""
     return functools.partial(_KeptJit, static_argnames=static_argnames)
 
 
@@ -38,7 +38,7 @@ class _KeptJit:
 
     def __call__(self, *args: Any) -> Any:
         """Inside a caller's own transformation it is traced as usual, since a stored trace cannot be transformed."""
-        is_kept = cache.is_on() and not any(map(_is_traced, jax.tree.leaves(args)))
+        is_kept = cache.is_on() and on_cpu() and not any(map(_is_traced, jax.tree.leaves(args)))
         return (self._kept if is_kept else self._plain)(*args)
 
     def __getattr__(self, name: str) -> Any:
@@ -78,7 +78,7 @@ def _trace(function: Callable[..., Any], tree: Any, leaves: list[Any]) -> bytes:
 
 
 def _opened(entry: bytes) -> tuple[jax.export.Exported, Any]:
-    """The key names the platform. If the program named a CPU, JAX would import SciPy's LAPACK, which none here uses."""
+    """For a program that names the CPU as its platform, JAX would import SciPy's LAPACK, which none here uses."""
     program, results = pickle.loads(entry)
     return dataclasses.replace(jax.export.deserialize(program), platforms=("any",)), results
 
@@ -86,7 +86,7 @@ def _opened(entry: bytes) -> tuple[jax.export.Exported, Any]:
 def _key(*call: Any) -> str | None:
     """A digest of all that a trace depends on. None if that includes code or objects whose changes would not show."""
     code = VERSION, _SOURCE, jax.__version__, jax.lib.__version__, flax.__version__, np.__version__
-    machine = jax.default_backend(), sorted(cpu_flags()), sorted(jax.config.values.items())
+    machine = sorted(cpu_flags()), sorted(jax.config.values.items())
     with contextlib.suppress(_Unknown):
         return hashlib.sha256(repr((code, machine, _described(call))).encode()).hexdigest()
     return None
