@@ -19,7 +19,7 @@ from openai.types.shared import ErrorObject
 import jaxbias
 from jaxbias.engine import devices, engine
 from support.audio_files import write_audio
-from support.serving import KEY
+from support.serving import KEY, TINY, serving, until
 from support.tones import speak
 from tests.jobs.jobs import record, transcribe, write_rows
 from tests.voices import TURNS, hear_loudness, record_call
@@ -296,6 +296,12 @@ def test_a_fault_of_the_servers_own_is_logged_and_not_shown(served, clip, monkey
     status, error = refusal(served, clip)
     assert (status, error.type, "division" in error.message) == (500, "server_error", False)
     assert "division by zero" in caplog.text
+
+
+def test_without_a_warm_up_a_server_is_ready_after_one_trial_request(served, folder, searches):
+    with serving(*TINY, "--vocab", folder / "terms.txt", "--warm-up", 0) as hasty:
+        until(hasty.is_ready)
+    assert list(map(len, searches)) == [1]
 
 
 def test_the_health_route_turns_ready_after_the_warm_up(served):
