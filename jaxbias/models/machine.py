@@ -44,7 +44,8 @@ def float_dtype() -> str:
 
 def reuse_freed_memory() -> None:
     """Has glibc keep what a program frees. It would hand it back, and each layer would wait for fresh pages."""
-    if on_cpu() and platform.libc_ver()[0] == "glibc":
+    is_tuned = any(name.startswith("MALLOC_") and name.endswith("_") for name in os.environ)  # by the user
+    if on_cpu() and platform.libc_ver()[0] == "glibc" and not is_tuned:
         for option, size in _MALLOC_OPTIONS.items():
             ctypes.CDLL(None).mallopt(option, size)
 
