@@ -139,20 +139,7 @@ def with_less_evidence(given: Examples, weight: float) -> Examples:
         table[:, [COLUMN[name] for name in names]] = 0
         return table
 
-    name_gains, gains = (
-        ("has_name_gain", "name_gain"),
-        (
-            "has_gain",
-            "gain",
-            "gain_over_unlisted",
-            "gain_for_frequency",
-            "gain_near_0",
-            "gain_far",
-            "gain_a_change",
-            "gain_a_letter",
-            "gain_lead",
-        ),
-    )
+    name_gains, gains = ["has_name_gain", "name_gain"], ["has_gain", *(name for name in FEATURES if name[:4] == "gain")]
     punctuated, bare = without(*name_gains), without(*name_gains, "capital", "homophone_name", "lacks_capital", "opens")
     bare[:, COLUMN["bare_text"]] = 1
     for table in punctuated, bare:

@@ -119,7 +119,8 @@ class ListMaker:
             yield choice(lower).title() + choice(["", "", "s" * (self._language == "en")])
         if pairs and draw() < 0.35:
             first, second = choice(pairs)
-            yield first.title() + choice([second, second.title(), second.title(), " " + second.title()])
+            first, second = choice([(first, second), (first.title(), second), *[(first.title(), second.title())] * 3])
+            yield first + choice(["", "", " "]) * second.istitle() + second
 
     def _neighbour(self, word: str, *, homophones: bool) -> str | None:
         """A word that sounds nearly like `word`, and is rare enough to be listed."""

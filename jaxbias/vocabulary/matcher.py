@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import regex
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 
 from jaxbias.vocabulary import japanese
 from jaxbias.vocabulary.folding import LETTER, POSSESSIVE, fold
@@ -104,6 +106,12 @@ class Matcher:
             self._indexes[language] = SoundIndex([spelling.form for spelling in wanted], language), wanted
         index, wanted = self._indexes[language]
         return [[wanted[place] for place, _ in near] for near in index.near(sounds, least=least, most=most)]
+
+    def parts_spelt_like(self, word: str, language: str, least: float, most: int) -> list[Spelling]:
+        """Up to `most` parts of names whose letters are at `least` so like those of `word`. The base's are left out."""
+        parts, alike = self._own_parts(language), Levenshtein.normalized_similarity
+        near = process.extract(fold(word), parts.keys(), scorer=alike, score_cutoff=least, limit=most)
+        return [parts[key] for key, *_ in near if parts[key].term.weight != 0]
 
     def part_of_a_name(self, key: str, language: str) -> Spelling | None:
         """The spelling with this key that is no term itself, but a word of a listed full name."""

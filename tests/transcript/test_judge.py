@@ -111,6 +111,12 @@ def test_a_full_name_covers_its_parts():
     assert change.after == "Kaitlyn" and change.confidence < result.edits[1].confidence
 
 
+@pytest.mark.parametrize(("said", "name"), [("Inga", "Inge Thulin"), ("Aoif", "Aoife Brennan")])
+def test_a_part_is_found_by_its_letters_where_its_sound_is_not_known(said, name):
+    result = finished(f"Thank you, ?{said}, and good morning.", [name], gain=-4)
+    assert [change.after for change in result.edits + result.suggestions] == name.split()[:1]
+
+
 def test_the_name_of_a_company_has_no_such_parts():
     def text(term):
         return guarded("?Amerika", [term], judge=judge_of(-9.0, part_of_a_name=20))

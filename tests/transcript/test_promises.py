@@ -52,6 +52,8 @@ def test_no_edit_changes_a_spelled_letter_that_the_model_prefers(said, listed, s
         ("Vitamen A", "Vitamin E"),
         ("Hepatitus E", "Hepatitis B"),
         ("Fifties Diner", "Sixties Diner"),
+        ("A fibb", "V fib"),
+        ("hepatitus A vaccine", "hepatitis E vaccine"),
         ("NRR", "ARR"),
         ("A B B", "ABBA"),
     ],
@@ -110,6 +112,10 @@ def test_an_acronym_that_stands_alone_is_kept_too():
     assert guarded("NRR.", ["ARR"], biased="ARR.", gain=-0.1, judge=EAGER) == "NRR."
 
 
+def test_a_text_that_is_all_in_capitals_has_no_acronyms():
+    assert guarded("PLAY THE ?CASOO", ["kazoo"], judge=EAGER) == "PLAY THE KAZOO"
+
+
 def test_a_lone_accent_does_no_harm():
     assert guarded("We \u0301 took it", ["Xarelto"]) == "We \u0301 took it"
 
@@ -124,6 +130,15 @@ def test_one_listed_term_replaces_another_only_if_the_model_prefers_it():
         return guarded("Ask Marten.", ["Marten", "Martin"], biased="Ask Martin.", gain=gain, judge=EAGER)
 
     assert (text(-0.1), text(0.1)) == ("Ask Marten.", "Ask Martin.")
+
+
+def test_a_longer_term_replaces_a_listed_word_only_if_it_sounds_the_same():
+    def text(said, term):
+        terms = [said.split()[0], term]
+        return guarded(f"It is {said}.", terms, biased=f"It is {term}.", gain=-0.1, judge=EAGER)
+
+    assert text("Reid Prize", "Reed Prize") == "It is Reed Prize."
+    assert text("Kirstin Smith", "Kristin Smith") == "It is Kirstin Smith."
 
 
 def test_a_term_never_replaces_what_it_was_told_not_to():

@@ -64,6 +64,11 @@ class Candidate:
         return self.spelling.origin is not Origin.UNLISTED
 
     @property
+    def is_reading(self) -> bool:
+        """Whether the words are a reading that was typed for the term."""
+        return self.matched and self.spelling.origin is Origin.READING
+
+    @property
     def only_recases(self) -> bool:
         """Whether only capitals or hyphens would change, or a word without accents would get some."""
         heard, written = self.heard.lower(), self.spelling.written.rstrip(SENTENCE_MARKS).lower()
@@ -83,7 +88,7 @@ class Candidate:
         return self.start, self.end, self.spelling.written, self.ending
 
     def difference(self, language: str) -> Difference:
-        return difference(self.before, inflect(self.spelling.form, self.ending, language))
+        return _difference(self.before, inflect(self.spelling.form, self.ending, language))
 
     def holds(self, other: "Candidate") -> bool:
         """Whether this change would make the other one too, as "Jean Valjean" does for "Jean"."""
@@ -105,7 +110,7 @@ def rivals_of(candidates: Sequence[Candidate]) -> list[list[int]]:
 
 
 @functools.lru_cache(1 << 12)
-def difference(before: str, form: str) -> Difference:
+def _difference(before: str, form: str) -> Difference:
     words, wanted = (text.translate(_UNSPOKEN).split() or [text] for text in (before, form))
     shared = 0
     if list(map(fold, words)) != list(map(fold, wanted)):

@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import math
 import os
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -20,6 +21,8 @@ from jaxbias.vocabulary.frequency import COMMON, is_everyday_word, may_be_everyd
 from jaxbias.vocabulary.japanese import places_inside_words
 from jaxbias.vocabulary.sentences import opens_sentence
 from jaxbias.vocabulary.spellings import Origin
+
+_WORDS = re.compile(r"\w{3,}").findall
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,7 +54,9 @@ class Context:
 
     @functools.cached_property
     def is_bare(self) -> bool:
-        return self.plain.text.islower() or self.plain.text.isupper()
+        """Whether the text's case tells nothing, since all its words have the same. "NRR." alone is an acronym."""
+        text = self.plain.text
+        return text.islower() or (text.isupper() and any(is_everyday_word(w, self.language) for w in _WORDS(text)))
 
     @functools.cached_property
     def mentions(self) -> dict[str, collections.Counter[str]]:
@@ -66,11 +71,12 @@ class Context:
         return may_be_everyday(candidate.difference(self.language).words, self.language)
 
     def is_listed(self, candidate: Candidate) -> bool:
-        """Whether it would overwrite another term that the text has beyond doubt."""
+        """Whether it would overwrite another term that the text has beyond doubt, other than by a longer homophone."""
         last = bisect.bisect_left(self.matches, candidate.end, key=lambda match: match.start)
         touched = (each for each in self.matches[max(last - 3, 0) : last] if each.end > candidate.start)
         others = (each for each in touched if each.term != candidate.term and not candidate.holds(each))
-        return any(each.only_recases and self._is_sure(each) for each in others)
+        sure = (each for each in others if each.only_recases and self._is_sure(each))
+        return any(len(each.before) >= len(candidate.before) or not candidate.likeness.is_homophone for each in sure)
 
     def _is_sure(self, match: Candidate) -> bool:
         return (match.heard == match.term.written and not match.heard.islower()) or not self.is_everyday(match)
@@ -99,7 +105,6 @@ class Comparison:
         self.joins_words = len(self.words) > 1 and self.said in fold(self.written + candidate.ending).split()
         self.is_everyday = context.is_everyday(candidate)
         self.is_phrase = self.joins_words and self.is_everyday
-        self.is_reading = self.origin is Origin.READING and candidate.matched
         is_name = self.has_capital or (self.words[0].istitle() and not self.is_everyday)
         self.respells_a_name = is_name and self.likeness.is_homophone and self.written.istitle()
         self.list_size = math.log10(max(context.tables.size_of_list_with(candidate.term), 10))
@@ -140,8 +145,8 @@ SEEN: Features = {
     "matched": (EITHER, lambda it: it.candidate.matched),
     "only_case": (EITHER, lambda it: it.candidate.only_recases),
     "unmistakable": (FOR, lambda it: it.candidate.only_recases and not it.is_everyday),
-    "matched_reading": (FOR, lambda it: it.is_reading),
-    "named_reading": (FOR, lambda it: it.is_reading and it.has_capital),
+    "matched_reading": (FOR, lambda it: it.candidate.is_reading),
+    "named_reading": (FOR, lambda it: it.candidate.is_reading and it.has_capital),
     "joins_words": (EITHER, lambda it: it.joins_words),
     "phrase_as_brand": (AGAINST, lambda it: it.is_phrase * it.lacks_capital * (1 + it.term_frequency)),
     "matched_signs": (FOR, lambda it: it.candidate.matched and it.has_signs),
@@ -157,6 +162,9 @@ SEEN: Features = {
     "swallows": (AGAINST, Comparison.swallows),
     "lead_over_terms": (FOR, lambda it: it.sound_lead(lambda rival: rival.spelling.written != it.written)),
     "letters_alike": (EITHER, lambda it: Levenshtein.normalized_similarity(it.said, it.meant)),
+    "letters_shared": (FOR, lambda it: math.sqrt(min(len(it.meant), 20)) * (it.likeness.sound - 0.5)),
+    "term_longer": (AGAINST, lambda it: max(math.log((len(it.meant) + 1) / (len(it.said) + 1)), 0)),
+    "irregular_term": (FOR, lambda it: it.likeness.sound * math.log1p(it.letters_apart) * (not it.is_everyday)),
     "term_length": (FOR, lambda it: math.log(min(len(it.candidate.spelling.key), 20))),
     "words_longer": (AGAINST, lambda it: max(math.log((len(it.said) + 1) / (len(it.meant) + 1)), 0)),
     "word_count": (EITHER, lambda it: min(len(it.words), 4)),
@@ -201,6 +209,11 @@ SCORED: Features = {
     "gain_over_unlisted": (FOR, lambda it: it.gain_lead(listed=False)),
     "sound_over_unlisted": (FOR, lambda it: 2 * it.sound_lead(lambda rival: not rival.is_listed)),
     "plain_score": (AGAINST, lambda it: _squashed(it.scores.plain if it.scores else it.context.plain[it.span].total)),
+    "gain_and_plain": (FOR, lambda it: _squashed(it.gain + it.scores.plain) if it.scores and it.gain else 0),
+    "gain_for_rarity": (
+        FOR,
+        lambda it: it.gain and _squashed(it.gain + 1.5 * (min(it.frequencies) - it.term_frequency)),
+    ),
     "has_name_gain": (EITHER, lambda it: it.name_gain() is not None),
     "name_gain": (FOR, lambda it: _squashed(max(it.name_gain() or 0, -10))),
     "respells_a_name": (FOR, lambda it: it.respells_a_name * max(2.5 - it.list_size, 0)),  # in a short list

@@ -1,19 +1,18 @@
 """The rules that overrule the judge. Each is a promise that docs/terms.md makes."""
 
 import math
-from collections.abc import Sequence
 
 import regex
+from rapidfuzz.distance import Levenshtein
 
 from jaxbias.tables.strength import MAX_WEIGHT
-from jaxbias.transcript.guard.candidates import Candidate, difference
+from jaxbias.transcript.guard.candidates import Candidate
 from jaxbias.transcript.guard.evidence import Context
 from jaxbias.transcript.timed import TimedText
-from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.folding import fold, fold_char
 from jaxbias.vocabulary.frequency import VERY_COMMON, is_ordinary, zipf
 from jaxbias.vocabulary.numbers import ROMAN, changes_a_number
 from jaxbias.vocabulary.sentences import opens_sentence
-from jaxbias.vocabulary.spellings import Origin
 
 _SURE = math.log(0.5)  # the score above which the model counts as sure of a mark
 _PUSH, _TRUST, _FORCE = 3.0, 4.0, 30.0  # log-odds: for an e-fold of weight or strength; for a reading; for a weight
@@ -38,45 +37,42 @@ def is_allowed(candidate: Candidate, plain: TimedText) -> bool:
 def may_be_made(candidate: Candidate, context: Context) -> bool:
     """Only a reading, or a term that the model prefers, changes a number, a spelled letter or another listed term."""
     spelling, before = candidate.spelling, candidate.before
-    if candidate.only_recases or (candidate.matched and spelling.origin is Origin.READING) or (candidate.gain or 0) > 0:
+    if candidate.only_recases or candidate.is_reading or (candidate.gain or 0) > 0:
         return True
     text, language = context.plain.text, context.language
     head, tail = text[max(candidate.start - _NEAR, 0) : candidate.start], text[candidate.end : candidate.end + _NEAR]
     if changes_a_number(head, before, tail, before if candidate.matched else spelling.written, language):
         return False
-    keeps_letters = (_keeps_letters(*difference(before, form)[:2]) for form in (spelling.form, spelling.written))
-    has_no_acronyms = context.is_bare and len(text) > 2 * _NEAR  # so many capitals are the model's only case
-    return candidate.matched or (not context.is_listed(candidate) and (has_no_acronyms or any(keeps_letters)))
+    keeps_letters = context.is_bare or any(_keeps_letters(before, form) for form in (spelling.form, spelling.written))
+    return candidate.matched or (keeps_letters and not context.is_listed(candidate))
 
 
-def _keeps_letters(words: Sequence[str], wanted: Sequence[str]) -> bool:
-    said, letters = " ".join(words), "".join(filter(str.isalpha, fold("".join(wanted))))
-    spelled = [each for each in _SPELLED.findall(said) if each not in ROMAN]
-    if any(len(a) == len(b) == 1 and a.isupper() and fold(a) != fold(b) for a, b in zip(words, wanted, strict=False)):
-        return False
-    if spelled and not any(map(str.isalpha, _SPELLED.sub("", said).removesuffix("s"))):
-        return fold("".join(spelled)) in (letters, letters.removesuffix("s"))
-    return all(fold(each) in letters for each in spelled if each not in ("A", "I"))  # those two are words as well
+def _keeps_letters(before: str, form: str) -> bool:
+    """Whether `before` becomes `form` with no spelled letter changed, and no letter added beside one."""
+    places = {place for run in _SPELLED.finditer(before) if run[0] not in ROMAN for place in range(*run.span())}
+    spelled = [place in places for place, char in enumerate(before) if char.isalpha()]
+    edits = Levenshtein.editops(*([fold_char(char) for char in text if char.isalpha()] for text in (before, form)))
+    return not any(any(spelled[max(place - (kind == "insert"), 0) : place + 1]) for kind, place, _ in edits)
 
 
 def push(candidate: Candidate, context: Context) -> float:
-    """The log-odds that the user's weight, strength and readings add.
-
-    A weight above 1 makes any typed reading its term, and "youtube" YouTube. No weight makes "us" the US.
-    """
+    """The log-odds that the user's weight, strength and readings add."""
     weight = 1.0 if candidate.term.weight is None else min(candidate.term.weight, MAX_WEIGHT)
     if not candidate.matched:
         return _PUSH * math.log(max(weight * context.relative_strength, 1e-9)) * candidate.is_listed
-    form, words, is_typed = (
-        candidate.spelling.form,
-        candidate.before.split(),
-        candidate.spelling.origin is Origin.READING,
-    )
-    is_unmistakable = is_typed or not (form.islower() or form.istitle() or form.isupper())
-    if weight > 1 and (is_unmistakable or not is_ordinary(candidate.before, context.language)):
-        return _FORCE
-    is_chance = len(words) == 1 or max(zipf(word, context.language) for word in words) >= VERY_COMMON  # "a leave"
-    is_trusted = (len(words) > 2 and not candidate.only_recases) or (
-        is_typed and not (is_chance and context.is_everyday(candidate))
-    )
-    return _TRUST * is_trusted
+    return _FORCE if weight > 1 and _can_be_forced(candidate, context) else _TRUST * _is_trusted(candidate, context)
+
+
+def _can_be_forced(match: Candidate, context: Context) -> bool:
+    """A weight above 1 makes any typed reading its term, and "youtube" YouTube. No weight makes "us" the US."""
+    form = match.spelling.form
+    has_usual_case = form.islower() or form.istitle() or form.isupper()
+    return match.is_reading or not (has_usual_case and is_ordinary(match.before, context.language))
+
+
+def _is_trusted(match: Candidate, context: Context) -> bool:
+    """A reading of three words is, and so is a typed one that is not said by chance, as "a leave" is."""
+    words = match.before.split()
+    is_usual = len(words) == 1 or max(zipf(word, context.language) for word in words) >= VERY_COMMON
+    is_chance = is_usual and context.is_everyday(match)
+    return (len(words) > 2 and not match.only_recases) or (match.is_reading and not is_chance)

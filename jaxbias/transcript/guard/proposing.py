@@ -61,7 +61,7 @@ def wordings(candidate: Candidate, context: Context) -> tuple[list[str], str | N
     form = written if candidate.matched else spelling.form
     typed = form[0].upper() + form[1:] if opens else form
     if candidate.matched:
-        forms = [] if spelling.origin is Origin.READING else [typed]
+        forms = [] if candidate.is_reading else [typed]
     else:
         forms = [candidate.heard] if form.islower() and candidate.is_listed else [candidate.heard, typed]
     is_a_name = written != written.lower() or candidate.spelling.origin is Origin.READING

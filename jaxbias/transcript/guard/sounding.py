@@ -23,6 +23,7 @@ _UNSURE = math.log(0.9)  # a common word that the model is surer of, and that ha
 _MOST_WORDS, _MOST_LETTERS_A_WORD = 4, 2  # beyond those words, only short ones are added, as in "A T and T"
 _MOST_SHORT_WORDS = 7
 _SIZES, _LEAST_SIMILARITIES = (100, 2_000, 20_000), (0.55, 0.66, 0.74)  # a long list has a term near anything
+_LEAST_LETTERS = 0.7  # the share that a part of a name must have in common with a word that sounds otherwise
 _TERMS_A_SPAN, _UNLISTED_A_SPAN = 2, 2
 _FURTHER = 0.1  # in sound, by which an unlisted word may lie further from the plain words than the term does
 
@@ -42,6 +43,8 @@ def sound_alikes(context: Context) -> Iterator[Candidate]:
     for matcher, size in context.tables.parts:
         least = round(float(np.interp(math.log(max(size, 1)), np.log(_SIZES), _LEAST_SIMILARITIES)), 2)
         for span, spellings in zip(spans, matcher.sounding_like(sounds, language, least, _TERMS_A_SPAN), strict=True):
+            if len(span) == 1 and zipf(word := words[span[0]], language) < COMMON:  # no search spells a name's part
+                spellings += matcher.parts_spelt_like(word, language, max(least, _LEAST_LETTERS), _TERMS_A_SPAN)
             for spelling in spellings:
                 if spelling is (whole.spellings.get(spelling.key) or whole.part_of_a_name(spelling.key, language)):
                     heard = in_the_case_of(plain.text[side.span(span)], spelling.form)
