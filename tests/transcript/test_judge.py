@@ -103,10 +103,10 @@ def test_a_word_that_the_model_is_sure_of_is_not_replaced_by_its_neighbour(said,
 
 def test_a_full_name_covers_its_parts():
     said = "?Caitlin Adeyemi is here. We asked ?Caitlin about it."
-    result = finished(said, ["Kaitlyn Adeyemi"], gain=-6)
+    result = finished(said, ["Kaitlyn Adeyemi"], gain=lambda c: -3 if not c.start else -10 - 12 * (not c.is_listed))
     assert result.text == "Kaitlyn Adeyemi is here. We asked Kaitlyn about it."
     assert [edit.term for edit in result.edits] == ["Kaitlyn Adeyemi"] * 2
-    alone = finished("We asked ?Caitlin about it.", ["Kaitlyn Adeyemi"], gain=-6)
+    alone = finished("We asked ?Caitlin about it.", ["Kaitlyn Adeyemi"], gain=-10)
     [change] = alone.edits + alone.suggestions
     assert change.after == "Kaitlyn" and change.confidence < result.edits[1].confidence
 

@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import math
 import os
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -19,10 +18,9 @@ from jaxbias.vocabulary.endings import is_inflection
 from jaxbias.vocabulary.folding import fold
 from jaxbias.vocabulary.frequency import COMMON, is_everyday_word, may_be_everyday, zipf
 from jaxbias.vocabulary.japanese import places_inside_words
+from jaxbias.vocabulary.matcher import split_atoms
 from jaxbias.vocabulary.sentences import opens_sentence
 from jaxbias.vocabulary.spellings import Origin
-
-_WORDS = re.compile(r"\w{3,}").findall
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,7 +54,8 @@ class Context:
     def is_bare(self) -> bool:
         """Whether the text's case tells nothing, since all its words have the same. "NRR." alone is an acronym."""
         text = self.plain.text
-        return text.islower() or (text.isupper() and any(is_everyday_word(w, self.language) for w in _WORDS(text)))
+        words = (word for word in split_atoms(text).keys if len(word) > 2) if text.isupper() else ()
+        return text.islower() or any(is_everyday_word(word, self.language) for word in words)
 
     @functools.cached_property
     def mentions(self) -> dict[str, collections.Counter[str]]:
@@ -107,12 +106,14 @@ class Comparison:
         self.is_phrase = self.joins_words and self.is_everyday
         is_name = self.has_capital or (self.words[0].istitle() and not self.is_everyday)
         self.respells_a_name = is_name and self.likeness.is_homophone and self.written.istitle()
+        self.frequency_lead = min(self.frequencies) - self.term_frequency
         self.list_size = math.log10(max(context.tables.size_of_list_with(candidate.term), 10))
         self.stem = len(os.path.commonprefix([self.said, self.meant]))  # noqa: RUF071 (they are no paths)
 
-    def sound_lead(self, among: Callable[[Candidate], bool]) -> float:
-        """0 if no rival `among` some sounds more like the words, and else negative."""
-        return 3 * min(self.likeness.sound - max((c.likeness.sound for c in self.rivals if among(c)), default=0), 0)
+    def sound_lead(self) -> float:
+        """0 if the term sounds no more like any other span here, and else negative."""
+        spans = (each.likeness.sound for each in self.rivals if each.spelling.written == self.written)
+        return 3 * min(self.likeness.sound - max(spans, default=0), 0)
 
     def swallows(self) -> bool:
         """Whether fewer of the words sound at least as much like the term."""
@@ -158,12 +159,10 @@ SEEN: Features = {
     "vowels_apart": (AGAINST, lambda it: math.log1p(it.likeness.vowels_apart)),
     "homophone": (FOR, lambda it: it.likeness.is_homophone),
     "homophone_name": (FOR, lambda it: it.has_capital and it.likeness.is_homophone),
-    "lead_over_spans": (FOR, lambda it: it.sound_lead(lambda rival: rival.spelling.written == it.written)),
+    "lead_over_spans": (FOR, Comparison.sound_lead),
     "swallows": (AGAINST, Comparison.swallows),
-    "lead_over_terms": (FOR, lambda it: it.sound_lead(lambda rival: rival.spelling.written != it.written)),
     "letters_alike": (EITHER, lambda it: Levenshtein.normalized_similarity(it.said, it.meant)),
     "letters_shared": (FOR, lambda it: math.sqrt(min(len(it.meant), 20)) * (it.likeness.sound - 0.5)),
-    "term_longer": (AGAINST, lambda it: max(math.log((len(it.meant) + 1) / (len(it.said) + 1)), 0)),
     "irregular_term": (FOR, lambda it: it.likeness.sound * math.log1p(it.letters_apart) * (not it.is_everyday)),
     "term_length": (FOR, lambda it: math.log(min(len(it.candidate.spelling.key), 20))),
     "words_longer": (AGAINST, lambda it: max(math.log((len(it.said) + 1) / (len(it.meant) + 1)), 0)),
@@ -201,19 +200,13 @@ SCORED: Features = {
     "has_gain": (EITHER, lambda it: it.candidate.gain is not None),
     "gain": (FOR, lambda it: _squashed(it.gain)),
     "gain_a_letter": (FOR, lambda it: _squashed(8 * it.gain / (len(it.meant) or 1))),
-    "gain_a_change": (FOR, lambda it: _squashed(2 * (it.gain) / (1 + it.letters_apart))),
-    "gain_for_frequency": (FOR, lambda it: it.gain and _squashed(it.gain - 2.3 * (it.term_frequency - 3))),
-    "gain_near_0": (FOR, lambda it: math.tanh(it.gain / 2)),
+    "gain_a_change": (FOR, lambda it: _squashed(2 * it.gain / (1 + it.letters_apart))),
     "gain_far": (FOR, lambda it: min(max(it.gain, -30), 10) / 10),
     "gain_lead": (FOR, lambda it: it.gain_lead(listed=True)),
     "gain_over_unlisted": (FOR, lambda it: it.gain_lead(listed=False)),
-    "sound_over_unlisted": (FOR, lambda it: 2 * it.sound_lead(lambda rival: not rival.is_listed)),
     "plain_score": (AGAINST, lambda it: _squashed(it.scores.plain if it.scores else it.context.plain[it.span].total)),
     "gain_and_plain": (FOR, lambda it: _squashed(it.gain + it.scores.plain) if it.scores and it.gain else 0),
-    "gain_for_rarity": (
-        FOR,
-        lambda it: it.gain and _squashed(it.gain + 1.5 * (min(it.frequencies) - it.term_frequency)),
-    ),
+    "gain_for_rarity": (FOR, lambda it: it.gain and _squashed(it.gain + 1.5 * it.frequency_lead)),
     "has_name_gain": (EITHER, lambda it: it.name_gain() is not None),
     "name_gain": (FOR, lambda it: _squashed(max(it.name_gain() or 0, -10))),
     "respells_a_name": (FOR, lambda it: it.respells_a_name * max(2.5 - it.list_size, 0)),  # in a short list
