@@ -63,14 +63,14 @@ def measured(data: Path) -> Iterator[tuple[str, Trial]]:
         clips = read_rows(folder / "manifest.jsonl")
         for file in sorted(folder.glob("terms*.txt")):
             kind = file.stem.removeprefix("terms")
-            weight = {"": 6, "-neighbours": 4, "-half": 0.5}.get(kind, 1.5)
+            weight = {"": 7, "-neighbours": 4, "-half": 0.5}.get(kind, 2.5)
             yield folder.name + kind, Trial(folder, clips, load(file), weight, has_traps=kind == "-neighbours")
 
     books, call, jargon = data / "librispeech", data / "call", data / "jargon"
     clips, own = read_rows(books / "manifest.jsonl"), read_rows(books / "manifest-own-terms.jsonl")
     yield "2000-greedy", Trial(books, clips, load(books / "terms-2000.txt"), 0.3, beam_size=1)
-    yield "2000", Trial(books, clips, load(books / "terms-2000.txt"), 1.5)
-    yield "own", Trial(books, own, weight=3)
+    yield "2000", Trial(books, clips, load(books / "terms-2000.txt"), 2)
+    yield "own", Trial(books, own, weight=4)
     yield "20000", Trial(books, clips, load(books / "terms-20000.txt"), 1)
     yield "own-and-20000", Trial(books, own, load(books / "terms-20000.txt"))
     yield "half", Trial(books, clips, load(books / "terms-half-2000.txt"), 1)

@@ -11,7 +11,7 @@ from jaxbias.transcript.guard.evidence import FEATURES
 from jaxbias.transcript.guard.judge import Network
 from tools.judge_examples import Examples
 
-MEMBERS, HIDDEN, DECAY = 2, 24, 8e-4  # the examples are few, so several small networks are averaged
+MEMBERS, HIDDEN, DECAY = 3, 24, 8e-4  # the examples are few, so several small networks are averaged
 
 
 def fit(given: Examples, left_out: Iterable[int], steps: int = 300) -> list[Network]:

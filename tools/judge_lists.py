@@ -50,10 +50,10 @@ def _of_domains(folder: Path, unspoken: Sequence[Term]) -> Iterator[tuple[str, T
         return [Term(e["written"], [*filter(None, e["readings"].split("|"))] if readings else ()) for e in chosen]
 
     clips = read_rows(folder / "manifest.jsonl")
-    yield "synthetic", Trial(folder, [row | {"terms": listed([row["domain"]], False)} for row in clips], weight=3)
+    yield "synthetic", Trial(folder, [row | {"terms": listed([row["domain"]], False)} for row in clips], weight=5)
     wider = (row | {"terms": listed([row["domain"], *chance.sample(domains, 2)], True)} for row in clips)
-    yield "synthetic-readings", Trial(folder, list(wider), weight=1)
-    yield "synthetic-and-2000", Trial(folder, clips, beside(listed(domains, False), unspoken), 0.7)
+    yield "synthetic-readings", Trial(folder, list(wider), weight=1.5)
+    yield "synthetic-and-2000", Trial(folder, clips, beside(listed(domains, False), unspoken), 2)
 
 
 class ListMaker:

@@ -11,9 +11,9 @@ from jaxbias.transcript.guard.candidates import Candidate
 from jaxbias.transcript.guard.evidence import Context
 from jaxbias.transcript.guard.written import in_the_case_of
 from jaxbias.transcript.timed import TimedText
-from jaxbias.vocabulary.folding import fold
-from jaxbias.vocabulary.frequency import COMMON, GRAMMATICAL, KNOWN, zipf
-from jaxbias.vocabulary.matcher import split_words
+from jaxbias.vocabulary.folding import POSSESSIVE, fold
+from jaxbias.vocabulary.frequency import COMMON, GRAMMATICAL, KNOWN, WELL_KNOWN, zipf
+from jaxbias.vocabulary.matcher import Matcher, split_words
 from jaxbias.vocabulary.sentences import opens_sentence
 from jaxbias.vocabulary.sounds import likenesses, neighbours, pronounce
 from jaxbias.vocabulary.spellings import Origin, Spelling
@@ -23,9 +23,8 @@ _UNSURE = math.log(0.9)  # a common word that the model is surer of, and that ha
 _MOST_WORDS, _MOST_LETTERS_A_WORD = 4, 2  # beyond those words, only short ones are added, as in "A T and T"
 _MOST_SHORT_WORDS = 7
 _SIZES, _LEAST_SIMILARITIES = (100, 2_000, 20_000), (0.55, 0.66, 0.74)  # a long list has a term near anything
-_LEAST_LETTERS = 0.7  # the share that a part of a name must have in common with a word that sounds otherwise
 _TERMS_A_SPAN, _UNLISTED_A_SPAN = 2, 2
-_FURTHER = 0.1  # in sound, by which an unlisted word may lie further from the plain words than the term does
+_FURTHER = 0.1  # of similarity: the leeway for a rare word's terms, and for the unlisted words beside a term
 
 
 def sound_alikes(context: Context) -> Iterator[Candidate]:
@@ -43,8 +42,8 @@ def sound_alikes(context: Context) -> Iterator[Candidate]:
     for matcher, size in context.tables.parts:
         least = round(float(np.interp(math.log(max(size, 1)), np.log(_SIZES), _LEAST_SIMILARITIES)), 2)
         for span, spellings in zip(spans, matcher.sounding_like(sounds, language, least, _TERMS_A_SPAN), strict=True):
-            if len(span) == 1 and zipf(word := words[span[0]], language) < COMMON:  # no search spells a name's part
-                spellings += matcher.parts_spelt_like(word, language, max(least, _LEAST_LETTERS), _TERMS_A_SPAN)
+            if len(span) == 1 and zipf(word := words[span[0]].removesuffix(POSSESSIVE), language) < WELL_KNOWN:
+                spellings += _further_off(word, matcher, language, least)
             for spelling in spellings:
                 if spelling is (whole.spellings.get(spelling.key) or whole.part_of_a_name(spelling.key, language)):
                     heard = in_the_case_of(plain.text[side.span(span)], spelling.form)
@@ -74,6 +73,12 @@ def compared(candidates: Sequence[Candidate], language: str) -> list[Candidate]:
     forms = [c.term.written if c.spelling.origin is Origin.AUTOMATIC else c.spelling.form for c in candidates]
     pairs = zip(candidates, likenesses(stems, forms, language), strict=True)
     return [dataclasses.replace(candidate, likeness=likeness) for candidate, likeness in pairs]
+
+
+def _further_off(word: str, matcher: Matcher, language: str, least: float) -> list[Spelling]:
+    """A rare word may be a name whose sound is hard to guess, so it is compared more loosely, and by its letters."""
+    [alike] = matcher.sounding_like(pronounce([word], language), language, least - _FURTHER, _TERMS_A_SPAN)
+    return alike + matcher.parts_spelt_like(word, language, least + _FURTHER, _TERMS_A_SPAN)
 
 
 def _is_suspect(word: str, start: int, plain: TimedText, language: str) -> bool:
