@@ -125,6 +125,11 @@ def test_a_term_takes_no_part_of_a_longer_number():
     assert guarded("It is Zeta twenty one now.", ["Zeta 20"], judge=EAGER) == "It is Zeta twenty one now."
 
 
+def test_a_term_adds_no_digit_to_a_number_beside_it():
+    said = "so ?Zetanul siebenundzwanzig now"
+    assert guarded(said, ["Zeta 0"], judge=EAGER, language="de") == said.replace("?", "")
+
+
 def test_one_listed_term_replaces_another_only_if_the_model_prefers_it():
     def text(gain):
         return guarded("Ask Marten.", ["Marten", "Martin"], biased="Ask Martin.", gain=gain, judge=EAGER)

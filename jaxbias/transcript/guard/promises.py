@@ -16,7 +16,8 @@ from jaxbias.vocabulary.sentences import opens_sentence
 
 _SURE = math.log(0.5)  # the score above which the model counts as sure of a mark
 _PUSH, _TRUST, _FORCE = 3.0, 4.0, 30.0  # log-odds: for an e-fold of weight or strength; for a reading; for a weight
-_NEAR = 16  # the characters on either side of a span in which its number may go on
+_NEAR = r"\W*(?:\w{1,40}\W*){0,2}"  # the words on either side of a span, in which its number may go on
+_WORDS_BEFORE, _WORDS_AFTER = (regex.compile(_NEAR, flag).match for flag in (regex.REVERSE, 0))
 _SPELLED = regex.compile(r"(?<!\p{L})\p{Lu}{1,5}(?='?s\b|\P{L}|$)")  # an acronym, or a single letter
 
 
@@ -40,7 +41,7 @@ def may_be_made(candidate: Candidate, context: Context) -> bool:
     if candidate.only_recases or candidate.is_reading or (candidate.gain or 0) > 0:
         return True
     text, language = context.plain.text, context.language
-    head, tail = text[max(candidate.start - _NEAR, 0) : candidate.start], text[candidate.end : candidate.end + _NEAR]
+    head, tail = _WORDS_BEFORE(text, 0, candidate.start)[0], _WORDS_AFTER(text, candidate.end)[0]
     if changes_a_number(head, before, tail, before if candidate.matched else spelling.written, language):
         return False
     keeps_letters = context.is_bare or any(_keeps_letters(before, form) for form in (spelling.form, spelling.written))
@@ -52,7 +53,7 @@ def _keeps_letters(before: str, form: str) -> bool:
     places = {place for run in _SPELLED.finditer(before) if run[0] not in ROMAN for place in range(*run.span())}
     spelled = [place in places for place, char in enumerate(before) if char.isalpha()]
     edits = Levenshtein.editops(*([fold_char(char) for char in text if char.isalpha()] for text in (before, form)))
-    return not any(any(spelled[max(place - (kind == "insert"), 0) : place + 1]) for kind, place, _ in edits)
+    return not any(any(spelled[max(e.src_pos - (e.tag == "insert"), 0) : e.src_pos + 1]) for e in edits)
 
 
 def push(candidate: Candidate, context: Context) -> float:

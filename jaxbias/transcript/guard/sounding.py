@@ -78,6 +78,7 @@ def compared(candidates: Sequence[Candidate], language: str) -> list[Candidate]:
 def _further_off(word: str, matcher: Matcher, language: str, least: float) -> list[Spelling]:
     """A rare word may be a name whose sound is hard to guess, so it is compared more loosely, and by its letters."""
     [alike] = matcher.sounding_like(pronounce([word], language), language, least - _FURTHER, _TERMS_A_SPAN)
+    alike = [each for each in alike if " " not in each.key]
     return alike + matcher.parts_spelt_like(word, language, least + _FURTHER, _TERMS_A_SPAN)
 
 
