@@ -43,8 +43,8 @@ class Served:
     @contextlib.contextmanager
     def call(self, **settings):
         """A live session. `settings` are those of `Call.update`."""
-        options = {"extra_query": {"intent": "transcription"}, "websocket_connection_options": {"proxy": None}}
-        with self.client.realtime.connect(**options) as connection:
+        query, options = {"intent": "transcription"}, {"proxy": None, "ping_interval": None}
+        with self.client.realtime.connect(extra_query=query, websocket_connection_options=options) as connection:
             call = Call(connection)
             call.wait_for("session.created")
             if settings:

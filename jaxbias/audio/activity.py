@@ -13,7 +13,7 @@ FRAME_SECONDS = FRAME / SAMPLE_RATE
 Detector = Callable[[Samples], float]  # is given float32[FRAME]
 
 _BACKGROUND_FRAMES = 48  # 1.5 s, in which even fluent speech falls quiet
-_FULL_RISE = 12.0  # the decibels that score 1
+_LEAST_RISE, _FULL_RISE = 3.0, 9.0  # the decibels that score 0 and 1
 _FLOOR = 2.0**-14  # two steps of 16-bit audio, so that dither does not stand out against digital silence
 
 
@@ -28,7 +28,8 @@ class Loudness:
 
     def __call__(self, frame: Samples) -> float:
         self._levels.append(level := max(float(frame.std()), _FLOOR))
-        return min(20 * math.log10(level / min(self._levels)) / _FULL_RISE, 1.0)
+        rise = 20 * math.log10(level / min(self._levels))
+        return min(max(rise - _LEAST_RISE, 0.0) / (_FULL_RISE - _LEAST_RISE), 1.0)
 
 
 def voice_detector() -> Detector:

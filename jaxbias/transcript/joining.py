@@ -20,6 +20,7 @@ from jaxbias.vocabulary.matcher import Matcher
 from jaxbias.vocabulary.sentences import ends_in_stop, ends_sentence
 
 _UNSPACED_SEAM = regex.compile(rf"[{UNSPACED}。、，！？」][{UNSPACED}「]")
+_BEFORE_FRACTION = regex.compile(r"(?<=\p{Ll}{2})(?=\.\d+ ?(?:%|per ?cent))")
 _STOP = regex.compile(r"\p{Sentence_Terminal}+")
 
 
@@ -113,6 +114,17 @@ def agreements(ours: Sequence[Unit], theirs: Sequence[Unit]) -> list[tuple[int, 
         if i not in twins and j not in twins.values():
             twins[i] = j
     return sorted(twins.items())
+
+
+def with_fractions_apart(draft: Draft) -> Draft:
+    """Parakeet never writes a space before a stop, and so makes "up.1%" of "up point one percent"."""
+
+    def spaced(timed: TimedText) -> TimedText:
+        for place in reversed([found.start() for found in _BEFORE_FRACTION.finditer(timed.text)]):
+            timed = timed[:place] + TimedText(" ", timed.marks[place : place + 1]) + timed[place:]
+        return timed
+
+    return dataclasses.replace(draft, plain=spaced(draft.plain), biased=spaced(draft.biased))
 
 
 def space_between(left: str, right: str) -> str:

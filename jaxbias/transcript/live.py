@@ -29,6 +29,7 @@ _CONTEXT_SECONDS = 2.0  # At least this much committed audio is decoded again, s
 _EVIDENCE_SECONDS = 300.0  # The guard and the punctuator read this much committed text, which bounds their work.
 _PAUSE_SECONDS = 1.0  # Everything is committed after so long without words, beyond the delay.
 _PACE = 2.0  # An interim waits for this many seconds of audio for each second that the last one took.
+_MOST_DRIFT = 0.7  # seconds
 _INSTANT = 0.5 / SAMPLE_RATE  # Times that are closer than this differ only by rounding.
 _NOTHING = Draft(TimedText(), TimedText(), [])
 _BEFORE_WORD = regex.compile(r"(?<=\s)(?=\S)")
@@ -111,8 +112,8 @@ class LiveText:
         if not self.utterances:
             return None
         utterance = self.utterances[0]
-        times = self._context_start, self._since, self._decoded_to
-        held, uncommitted, new = (utterance.end - max(utterance.start, each) for each in times)
+        uncommitted, new = (utterance.end - max(utterance.start, each) for each in (self._since, self._decoded_to))
+        held = utterance.end - max(utterance.held_from, self._context_start)
         if utterance.over_at is not None or held >= self._window_seconds:
             return Due.FINAL
         interval = max(self._interval, min(_PACE * self._took, longest_wait(self._window_seconds)))
@@ -125,15 +126,15 @@ class LiveText:
 
     def windows(self) -> list[Window]:
         """What is due: the open audio with its context, or nothing if just that was decoded last."""
-        self._window = self.utterances[0].window(self._context_start, self._window_seconds)
-        self._began = time.monotonic()
+        utterance, self._began = self.utterances[0], time.monotonic()
+        self._window = utterance.window(self._context_start, self._window_seconds)
+        self._since = max(self._since, utterance.since, self._window.start)
         if self._window.last:
             self.utterances.popleft()
         return [self._window] if self._has_new_audio else []
 
     def update(self, recording: Recording) -> None:
         """Replaces the pending text with that of the decoded `windows`, and commits what has settled."""
-        self._since = max(self._since, self._window.start)
         if (earlier := self._evidence.plain) and earlier.start < self._since - 1.2 * _EVIDENCE_SECONDS:
             self._evidence = _from(self._evidence, self._since - _EVIDENCE_SECONDS)
         if self._has_new_audio:
@@ -168,12 +169,17 @@ class LiveText:
 
     def _replace_pending(self, recording: Recording) -> None:
         draft, self._gaps = recording.join()
-        self._pending = joining.split(draft, self._since)[1] if self._since > self._window.start else draft
-        if kept := self._next_word.plain:  # It stays as it was, so that its case still fits the marks before it.
+        drift = _drift(kept, draft.plain) if (kept := self._next_word.plain) else 0.0
+        self._pending = joining.split(draft, self._since + drift)[1] if self._since > self._window.start else draft
+        if kept:  # It stays as it was, so that its case still fits the marks before it.
             first = dataclasses.replace(  # The list and the options may have changed since.
                 draft, plain=kept, biased=self._next_word.biased, candidates=self._next_word.candidates
             )
-            self._pending = joining.join([first, self._pending], [kept.words()[-1].end])
+            seam = kept.words()[-1].end + drift
+            self._pending = joining.join([joining.shifted(first, drift), self._pending], [seam])
+        elif self._opens_sentence and not draft.plain.text.islower():  # The model may have run on from its context.
+            plain, biased = map(_capitalised, (self._pending.plain, self._pending.biased))
+            self._pending = dataclasses.replace(self._pending, plain=plain, biased=biased)
 
     def _settle(self) -> None:
         pending, settled = self._pending, self._window.end - self._delay
@@ -242,6 +248,19 @@ class LiveText:
 def longest_wait(window_seconds: float) -> float:
     """The most that the delay, the interval and the context may each be, if all are to fit in a window."""
     return window_seconds / 6
+
+
+def _drift(word: TimedText, text: TimedText) -> float:
+    """How much later `text` has `word`, if it is nearby. Beside a pause, its time may vary by more than JITTER."""
+    ours = joining.units(word)[0]
+    drifts = (theirs.start - ours.start for theirs in joining.units(text) if theirs.key == ours.key)
+    nearest = min(drifts, key=abs, default=0.0)
+    return nearest if JITTER / 2 < abs(nearest) <= _MOST_DRIFT else 0.0
+
+
+def _capitalised(text: TimedText) -> TimedText:
+    is_plain = regex.match(r"\p{Ll}+\b", text.text) and len(text.text[0].upper()) == 1
+    return TimedText(text.text[0].upper() + text.text[1:], text.marks) if is_plain else text
 
 
 def _from(evidence: Draft, start: float) -> Draft:

@@ -137,7 +137,7 @@ def _join(windows: Sequence[_Heard]) -> Draft:
 
 def _patched(window: _Heard) -> Draft:
     """The window's draft, with the words of its retries in its gaps."""
-    rest = joining.shifted(window.drafted.draft, window.start)
+    rest = joining.shifted(joining.with_fractions_apart(window.drafted.draft), window.start)
     drafts: list[Draft] = []
     seams: list[float] = []
     for (start, end), retries in window.gaps.items():

@@ -28,6 +28,17 @@ def test_an_utterance_has_its_padding_its_pauses_and_a_tail(piece):
         np.testing.assert_array_equal(window.samples, samples[round(window.start * 16000) : round(each.end * 16000)])
 
 
+def test_after_a_brief_pause_the_model_hears_the_speech_before_it():
+    samples = np.concatenate([speak("one two three four"), silence(0.7), speak("five"), silence(3), speak("six")])
+    found = utterances(samples, Loudness(), padding=0.3, silence=0.5)
+    windows = [each.window(0, 30) for each in found]
+    assert [each.start - window.start for each, window in zip(found, windows, strict=True)] == pytest.approx(
+        [0, 2.5, 0.5]
+    )
+    for window in windows:
+        np.testing.assert_array_equal(window.samples, samples[round(window.start * 16000) : round(window.end * 16000)])
+
+
 def test_speech_that_is_very_quiet_still_counts():
     assert len(utterances(load_audio(ROOT / "examples/standup.flac") / 100, Loudness())) == 1
 

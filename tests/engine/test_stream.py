@@ -9,7 +9,7 @@ from jaxbias import InputError, Stream, Term, compile_vocabulary
 from jaxbias.audio import SAMPLE_RATE
 from jaxbias.engine.drafting import Decoded
 from jaxbias.engine.engine import Engine
-from jaxbias.transcript import Draft, live
+from jaxbias.transcript import Draft, Mark, TimedText, live
 from support.tones import LETTER_SECONDS, heard, speak
 from tests.paths import TINY_MODEL
 from tests.scripted import STORY, hear, tables
@@ -71,7 +71,7 @@ def test_silence_and_steady_noise_are_not_decoded_and_the_context_is_short(scrip
     samples += np.random.default_rng(1).normal(0, 0.02, len(samples)).astype(np.float32)
     assert run(stream, samples, 0.1)[1].text == STORY
     starts, ends = np.array(decoded).T
-    assert min(starts) > 15.5 and max(ends) < len(samples) / SAMPLE_RATE - 15.5
+    assert min(starts) > 15 and max(ends) < len(samples) / SAMPLE_RATE - 15.5
     assert max(ends - starts) < 9
 
 
@@ -95,6 +95,30 @@ def test_a_slow_machine_decodes_less_often(scripted, decoded, monkeypatch):
 def test_pieces_join_with_the_spaces_that_the_model_wrote(scripted, text, interval):
     text = text.capitalize()[0] + text[1:]
     assert run(*scripted(text, delay=1.5, interval=interval), interval)[1].text == text
+
+
+def test_a_word_whose_time_drifts_is_written_once(scripted, decoded, monkeypatch):
+    def drifting(*args, **options):
+        return hear_evenly(*args, **options).shifted(0.5 * (len(decoded) % 2))
+
+    hear_evenly, text = hear, "We go up to a big old oak in my own bit of the wet red bog by the sea at six."
+    monkeypatch.setitem(globals(), "hear", drifting)
+    assert run(*scripted(text), 1)[1].text == text
+
+
+def test_a_first_word_that_is_timed_in_the_silence_before_it_is_kept(scripted, monkeypatch):
+    def early(*args, **options):
+        words = hear_evenly(*args, **options)
+        return TimedText(words.text, (Mark(0.0, 0.08, -0.1), *words.marks[1:])) if words else words
+
+    hear_evenly = hear
+    monkeypatch.setitem(globals(), "hear", early)
+    assert run(*scripted(" " * 20 + "A day." + " " * 20 + "I go."), 1)[1].text == "A day. I go."
+
+
+def test_a_fraction_that_the_model_glues_to_a_word_is_set_apart(scripted):
+    text = "It has prices up.1% and wages down.25 percent, as fig.2 and v1.5% show."
+    assert run(*scripted(text), 1)[1].text == text.replace("up.", "up .").replace("down.", "down .")
 
 
 def test_a_match_that_may_grow_is_held_back(scripted):

@@ -20,7 +20,7 @@ from jaxbias.vocabulary.language import detect_language
 Send = Callable[..., Awaitable[None]]  # is given an event's type, and its fields as keywords
 
 _TRANSCRIPTION = "conversation.item.input_audio_transcription"
-_MOST_SECONDS, _MOST_TURNS = 60.0, 64  # that may wait for the engine
+_MOST_SECONDS, _MOST_TURNS = 600.0, 512  # that may wait. Beyond that the client is not read, nor are its pings.
 _ROW_FIELDS = "plain_text", "edits", "suggestions", "words", "gaps", "punctuation_error"
 
 
