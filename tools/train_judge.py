@@ -129,8 +129,8 @@ def weighed(given: Examples, trial: Trial) -> Examples:
     """Lists of traps are there to teach what not to spoil.
 
     They set a neighbour beside far more misheard words than a real list does, and beside names that sound just the
-    same, which no audio tells apart. So those examples count for less. A misspelt drug or other word of a trade that
-    is on no list counts for more, since those are few and their harm is great.
+    same, which no audio tells apart. So those examples count for less. Examples that are few, and whose harm is great,
+    count for more: everyday words that a term runs together, and a drug or other word of a trade that is on no list.
     """
 
     def has(feature: str) -> np.ndarray:
@@ -140,6 +140,8 @@ def weighed(given: Examples, trial: Trial) -> Examples:
     factors = (
         (is_trap & given.misheard & ~has("only_case"), 0.5),
         (is_trap & has("homophone_name"), 0.3),
+        (is_trap & (given.evidence[:, COLUMN["gain_of_a_phrase"]] < 0), 5),
+        (is_trap & ~given.misheard & has("look_alike_words"), 2),
         (given.right & has("unlisted") & (trial.folder.name == "neighbours"), 4),
     )
     return given._replace(weights=given.weights * np.prod([np.where(where, by, 1) for where, by in factors], axis=0))

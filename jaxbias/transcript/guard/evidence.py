@@ -207,6 +207,7 @@ SCORED: Features = {
     "plain_score": (AGAINST, lambda it: _squashed(it.scores.plain if it.scores else it.context.plain[it.span].total)),
     "gain_and_plain": (FOR, lambda it: _squashed(it.gain + it.scores.plain) if it.scores and it.gain else 0),
     "gain_for_rarity": (FOR, lambda it: it.gain and _squashed(it.gain + 1.5 * it.frequency_lead)),
+    "gain_of_a_phrase": (FOR, lambda it: it.is_phrase * it.written.islower() * _squashed(it.gain)),
     "has_name_gain": (EITHER, lambda it: it.name_gain() is not None),
     "name_gain": (FOR, lambda it: _squashed(max(it.name_gain() or 0, -10))),
     "respells_a_name": (FOR, lambda it: it.respells_a_name * max(2.5 - it.list_size, 0)),  # in a short list
