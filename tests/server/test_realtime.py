@@ -4,8 +4,10 @@ import base64
 import contextlib
 import dataclasses
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import anyio
 import av
 import numpy as np
 import pydantic
@@ -15,6 +17,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from jaxbias.engine import engine
+from jaxbias.server.dispatcher import Dispatcher
 from jaxbias.server.realtime import session, turns
 from jaxbias.server.realtime.audio import AudioDecoder
 from jaxbias.server.realtime.settings import AudioFormat
@@ -263,6 +266,22 @@ def test_finals_go_first_and_share_a_batch_and_interims_are_shed(served, gate, c
         assert [call.wait_for(".completed").transcript[:4] for call in (one, two)] == ["Zack", "Sakk"]
     lists = [sorted(each.tables.terms[0].written for each in batch) for batch in gate.passed]
     assert ["Sakk", "Zack"] in lists and len(gate.futures) == 5
+
+
+def test_a_turn_that_ends_just_as_its_interim_may_begin_is_whole(served, monkeypatch):
+    async def wait_for_lull(_):
+        waiting.set()
+        await anyio.to_thread.run_sync(ended.wait, 300)  # Like a wait that is just over, this cannot be cancelled.
+
+    waiting, ended = threading.Event(), threading.Event()
+    monkeypatch.setattr(Dispatcher, "wait_for_lull", wait_for_lull)
+    with served.call(turn_detection=None, delay="minimal") as call:
+        call.append(SAID)
+        assert waiting.wait(300)
+        call.commit()
+        wait_until_read(call)
+        ended.set()
+        assert call.wait_for(".completed").transcript == HEARD
 
 
 def test_a_client_that_is_far_ahead_is_read_no_further_and_may_leave(served, gate, monkeypatch):

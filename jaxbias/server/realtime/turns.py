@@ -110,9 +110,10 @@ class Turns:
             if text.due is Due.INTERIM:
                 self._interim = scope
                 await dispatcher.wait_for_lull()
-            if not (due := text.due):
-                return
-            recording = await dispatcher.hear_live(text.windows(), turn.request, is_final=due is Due.FINAL)
+                if text.due is not Due.INTERIM:  # A final window is handed out once, so nothing may cancel it.
+                    return
+            is_final = text.due is Due.FINAL
+            recording = await dispatcher.hear_live(text.windows(), turn.request, is_final=is_final)
         if not scope.cancelled_caught:
             await anyio.to_thread.run_sync(text.update, recording)
 
