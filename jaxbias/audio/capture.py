@@ -9,7 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from jaxbias.audio.frames import Track
+from jaxbias.audio.frames import Track, open_container
 from jaxbias.audio.mixing import mix
 from jaxbias.audio.reading import SAMPLE_RATE, Samples, resample
 from jaxbias.errors import AudioError
@@ -37,7 +37,7 @@ class Capture:
             raise AudioError(f"this FFmpeg has no format {format!r}; pipe the audio in from a program that has")
         address = "pipe:0" if source == "-" else f"file:{source}" if Path(source).is_file() else source
         try:
-            container = av.open(address, "r", format=format, container_options=_OPTIONS | dict(options))
+            container = open_container(address, _OPTIONS | dict(options), format)
         except av.FFmpegError as error:
             remedy = "check it, and give --input-format for a device or for raw samples"
             raise AudioError(f"cannot open {self.name} ({error.strerror}); {remedy}") from None

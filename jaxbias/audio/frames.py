@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import av
 
@@ -24,6 +24,14 @@ class Hole(NamedTuple):
 
 
 Piece = av.AudioFrame | Hole
+
+
+def open_container(
+    source: str | BinaryIO, options: dict[str, str], format: str | None = None
+) -> av.container.InputContainer:
+    """Tags are often not UTF-8. PyAV 19 lets that pass, and has dropped the option that earlier ones need."""
+    tags: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+    return av.open(source, "r", format=format, container_options=options, **tags)
 
 
 class Track:

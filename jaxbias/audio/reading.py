@@ -72,7 +72,7 @@ class AudioFile:
         if len(self._links) > 1:
             self._measure_links()
         if self._surplus > 0 and self._container.format.name == "wav":
-            self.seconds = self._container.size * 8 / self._track.bit_rate if self._track.bit_rate else None
+            self.seconds = (self._container.size or 0) * 8 / self._track.bit_rate if self._track.bit_rate else None
             self._warn("holds more than its header says, as when a recorder stops suddenly; all of it is read")
         elif self._surplus > 0:
             self._warn("holds more than its header says, and the rest is not read; repair it in an audio editor")
@@ -125,18 +125,14 @@ class AudioFile:
         self._open(link)
 
     def _open(self, link: int) -> None:
-        import av
-
-        from jaxbias.audio.frames import Track
+        from jaxbias.audio.frames import Track, open_container
 
         self._link = link
         self._links[link].seek(0)
         with self._explained():
             # With no protocol allowed, a playlist cannot make FFmpeg open other files or addresses.
             options = {"protocol_whitelist": "none", **({"ignore_length": "1"} if self._surplus > 0 else {})}
-            # Tags are often not UTF-8. PyAV 19 lets that pass, and has dropped the option that earlier ones need.
-            tags: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
-            self._container = av.open(self._links[link], "r", container_options=options, **tags)
+            self._container = open_container(self._links[link], options)
         try:
             self._track = Track(self._container, self._choose_stream())
         except AudioError:

@@ -66,11 +66,14 @@ def run(args: argparse.Namespace) -> None:
     with _on_interrupt(capture.stop):
         logger.info("listening to %s; Ctrl-C ends it", capture.name)
         try:
-            while (samples := capture.take(_MOST_SECONDS)) is not None:
-                count += len(samples)
-                captions.show(*stream.feed(samples))
-        finally:  # A source that breaks off, or a closed terminal, must not cost what was heard.
-            transcript = stream.finish()
+            try:
+                while (samples := capture.take(_MOST_SECONDS)) is not None:
+                    count += len(samples)
+                    captions.show(*stream.feed(samples))
+            finally:  # A source that breaks off, or a closed terminal, must not cost the last words.
+                stream.finish()
+        finally:  # A second Ctrl-C, or a fault of the model's, must not cost the committed ones.
+            transcript = stream.transcript()
             row = {"audio_filepath": capture.name, "duration": count / SAMPLE_RATE} | transcript.to_row()
             paths = _write(row, began, request.tables.terms if request.tables else (), args) if args.output_dir else []
             captions.close(transcript.text)

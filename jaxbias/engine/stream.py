@@ -69,6 +69,10 @@ class Stream:
         self._is_finished = True
         self._segmenter.cut()
         self._decode()
+        return self.transcript()
+
+    def transcript(self) -> Transcript:
+        """Of the words that are committed so far."""
         return self._text.transcript()
 
     def _decode(self) -> None:

@@ -11,6 +11,7 @@ import pytest
 
 from jaxbias.cli import main
 from jaxbias.engine import devices
+from jaxbias.engine.stream import Stream
 from jaxbias.writers.captions import Captions
 from support.audio_files import write_audio
 from support.calls import pcm, silence
@@ -54,6 +55,21 @@ def test_ctrl_c_ends_a_source_that_goes_on_and_writes_the_files(listen, stdin, c
     row, subtitles = (path.read_text() for path in sorted((tmp_path / "out").iterdir()))
     assert json.loads(row)["edits"][0]["after"] == "kazoo"
     assert "\n2\n00:00:07," in subtitles and "and then rest" in subtitles
+
+
+def test_a_second_ctrl_c_spares_the_committed_text(listen, tmp_path, monkeypatch):
+    def finish(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Stream, "finish", finish)
+    assert listen(write_audio(tmp_path / "talk.wav", SAMPLES)) == 128 + signal.SIGINT
+    assert [path.read_text().split() for path in (tmp_path / "out").iterdir()] == [TEXT.split()]
+
+
+def test_a_tag_need_not_be_utf_8(listen, tmp_path, capsys):
+    data = write_audio(path := tmp_path / "talk.wav", SAMPLES).read_bytes()
+    path.write_bytes(data.replace(b"data", b"LIST\x10\0\0\0INFOINAM\4\0\0\0Caf\xe9data", 1))
+    assert (listen(path), capsys.readouterr().out) == (0, TEXT + "\n")
 
 
 def test_a_stream_that_breaks_off_keeps_its_text_and_its_secrets(listen, tmp_path, capsys, monkeypatch):
