@@ -20,16 +20,18 @@ def turn_on() -> None:
     global _root
     if _root or not jax.config.values["jax_enable_compilation_cache"]:
         return
+    has_own_folder = jax.config.values["jax_compilation_cache_dir"] is not None
     try:
         root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "jaxbias")
         # Compiled programs are code for this machine, and JAX writes them without a lock.
         programs = _private(root / (platform.node() or "host"))
         _drop_torn_entries(programs)
     except (OSError, RuntimeError) as error:
-        logger.warning("compiled programs are not kept (%s); set XDG_CACHE_HOME to a folder of your own", error)
+        if not has_own_folder:
+            logger.warning("compiled programs are not kept (%s); set XDG_CACHE_HOME to a folder of your own", error)
         return
     _root = root
-    if jax.config.values["jax_compilation_cache_dir"] is None:
+    if not has_own_folder:
         jax.config.update("jax_compilation_cache_dir", str(programs))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.0)
 

@@ -86,7 +86,8 @@ def _opened(entry: bytes) -> tuple[jax.export.Exported, Any]:
 def _key(*call: Any) -> str | None:
     """A digest of all that a trace depends on. None if that includes code or objects whose changes would not show."""
     code = VERSION, _SOURCE, jax.__version__, jax.lib.__version__, flax.__version__, np.__version__
-    machine = sorted(cpu_flags()), sorted(jax.config.values.items())
+    settings = jax.config.values | {"jax_compilation_cache_dir": None}  # That folder has the host's name.
+    machine = sorted(cpu_flags()), sorted(settings.items())
     with contextlib.suppress(_Unknown):
         return hashlib.sha256(repr((code, machine, _described(call))).encode()).hexdigest()
     return None

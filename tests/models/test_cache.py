@@ -52,6 +52,25 @@ def test_a_trace_serves_until_an_argument_or_the_code_changes(run, monkeypatch):
     assert run(X, 2) == ([2, 4, 6], True)
 
 
+def test_hosts_that_share_a_home_share_their_traces(run, monkeypatch):
+    traced = []
+    for host in "one", "other":
+        values = jax.config.values | {"jax_compilation_cache_dir": host}
+        monkeypatch.setattr(type(jax.config), "values", values)
+        traced.append(run(X, 2)[1])
+    assert traced == [True, False]
+
+
+@pytest.mark.parametrize("own_folder", [None, "/programs"])
+def test_an_unusable_home_is_a_warning_unless_jax_has_a_folder_of_its_own(own_folder, monkeypatch, caplog):
+    values = {"jax_enable_compilation_cache": True, "jax_compilation_cache_dir": own_folder}
+    monkeypatch.setattr(type(jax.config), "values", values)
+    monkeypatch.setattr(cache, "_root", None)
+    monkeypatch.setenv("XDG_CACHE_HOME", __file__)
+    cache.turn_on()
+    assert (cache.is_on(), "not kept" in caplog.text) == (False, not own_folder)
+
+
 def test_a_trace_with_a_user_s_code_is_not_kept(run, root):
     decoder = ctc_decoder(head=lambda _, states: states, blank_id=0)
     assert run(X, 2, decoder) == run(X, 2, dataclasses.replace(decoder, project=shutil.copy)) == ([2, 4, 6], True)
