@@ -16,6 +16,7 @@ _QUOTE_OR_FENCE = regex.compile(r"^(?:>\s*)+(?:\[!\w+\][+-]?)?|^(?:```|~~~)$")
 _HEADING_OR_TASK = regex.compile(r"#{1,6}\s|(?:(?:[-*+]|\d+[.)])\s+)?\[.\]\s")
 _WIKI_LINK = regex.compile(r"(?P<embeds>!)?\[\[(?:[^\[\]|#]*/)?(?P<title>[^\[\]|#/]*)[^\[\]]*+\]\]")
 _TAG_OR_HIGHLIGHT = regex.compile(r"(?<!\S)#(?=\p{L})|==|%%|\[\^\w+\]:?")
+_STAR_IN_WORD = regex.compile(r"(?<=\w)\*(?=\w)")  # Markdown would read "M*A*S*H" as emphasis.
 _INLINE = regex.compile(r"[*_`~\[<&\\]")
 _MARKDOWN = MarkdownIt().enable("strikethrough")
 
@@ -49,5 +50,5 @@ def read_note(prompt: str) -> Note:
 
 
 def _shown(line: str) -> str:
-    line = _TAG_OR_HIGHLIGHT.sub("", line)
+    line = _STAR_IN_WORD.sub(r"\\*", _TAG_OR_HIGHLIGHT.sub("", line))
     return "\n".join(html_paragraphs(_MARKDOWN.renderInline(line))) if _INLINE.search(line) else line

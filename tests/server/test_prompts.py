@@ -64,3 +64,8 @@ GERMAN, ENGLISH = "Wir haben gestern mit Okafor über Zelvora gesprochen.", "Ple
 @pytest.mark.parametrize("spoken", ["en", "de"])
 def test_each_sentence_is_read_in_its_own_language(spoken):
     assert {term.written for term in prompt_terms(f"{GERMAN} {ENGLISH}", spoken)} == {"Okafor", "Zelvora", "Aoife"}
+
+
+def test_a_star_inside_a_word_is_no_markup():
+    terms = prompt_terms("E*TRADE, *Kazoo*, M*A*S*H", "en")
+    assert [term.written for term in terms] == ["E*TRADE", "Kazoo", "M*A*S*H"]
