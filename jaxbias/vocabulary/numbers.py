@@ -11,7 +11,9 @@ _UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
 ROMAN = {numeral: number for number in range(30) if len(numeral := "X" * (number // 10) + _UNITS[number % 10]) > 1}
 
 # The word "point" counts only if no mark parts it from its neighbours, as one does in "at one point, two left".
-_TOKEN = regex.compile(r"(?P<point>(?<=\d)[.,](?=\d)|(?<=\w[ -])(?i:point)(?=[ -]\w))|\d+(?:,\d{3})*|\p{L}+")
+_POINT = r"(?P<point>(?<=\d)[.,](?=\d)|(?<=\w[ -])(?i:point)(?=[ -]\w))"
+_KANJI = "一二三四五六七八九十百千"  # no space sets these numerals off from the words around them
+_TOKEN = regex.compile(rf"{_POINT}|\d+(?:,\d{{3}})*|[{_KANJI}]+|[^\P{{L}}{_KANJI}]+")
 _SCALES = (100, 1_000, 10**6, 10**9)
 _MOST_ORDINAL = 31
 

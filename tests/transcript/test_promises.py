@@ -101,6 +101,7 @@ def test_a_number_or_letter_after_a_term_stays(said, term, expected):
         ("Typ zwei", "de", "2"),
         ("тип два", "ru", "2"),
         ("tipus dos", "ca", "2"),
+        ("夜十二時に二冊", "ja", "122"),
         ("aina 2", "sw", "2"),
     ],
 )
