@@ -13,6 +13,7 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\
 LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 
 _IS_LETTER = regex.compile(LETTER, regex.V1).match
+_UNSPACED = regex.compile(f"[{UNSPACED}]").findall
 _IS_LATIN = regex.compile(r"\p{Latin}").match
 _SPACES = regex.compile("  +")
 _LATIN_ACCENTS = regex.compile(r"(?<=\p{Latin}|^)[\u0300-\u036f]+")
@@ -44,6 +45,11 @@ def fold_char(char: str) -> str:
 def joins(char: str) -> bool:
     """Whether `char` carries a word on. A space, a symbol, and a character of a script without spaces do not."""
     return char == APOSTROPHE or bool(_IS_LETTER(char))
+
+
+def length_in_letters(text: str) -> int:
+    """A character of a script without spaces is about a syllable, and so counts as two."""
+    return len(text) if text.isascii() else len(text) + len(_UNSPACED(text))
 
 
 def to_hiragana(text: str) -> str:

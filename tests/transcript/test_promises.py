@@ -109,8 +109,9 @@ def test_a_number_has_the_same_digits_however_it_is_written(text, language, digi
     assert digits_in(text, language) == digits
 
 
-def test_an_acronym_that_stands_alone_is_kept_too():
-    assert guarded("NRR.", ["ARR"], biased="ARR.", gain=-0.1, judge=EAGER) == "NRR."
+@pytest.mark.parametrize(("said", "term"), [("NRR.", "ARR"), ("RAM.", "ROM"), ("PET CT.", "PET MR")])
+def test_an_acronym_that_stands_alone_is_kept_too(said, term):
+    assert guarded(said, [term], biased=f"{term}.", gain=-0.1, judge=EAGER) == said
 
 
 def test_a_text_that_is_all_in_capitals_has_no_acronyms():

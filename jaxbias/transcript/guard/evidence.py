@@ -15,7 +15,7 @@ from jaxbias.tables import VocabTables
 from jaxbias.transcript.guard.candidates import Candidate
 from jaxbias.transcript.timed import PUNCTUATION, TimedText
 from jaxbias.vocabulary.endings import is_inflection
-from jaxbias.vocabulary.folding import fold
+from jaxbias.vocabulary.folding import fold, length_in_letters
 from jaxbias.vocabulary.frequency import COMMON, is_everyday_word, may_be_everyday, zipf
 from jaxbias.vocabulary.japanese import places_inside_words
 from jaxbias.vocabulary.matcher import split_atoms
@@ -52,10 +52,10 @@ class Context:
 
     @functools.cached_property
     def is_bare(self) -> bool:
-        """Whether the text's case tells nothing, since all its words have the same. "NRR." alone is an acronym."""
+        """Whether the text's case tells nothing, since all its words have the same. "RAM." alone is an acronym."""
         text = self.plain.text
         words = (word for word in split_atoms(text).keys if len(word) > 2) if text.isupper() else ()
-        return text.islower() or any(is_everyday_word(word, self.language) for word in words)
+        return text.islower() or sum(is_everyday_word(word, self.language) for word in words) > 1
 
     @functools.cached_property
     def mentions(self) -> dict[str, collections.Counter[str]]:
@@ -162,9 +162,9 @@ SEEN: Features = {
     "lead_over_spans": (FOR, Comparison.sound_lead),
     "swallows": (AGAINST, Comparison.swallows),
     "letters_alike": (EITHER, lambda it: Levenshtein.normalized_similarity(it.said, it.meant)),
-    "letters_shared": (FOR, lambda it: math.sqrt(min(len(it.meant), 20)) * (it.likeness.sound - 0.5)),
+    "letters_shared": (FOR, lambda it: math.sqrt(min(length_in_letters(it.meant), 20)) * (it.likeness.sound - 0.5)),
     "irregular_term": (FOR, lambda it: it.likeness.sound * math.log1p(it.letters_apart) * (not it.is_everyday)),
-    "term_length": (FOR, lambda it: math.log(min(len(it.candidate.spelling.key), 20))),
+    "term_length": (FOR, lambda it: math.log(min(length_in_letters(it.candidate.spelling.key), 20))),
     "words_longer": (AGAINST, lambda it: max(math.log((len(it.said) + 1) / (len(it.meant) + 1)), 0)),
     "word_count": (EITHER, lambda it: min(len(it.words), 4)),
     "shared_words": (EITHER, lambda it: min(it.shared, 2)),
@@ -199,7 +199,7 @@ SCORED: Features = {
     "unlisted": (EITHER, lambda it: not it.candidate.is_listed),
     "has_gain": (EITHER, lambda it: it.candidate.gain is not None),
     "gain": (FOR, lambda it: _squashed(it.gain)),
-    "gain_a_letter": (FOR, lambda it: _squashed(8 * it.gain / (len(it.meant) or 1))),
+    "gain_a_letter": (FOR, lambda it: _squashed(8 * it.gain / (length_in_letters(it.meant) or 1))),
     "gain_a_change": (FOR, lambda it: _squashed(2 * it.gain / (1 + it.letters_apart))),
     "gain_far": (FOR, lambda it: min(max(it.gain, -30), 10) / 10),
     "gain_lead": (FOR, lambda it: it.gain_lead(listed=True)),
