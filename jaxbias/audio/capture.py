@@ -17,6 +17,7 @@ from jaxbias.errors import AudioError
 _BLOCK = SAMPLE_RATE // 10
 _MOST_BLOCKS = 1200  # Two minutes may wait, as while a model loads. Then the source has to.
 _OPTIONS = {"analyzeduration": "500000", "rw_timeout": "60000000"}  # in microseconds: start soon, and never hang
+_FLAGS = {"ar": "sample_rate", "ac": "ch_layout, such as mono or stereo"}
 
 
 class Capture:
@@ -35,6 +36,8 @@ class Capture:
         self.name = "standard input" if source == "-" else _without_secrets(source)
         if format and format not in av.formats_available:
             raise AudioError(f"this FFmpeg has no format {format!r}; pipe the audio in from a program that has")
+        if flags := sorted(options.keys() & _FLAGS):  # FFmpeg would ignore them, and read at the wrong speed
+            raise AudioError(f"{flags[0]} is a flag of the ffmpeg command and no option; give {_FLAGS[flags[0]]}")
         address = "pipe:0" if source == "-" else f"file:{source}" if Path(source).is_file() else source
         try:
             container = open_container(address, _OPTIONS | dict(options), format)

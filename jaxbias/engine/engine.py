@@ -163,7 +163,7 @@ class Engine:
         batch = self.model.encode(clips, gate=None)
         states, lengths = batch.states, batch.lengths
         if (missing := _FRAMES - states.shape[1]) > 0:
-            pad = np.pad if self.model.on_one_cpu else jnp.pad  # which would compile a program for each T
+            pad = np.pad if self.model.on_one_cpu else jnp.pad  # jnp.pad compiles once for each length
             states = self.model.put(pad(states, ((0, 0), (0, missing), (0, 0))))
         if saved:
             more, counts = self._stack(saved, rows, states.shape[1])

@@ -94,6 +94,7 @@ def test_a_stream_that_breaks_off_keeps_its_text_and_its_secrets(listen, tmp_pat
         (["missing.wav"], "cannot open missing.wav"),
         ([__file__], "cannot open"),
         (["default", "--input-format", "wax"], "no format 'wax'"),
+        (["-", "--input-format", "s16le", "--input-option", "ar=16000"], "give sample_rate"),
         (["-", "--format", "srt"], "add --output-dir"),
         (["-", "--output-dir", f"{__file__}/out"], "cannot write"),
     ],
