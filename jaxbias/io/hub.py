@@ -125,11 +125,12 @@ def _resolve(name: str) -> str:
 def _listed(name: str) -> dict[str, int] | None:
     """The size of each file of the commit, or None if they are not known and the hub does not say."""
     import huggingface_hub as hub
+    from huggingface_hub import errors
 
     repository, commit = _split(name)[0], _resolve(name)
 
     def cached() -> dict[str, int] | None:
-        with contextlib.suppress(hub.errors.CachedRepoTreeNotFoundError):
+        with contextlib.suppress(errors.CachedRepoTreeNotFoundError):
             return {file.path: file.size for file in hub.get_cached_repo_tree(repository, revision=commit)}
         return None
 
