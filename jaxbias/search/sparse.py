@@ -7,7 +7,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from jaxbias.search.records import select
+from jaxbias.search.records import select, varying_like
 
 CHUNK = 16  # entries in one product on a CPU: fewer would spend their time reading the weights
 
@@ -29,7 +29,7 @@ def map_where(
     shape, size = wanted.shape, wanted.size
 
     def whole(wanted: jax.Array, args: Any, otherwise: Any) -> Any:
-        results = jax.vmap(function)(*args)
+        results = varying_like(wanted, jax.vmap(function)(*args))
         return results if otherwise is None else select(wanted, results, otherwise)
 
     def chunked(count: int, wanted: jax.Array, args: Any, otherwise: Any) -> Any:

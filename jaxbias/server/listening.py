@@ -38,7 +38,8 @@ def http_server(app: Starlette) -> uvicorn.Server:
             """Uvicorn would cut WebSockets off at once."""
             for server in self.servers:
                 server.close()
-            await app.state.drain()
+            if hasattr(app.state, "drain"):  # only an app with WebSockets has one
+                await app.state.drain()
             await super().shutdown(sockets)
 
     # A client that is far ahead of the engine is not read, so its answer to a ping may be late. Audio compresses badly.

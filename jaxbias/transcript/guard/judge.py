@@ -42,7 +42,9 @@ class Verdict(NamedTuple):
     candidate: Candidate
     chance: float  # its term, in just this span and ending
     confidence: float  # its term, in any overlapping span or ending
-    risk: float  # the plain words, which an edit would then spoil
+    risk: (
+        float  # the plain words, which an edit would then spoil; or half that of an unlisted word, which it would hide
+    )
 
 
 class Judge(NamedTuple):
@@ -66,7 +68,8 @@ class Judge(NamedTuple):
         for candidate, own, places, heard in zip(candidates, odds, rivals, rightly_heard, strict=True):
             total = 1 + own + sum(odds[p] for p in places)
             same = own + sum(odds[p] for p in places if candidates[p].spelling.written == candidate.spelling.written)
-            found.append(Verdict(candidate, own / total, same / total, heard * (1 - same / total)))
+            unlisted = sum(odds[p] for p in places if not candidates[p].is_listed) / total
+            found.append(Verdict(candidate, own / total, same / total, max(heard * (1 - same / total), unlisted / 2)))
         return found
 
 
