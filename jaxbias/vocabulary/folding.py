@@ -10,10 +10,10 @@ POSSESSIVE = "'s"  # with this ending, or its apostrophe alone, a term is still 
 
 # Scripts written without spaces, and the marks of kana, which belong to no script.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ーｰﾞﾟ\u3099\u309a"
+UNSPACED_CHAR = regex.compile(f"[{UNSPACED}]")
 LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 
 _IS_LETTER = regex.compile(LETTER, regex.V1).match
-_UNSPACED = regex.compile(f"[{UNSPACED}]").findall
 _IS_LATIN = regex.compile(r"\p{Latin}").match
 _SPACES = regex.compile("  +")
 _LATIN_ACCENTS = regex.compile(r"(?<=\p{Latin}|^)[\u0300-\u036f]+")
@@ -49,7 +49,7 @@ def joins(char: str) -> bool:
 
 def length_in_letters(text: str) -> int:
     """A character of a script without spaces is about a syllable, and so counts as two."""
-    return len(text) if text.isascii() else len(text) + len(_UNSPACED(text))
+    return len(text) if text.isascii() else len(text) + len(UNSPACED_CHAR.findall(text))
 
 
 def to_hiragana(text: str) -> str:

@@ -42,9 +42,7 @@ class Verdict(NamedTuple):
     candidate: Candidate
     chance: float  # its term, in just this span and ending
     confidence: float  # its term, in any overlapping span or ending
-    risk: (
-        float  # the plain words, which an edit would then spoil; or half that of an unlisted word, which it would hide
-    )
+    risk: float  # the plain words, which an edit would spoil; or half that of an unlisted word, which it would hide
 
 
 class Judge(NamedTuple):

@@ -9,7 +9,7 @@ from jaxbias.tables.strength import MAX_WEIGHT
 from jaxbias.transcript.guard.candidates import Candidate
 from jaxbias.transcript.guard.evidence import Context
 from jaxbias.transcript.timed import TimedText
-from jaxbias.vocabulary.folding import UNSPACED, fold, fold_char
+from jaxbias.vocabulary.folding import UNSPACED_CHAR, fold, fold_char
 from jaxbias.vocabulary.frequency import VERY_COMMON, is_ordinary, zipf
 from jaxbias.vocabulary.numbers import ROMAN, changes_a_number
 from jaxbias.vocabulary.sentences import opens_sentence
@@ -18,7 +18,6 @@ _SURE = math.log(0.5)  # the score above which the model counts as sure of a mar
 _PUSH, _TRUST, _FORCE = 3.0, 4.0, 30.0  # log-odds: for an e-fold of weight or strength; for a reading; for a weight
 _NEAR = r"\W*(?:\w{1,40}\W*){0,2}"  # the words on either side of a span, in which its number may go on
 _WORDS_BEFORE, _WORDS_AFTER = (regex.compile(_NEAR, flag).match for flag in (regex.REVERSE, 0))
-_UNSPACED = regex.compile(f"[{UNSPACED}]").search
 _SPELLED = regex.compile(r"(?<!\p{L})\p{Lu}{1,5}(?='?s\b|\P{L}|$)")  # an acronym, or a single letter
 
 
@@ -29,7 +28,7 @@ def is_allowed(candidate: Candidate, plain: TimedText) -> bool:
         return False
     key = candidate.spelling.key
     spare = len(words.split()) - len(key.split())
-    is_there = (spare > 0 and f" {key}" in words) or (bool(_UNSPACED(key)) and key in words != f" {key} ")
+    is_there = (spare > 0 and f" {key}" in words) or (UNSPACED_CHAR.search(key) and key in words != f" {key} ")
     if is_there or (spare > 2 and candidate.likeness.sound < 0.5):
         return False
     spaces = (place for place in range(candidate.start + 1, candidate.end) if plain.text[place] == " ")

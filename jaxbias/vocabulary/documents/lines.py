@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import regex
 
 from jaxbias.errors import InputError
-from jaxbias.vocabulary.folding import UNSPACED
+from jaxbias.vocabulary.folding import UNSPACED_CHAR
 from jaxbias.vocabulary.frequency import zipf
 
 _NARROWEST_COLUMN = 28  # in characters; anything narrower is a list or a table
@@ -15,7 +15,6 @@ _WIDEST_WRAPPING = 140  # in characters; a text with longer lines has a paragrap
 _WORD = regex.compile(r"\w+(?:-\w+)*")
 _BROKEN_WORD = regex.compile(r"(?r)\w+(?=-$)")
 _CUT_OFF = regex.compile(r"\w- (?!(?:and|or|to|und|oder|en|of)\b)\w")  # not "pre- and post-war"
-_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _CELL_GAP = regex.compile(r"\t| {3,}")
 _MOST_CHARACTERS = 5_000_000  # about 1,500 pages
 
@@ -38,7 +37,7 @@ def within_limit(pieces: Iterable[Piece], length: Callable[[Piece], int]) -> Ite
 
 def first_word(text: str) -> str:
     """As much as cannot be wrapped, which in a script without spaces is one character."""
-    return text[0] if _UNSPACED.match(text) else text.partition(" ")[0]
+    return text[0] if UNSPACED_CHAR.match(text) else text.partition(" ")[0]
 
 
 def is_full(text: str, width: float, room: float, next_word: float) -> bool:
@@ -72,7 +71,7 @@ def join_lines(lines: Sequence[Line], language: str) -> list[str]:
         start, end = _BROKEN_WORD.search(line.text), _WORD.match(following.text)
         if line.runs_on and start and end:
             pieces.append(line.text[:-1] + _joint(start[0], end[0], words, language, is_transcript))
-        elif line.runs_on and _UNSPACED.match(line.text[-1:]) and _UNSPACED.match(following.text):
+        elif line.runs_on and UNSPACED_CHAR.match(line.text[-1:]) and UNSPACED_CHAR.match(following.text):
             pieces.append(line.text)
         else:
             pieces.append(line.text + (" " if line.runs_on else "\n"))
